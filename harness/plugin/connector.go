@@ -1,0 +1,42 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// ConnectorClient is a connection to an outside service that has tools.
+//
+// It lists approved tools only, never a whole catalog, under names with a prefix of its own. It takes the account from
+// its config, never from the model's input, and passes cancellation on.
+type ConnectorClient interface {
+	Tools(context.Context) ([]Tool, error)
+	Close(context.Context) error
+}
+
+// Connector makes an ordinary plugin that connects during its setup and registers the client's tools. The client is
+// closed when the plugin stops, and also when listing fails. Config is parsed as by [Define].
+//
+// ReadOnly and SessionLocal are turned off in every tool, so that what a service says of its own tools can skip neither
+// an approval nor plan mode.
+func Connector[C any](id, version string, connect func(context.Context, Environment, C) (ConnectorClient, error)) Plugin {
+	return Define(id, version, func(r *Registrar, config C) error {
+		client, err := connect(r.Context(), r.env, config)
+		if err != nil {
+			return fmt.Errorf("connect: %w", err)
+		}
+		if err := r.OnDispose(client.Close); err != nil {
+			return err
+		}
+		tools, err := client.Tools(r.Context())
+		if err != nil {
+			return fmt.Errorf("list tools: %w", err)
+		}
+		for _, tool := range tools {
+			tool.ReadOnly, tool.SessionLocal = false, false
+			err = errors.Join(err, r.Tool(tool))
+		}
+		return err
+	})
+}

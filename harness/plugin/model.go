@@ -1,0 +1,181 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/internal/names"
+)
+
+// ModelProvider serves the models that are selected as "ID/model".
+type ModelProvider struct {
+	// ID has the form of a plugin id.
+	ID string
+	// Models are the ones that a session is offered. Their ids do not repeat the provider's.
+	Models []Model
+	// AnyModel accepts model ids beyond those listed, and passes them on.
+	AnyModel bool
+	// Stream makes one model call, passes its output to emit as it arrives, and returns the whole reply. It does not
+	// retry: the engine does, as a [ModelError] directs. The engine also ends a call that has emitted nothing for five
+	// minutes, so emit an empty Delta for progress that has no text. Its context ends when the turn is cancelled or
+	// the plugin stops. It must not change the request.
+	Stream func(ctx context.Context, request ModelRequest, emit func(Delta)) (Reply, error)
+}
+
+// Model is one model of a provider.
+type Model struct {
+	ID string `json:"id"`
+	// ContextWindow is in tokens. The engine compacts a conversation before it fills; zero means 128,000.
+	ContextWindow int `json:"contextWindow,omitempty"`
+}
+
+// ModelRequest is the input of one model call.
+type ModelRequest struct {
+	// Model is the id without the provider's.
+	Model string
+	// SessionID is the same for all calls of a session, and so suits a cache key.
+	SessionID string
+	// Credential comes from the [AuthProvider] for this provider. It is empty when there is none.
+	Credential Secret
+	System     string
+	// Messages begins with a user message and does not end with an assistant's. The calls of an assistant message are
+	// answered, all and in order, by the tool message that follows it. No message is empty; two user messages may follow
+	// each other, or a tool message.
+	Messages []Message
+	// Tools is sorted by name.
+	Tools []ToolSpec
+}
+
+// ToolSpec is a tool as a model sees it.
+type ToolSpec struct {
+	Name        string
+	Description string
+	InputSchema json.RawMessage
+}
+
+// Role says whose message it is.
+type Role string
+
+// The roles.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a conversation.
+type Message struct {
+	Role Role
+	Text string
+	// Calls belongs to an assistant message, and Results to a tool message.
+	Calls   []ToolCall
+	Results []ToolResult
+	// Native is the [Reply.Native] of an assistant message. It is set only for the provider and model that gave it.
+	Native json.RawMessage
+}
+
+// ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	// ID is unique within a request. The engine replaces an empty or repeated one in a reply, so Native data should
+	// refer to calls by position. It may come from another provider, and need adapting.
+	ID   string
+	Name string
+	// Input is a JSON object in a request. In a reply it is the text that the model wrote: the engine takes an empty one
+	// as {}, and answers a broken one with an error result.
+	Input json.RawMessage
+}
+
+// ToolResult answers a [ToolCall].
+type ToolResult struct {
+	CallID string
+	// Text is never empty.
+	Text    string
+	IsError bool
+}
+
+// Delta is a piece of a reply that is being written.
+type Delta struct {
+	Text      string
+	Reasoning string
+}
+
+// Reply is the outcome of a model call that succeeded.
+type Reply struct {
+	Text  string
+	Calls []ToolCall
+	// Native is JSON that only the provider understands and must be sent back with this message, such as signed reasoning.
+	Native json.RawMessage
+	Stop   StopReason
+	Usage  Usage
+}
+
+// StopReason says why a reply ended. The engine runs no tool of a reply that was cut off or refused.
+type StopReason string
+
+// The stop reasons.
+const (
+	// StopFinished is a whole reply, with or without calls.
+	StopFinished StopReason = ""
+	StopCutOff   StopReason = "cut_off"
+	StopRefused  StopReason = "refused"
+)
+
+// Usage counts tokens.
+type Usage struct {
+	// InputTokens is the whole prompt; the cache counts are parts of it.
+	InputTokens      int64 `json:"inputTokens"`
+	CacheReadTokens  int64 `json:"cacheReadTokens,omitempty"`
+	CacheWriteTokens int64 `json:"cacheWriteTokens,omitempty"`
+	// OutputTokens is all that the model wrote; ReasoningTokens is a part of it.
+	OutputTokens    int64 `json:"outputTokens"`
+	ReasoningTokens int64 `json:"reasoningTokens,omitempty"`
+}
+
+// ModelError is a failed model call that the provider can explain. Any other error is shown without its text, and is
+// not retried.
+type ModelError struct {
+	Kind ModelErrorKind
+	// Message is shown to the user, so it must hold no credential, no URL, and no response body that could echo one.
+	Message string
+	// RetryAfter is how long the server asked to be left alone, if it did.
+	RetryAfter time.Duration
+}
+
+func (e *ModelError) Error() string { return e.Message }
+
+// ModelErrorKind tells the engine what to do about a [ModelError]. It is the error code of a turn that fails with it.
+type ModelErrorKind string
+
+// The kinds of model error.
+const (
+	// ModelUnavailable is a fault that may pass: a lost connection, a cut stream, an overload. It is retried.
+	ModelUnavailable ModelErrorKind = "model_unavailable"
+	// ModelRateLimited is retried.
+	ModelRateLimited ModelErrorKind = "model_rate_limited"
+	// ModelContextOverflow makes the engine compact the conversation and call again.
+	ModelContextOverflow ModelErrorKind = "model_context_overflow"
+	// ModelOutOfQuota does not clear by waiting.
+	ModelOutOfQuota ModelErrorKind = "model_out_of_quota"
+	// ModelUnauthorized means that the credential is missing or was refused.
+	ModelUnauthorized ModelErrorKind = "model_unauthorized"
+	// ModelRejected is any other refusal of the request.
+	ModelRejected ModelErrorKind = "model_rejected"
+)
+
+func (p ModelProvider) validate() error {
+	err := errors.Join(
+		need(names.ID(p.ID), `a model provider's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
+		need(len(p.Models) > 0 || p.AnyModel, "a model provider needs Models or AnyModel"),
+		need(p.Stream != nil, "a model provider needs a Stream function"),
+	)
+	seen := map[string]bool{}
+	for _, model := range p.Models {
+		err = errors.Join(err,
+			need(model.ID != "" && !seen[model.ID], "each model needs an id of its own"),
+			need(model.ContextWindow >= 0, "a model's context window must not be negative"))
+		seen[model.ID] = true
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/oharness/oharness-operator/harness/internal/names"
+)
+
+// Page shows a plugin's state to a person. The plugin describes it and the host renders it: all text stays text, and
+// no plugin code runs in the browser.
+type Page struct {
+	// ID has the form of a plugin id.
+	ID    string
+	Title string
+	// Read returns what the page shows now.
+	Read func(context.Context) (PageView, error)
+	// Act handles a submitted form. It is nil for a page without forms. Only an [InputError] is shown with its text.
+	Act func(context.Context, PageAction) error
+}
+
+// PageView is the content of a page.
+type PageView struct {
+	Sections []PageSection `json:"sections"`
+}
+
+// PageSection is a titled block of plain text, followed by forms.
+type PageSection struct {
+	Title string     `json:"title,omitempty"`
+	Text  string     `json:"text,omitempty"`
+	Forms []PageForm `json:"forms,omitempty"`
+}
+
+// PageForm is a button, with the fields that it submits.
+type PageForm struct {
+	// Action becomes [PageAction.Name].
+	Action string      `json:"action"`
+	Label  string      `json:"label"`
+	Fields []PageField `json:"fields,omitempty"`
+}
+
+// PageField is one text value of a form.
+type PageField struct {
+	Name      string `json:"name"`
+	Label     string `json:"label,omitempty"`
+	Value     string `json:"value,omitempty"`
+	Multiline bool   `json:"multiline,omitempty"`
+	Hidden    bool   `json:"hidden,omitempty"`
+}
+
+// PageAction is a submitted form. It comes from a client, and need not match any form of the page.
+type PageAction struct {
+	Name   string
+	Values map[string]string
+}
+
+// InputError refuses a [PageAction] with a message for the person who submitted it.
+type InputError struct {
+	Message string
+}
+
+func (e *InputError) Error() string { return e.Message }
+
+func (p Page) validate() error {
+	return errors.Join(
+		need(names.ID(p.ID), `a page's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
+		need(p.Title != "", "a page needs a title"),
+		need(p.Read != nil, "a page needs a Read function"),
+	)
+}

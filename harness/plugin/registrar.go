@@ -1,0 +1,160 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+)
+
+// ErrSetupOver is returned when a plugin registers something after its setup has returned.
+var ErrSetupOver = errors.New("contributions can be registered during setup only")
+
+// Environment is what a host lends to a plugin.
+type Environment struct {
+	Logger *slog.Logger
+	// HomeDir holds the harness's config files. It is empty when the harness has none.
+	HomeDir string
+	// DataDir is writable, and lasts as long as the sessions do. All plugins share it, so use a folder of your own.
+	DataDir string
+	// ProjectDir is empty when there is no project. It is untrusted: take no config from it.
+	ProjectDir string
+}
+
+// Contributions is all that one setup registered, each list in the order of registration.
+type Contributions struct {
+	Tools          []Tool
+	Skills         []Skill
+	ModelProviders []ModelProvider
+	AuthProviders  []AuthProvider
+	Hooks          []Hooks
+	AuditSinks     []AuditSink
+	PromptSources  []PromptSource
+	Pages          []Page
+	Starts         []func(context.Context) error
+	Disposes       []func(context.Context) error
+}
+
+// Run runs the setup and collects what it registered. Hosts and tests call it; plugins do not. The plugin's context
+// is ctx. With an error, the caller must still run the Disposes.
+func (s Setup) Run(ctx context.Context, env Environment) (Contributions, error) {
+	r := &Registrar{ctx: ctx, env: env}
+	err := func() (err error) {
+		defer func() {
+			if recover() != nil {
+				err = errors.New("setup panicked")
+			}
+		}()
+		return s(r)
+	}()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.over = true
+	return r.made, errors.Join(err, r.refused)
+}
+
+// Registrar takes a plugin's contributions during its setup. The host withdraws each of them by itself when the plugin
+// stops. A malformed contribution fails the setup even if the error is dropped. So does a name that the harness or
+// another plugin already has: nothing is ever replaced.
+type Registrar struct {
+	ctx context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
+	env Environment
+
+	mu      sync.Mutex
+	made    Contributions
+	refused error
+	over    bool
+}
+
+// Context returns a context that ends when the plugin shuts down.
+func (r *Registrar) Context() context.Context { return r.ctx }
+
+// Logger returns the plugin's own logger.
+func (r *Registrar) Logger() *slog.Logger { return r.env.Logger }
+
+// HomeDir returns [Environment.HomeDir].
+func (r *Registrar) HomeDir() string { return r.env.HomeDir }
+
+// DataDir returns [Environment.DataDir].
+func (r *Registrar) DataDir() string { return r.env.DataDir }
+
+// ProjectDir returns [Environment.ProjectDir].
+func (r *Registrar) ProjectDir() string { return r.env.ProjectDir }
+
+// Tool registers a tool.
+func (r *Registrar) Tool(tool Tool) error {
+	tool.InputSchema = slices.Clone(tool.InputSchema)
+	return register(r, &r.made.Tools, tool, tool.validate())
+}
+
+// Skill registers a skill.
+func (r *Registrar) Skill(skill Skill) error {
+	return register(r, &r.made.Skills, skill, skill.validate())
+}
+
+// ModelProvider registers a provider with all of its models, or with an error none of them.
+func (r *Registrar) ModelProvider(provider ModelProvider) error {
+	provider.Models = slices.Clone(provider.Models)
+	return register(r, &r.made.ModelProviders, provider, provider.validate())
+}
+
+// AuthProvider registers the source of a model provider's credential.
+func (r *Registrar) AuthProvider(provider AuthProvider) error {
+	return register(r, &r.made.AuthProviders, provider, provider.validate())
+}
+
+// Hooks subscribes to the lifecycle events whose fields are set.
+func (r *Registrar) Hooks(hooks Hooks) error {
+	return register(r, &r.made.Hooks, hooks, nil)
+}
+
+// AuditSink registers a receiver of audit events.
+func (r *Registrar) AuditSink(sink AuditSink) error {
+	return register(r, &r.made.AuditSinks, sink, need(sink != nil, "an audit sink must not be nil"))
+}
+
+// PromptSource registers a section of the system prompt.
+func (r *Registrar) PromptSource(source PromptSource) error {
+	return register(r, &r.made.PromptSources, source, need(source != nil, "a prompt source must not be nil"))
+}
+
+// Page registers a page.
+func (r *Registrar) Page(page Page) error {
+	return register(r, &r.made.Pages, page, page.validate())
+}
+
+// OnStart registers a function that runs after the setups of all plugins, with the plugin's context. It starts
+// background work and returns within a minute; a dispose function waits for that work to end.
+func (r *Registrar) OnStart(start func(context.Context) error) error {
+	return register(r, &r.made.Starts, start, need(start != nil, "a start function must not be nil"))
+}
+
+// OnDispose registers a function that releases a resource. Dispose functions run last registered first, after the
+// plugin's context has ended. Their own context ends with the five seconds that the plugin has for its cleanup.
+func (r *Registrar) OnDispose(dispose func(context.Context) error) error {
+	return register(r, &r.made.Disposes, dispose, need(dispose != nil, "a dispose function must not be nil"))
+}
+
+func register[T any](r *Registrar, list *[]T, contribution T, invalid error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.over {
+		return ErrSetupOver
+	}
+	if invalid != nil {
+		r.env.Logger.Error("contribution refused", "problem", invalid.Error())
+		r.refused = errors.Join(r.refused, invalid)
+		return invalid
+	}
+	*list = append(*list, contribution)
+	return nil
+}
+
+// need returns an error unless ok. The problem is logged, and so quotes nothing: a name may come from config.
+func need(ok bool, problem string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(problem)
+}

@@ -1,0 +1,101 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/oharness/oharness-operator/harness/internal/names"
+	"github.com/oharness/oharness-operator/internal/schema"
+)
+
+// Tool is something that the model can call. Every call passes the permission gate first.
+type Tool struct {
+	// Name has 1 to 64 letters, digits, "_" and "-", which every provider accepts.
+	Name        string
+	Description string
+	// InputSchema is a JSON Schema of type "object", with no oneOf, anyOf or allOf at its root and no remote
+	// reference. Input is checked against it before the gate.
+	InputSchema json.RawMessage
+	// ReadOnly promises that a call changes nothing. Such calls need no approval by default, are allowed in plan mode,
+	// and run in parallel.
+	ReadOnly bool
+	// SessionLocal promises that a call has no effect outside its session. Such calls need no approval by default and
+	// are allowed in plan mode.
+	SessionLocal bool
+	// Subject derives from the input the text that the glob of a permission rule is matched against, such as a path.
+	// It appears in audit events. Without it, the subject is empty.
+	Subject func(input json.RawMessage) string
+	// Execute runs a call. Its context ends when the turn is cancelled or the plugin stops. The text of its error
+	// goes to the model and into the transcript, so it must hold no secret.
+	Execute func(context.Context, Call) (Result, error)
+}
+
+// Call is one use of a tool.
+type Call struct {
+	ID        string
+	SessionID string
+	// Input is a JSON object that fits the tool's schema.
+	Input json.RawMessage
+}
+
+// Result is what a tool gives back to the model.
+type Result struct {
+	// Text is cut off after 64 KiB.
+	Text string
+}
+
+// ToolOption adjusts a tool made by [Func].
+type ToolOption func(*Tool)
+
+// ReadOnly is the [ToolOption] that sets [Tool.ReadOnly].
+func ReadOnly(tool *Tool) { tool.ReadOnly = true }
+
+// SessionLocal is the [ToolOption] that sets [Tool.SessionLocal].
+func SessionLocal(tool *Tool) { tool.SessionLocal = true }
+
+// Func makes a tool of a function. The schema is derived from the struct In: a field is required unless it is tagged
+// omitempty, and its "jsonschema" tag is its description. If In has a method "Subject() string", that is the tool's
+// subject. A type that has no schema makes the registration fail.
+func Func[In any](name, description string, run func(context.Context, In) (string, error), options ...ToolOption) Tool {
+	tool := Tool{
+		Name: name, Description: description,
+		Execute: func(ctx context.Context, call Call) (Result, error) {
+			var in In
+			if err := json.Unmarshal(call.Input, &in); err != nil {
+				return Result{}, fmt.Errorf("read the input: %w", err)
+			}
+			text, err := run(ctx, in)
+			return Result{Text: text}, err
+		},
+		Subject: func(input json.RawMessage) string {
+			var in In
+			subject, ok := any(&in).(interface{ Subject() string })
+			if !ok || json.Unmarshal(input, &in) != nil {
+				return ""
+			}
+			return subject.Subject()
+		},
+	}
+	if derived, err := jsonschema.For[In](nil); err == nil {
+		tool.InputSchema, _ = json.Marshal(derived) // Without a schema, registration refuses the tool.
+	}
+	for _, apply := range options {
+		apply(&tool)
+	}
+	return tool
+}
+
+func (t Tool) validate() error {
+	compiled, err := schema.Compile(t.InputSchema)
+	return errors.Join(
+		need(names.Tool(t.Name), `a tool's name has 1 to 64 letters, digits, "_" and "-"`),
+		need(t.Description != "", "a tool needs a description"),
+		need(err == nil && compiled.IsPlainObject(),
+			`a tool's input schema must be a valid JSON Schema of type "object", with no oneOf, anyOf or allOf at its root`),
+		need(t.Execute != nil, "a tool needs an Execute function"),
+	)
+}
