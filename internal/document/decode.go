@@ -64,3 +64,15 @@ func describe(t reflect.Type) string {
 		return "a number"
 	}
 }
+
+// Load reads a JSON or YAML mapping into target, as strictly as [Decode].
+func Load(data []byte, target any) error {
+	object, err := Object(data)
+	if err != nil {
+		return err
+	}
+	if fault := Decode(object, target); fault != nil {
+		return fault
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// Event is one thing that happened in a session. Its type says which fields are set.
+type Event struct {
+	// ID is the cursor from which to resume after this event.
+	ID     string    `json:"id"`
+	Type   EventType `json:"type"`
+	Time   time.Time `json:"time"`
+	TurnID string    `json:"turnId"`
+	// ParentCallID is set in the events of a subagent, to the "task" call that started it.
+	ParentCallID string `json:"parentCallId,omitempty"`
+
+	Text        string        `json:"text,omitempty"`
+	Reasoning   string        `json:"reasoning,omitempty"`
+	Model       string        `json:"model,omitempty"`
+	Calls       []ToolCall    `json:"calls,omitempty"`
+	Usage       *plugin.Usage `json:"usage,omitempty"`
+	CallID      string        `json:"callId,omitempty"`
+	Tool        string        `json:"tool,omitempty"`
+	IsError     bool          `json:"isError,omitempty"`
+	Permission  *Permission   `json:"permission,omitempty"`
+	Interaction *Interaction  `json:"interaction,omitempty"`
+	Turn        *Turn         `json:"turn,omitempty"`
+}
+
+// EventType says what an [Event] is about.
+type EventType string
+
+// The types of event. All but EventDelta and EventRetry are on disk before anyone sees them.
+const (
+	// EventTurnStarted has the prompt as Text.
+	EventTurnStarted EventType = "turn_started"
+	// EventDelta has a piece of Text or Reasoning. The next EventMessage holds all the pieces again.
+	EventDelta EventType = "delta"
+	// EventRetry voids the deltas since the last message: the model is called again, for the reason in Text.
+	EventRetry EventType = "retry"
+	// EventMessage is a whole reply: Text, Reasoning, Calls, Model and Usage.
+	EventMessage EventType = "message"
+	// EventPermission has CallID, Tool and Permission. There is none when audit is off.
+	EventPermission EventType = "permission"
+	// EventInteractionOpened and EventInteractionClosed have Interaction.
+	EventInteractionOpened EventType = "interaction_opened"
+	EventInteractionClosed EventType = "interaction_closed"
+	// EventToolResult has CallID, Tool, Text and IsError. Every call gets exactly one.
+	EventToolResult EventType = "tool_result"
+	// EventCompacted has the summary that the model sees from now on in place of older messages, as Text.
+	EventCompacted EventType = "compacted"
+	// EventTurnEnded has Turn.
+	EventTurnEnded EventType = "turn_ended"
+)
+
+// ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	ID    string          `json:"id"`
+	Tool  string          `json:"tool"`
+	Input json.RawMessage `json:"input"`
+}
+
+// Permission is a decision about a call. The fields are those of [plugin.AuditEvent].
+type Permission struct {
+	Decision  string `json:"decision"`
+	Source    string `json:"source"`
+	Rule      string `json:"rule,omitempty"`
+	Subject   string `json:"subject,omitempty"`
+	Principal string `json:"principal,omitempty"`
+}

@@ -1,0 +1,74 @@
+// Package api holds the values that a harness takes and gives, whether it is called in process or over HTTP.
+// Later releases add fields, event types and error codes; a client passes over those that it does not know.
+package api
+
+import (
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// UserHeader names the person on whose behalf an HTTP request is made, for the audit trail. It is not verified.
+const UserHeader = "Oharness-User"
+
+// List is one page of a list.
+type List[T any] struct {
+	Items []T `json:"items"`
+	// Next is the cursor of the following page. It is empty on the last one.
+	Next string `json:"next,omitempty"`
+}
+
+// Session is one conversation.
+type Session struct {
+	ID string `json:"id"`
+	// Title is the start of the first prompt, unless one was set.
+	Title string `json:"title"`
+	// Model is empty while the session follows the harness's.
+	Model    string `json:"model,omitempty"`
+	PlanMode bool   `json:"planMode"`
+	// Busy says that a turn is running.
+	Busy      bool      `json:"busy"`
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// SessionSettings creates or changes a session. A nil field is left as it is. A change applies from the next turn.
+type SessionSettings struct {
+	Title *string `json:"title,omitempty"`
+	// Model is "provider/model", or "" to follow the harness's.
+	Model *string `json:"model,omitempty"`
+	// PlanMode refuses all but read-only and session-local tools. False returns to the harness's mode.
+	PlanMode *bool `json:"planMode,omitempty"`
+}
+
+// TurnRequest starts a turn.
+type TurnRequest struct {
+	Text string `json:"text"`
+	// Interactive says that a person will answer questions. Otherwise a question is a tool error at once.
+	Interactive bool `json:"interactive,omitempty"`
+	// Principal is who asks, for the audit trail. Over HTTP the server sets it.
+	Principal string `json:"-"`
+}
+
+// Turn is the outcome of a turn.
+type Turn struct {
+	ID    string    `json:"id"`
+	State TurnState `json:"state"`
+	// Text is the model's last reply.
+	Text  string       `json:"text"`
+	Usage plugin.Usage `json:"usage"`
+	// Error says why the turn did not complete.
+	Error *Error `json:"error,omitempty"`
+}
+
+// TurnState is how a turn ended.
+type TurnState string
+
+// The ways in which a turn ends.
+const (
+	TurnCompleted TurnState = "completed"
+	TurnFailed    TurnState = "failed"
+	TurnCancelled TurnState = "cancelled"
+	// TurnInterrupted means that the harness stopped or crashed during the turn.
+	TurnInterrupted TurnState = "interrupted"
+)

@@ -1,0 +1,40 @@
+package harness
+
+import (
+	"net/http"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/server"
+)
+
+// HandlerOptions configures [Harness.Handler].
+type HandlerOptions struct {
+	// Token returns the bearer token that requests must carry. It is called for each request, and an empty token admits
+	// nobody. Without the function there is no token, and only requests addressed to a loopback name are served.
+	Token func() string
+}
+
+// Handler returns the HTTP API.
+func (h *Harness) Handler(options HandlerOptions) http.Handler {
+	return server.New(h.engine, h.Context, options.Token)
+}
+
+// MetricsHandler returns the Prometheus metrics, which hold nothing secret.
+func (h *Harness) MetricsHandler() http.Handler { return h.engine.Metrics.Handler() }
+
+// Context describes what the agent has to work with now.
+func (h *Harness) Context() api.Context {
+	l := h.loaded
+	described := api.Context{
+		Model: l.settings.Model, Instructions: l.settings.Instructions, Mode: l.gate.Mode(), Plugins: h.RuntimePluginStatus(),
+		Bundles: append([]api.Bundle{}, l.library.Bundles...), Tools: []api.Tool{}, Skills: []api.Skill{},
+	}
+	for _, tool := range h.engine.Tools() {
+		described.Tools = append(described.Tools, tool.Describe())
+	}
+	for _, skill := range h.engine.Registry.Skills() {
+		described.Skills = append(described.Skills,
+			api.Skill{Name: skill.Name, Description: skill.Description, Source: skill.Source, Plugin: skill.Plugin})
+	}
+	return described
+}

@@ -1,0 +1,126 @@
+// Package harness runs an agent: a plugin host, a permission gate, and durable sessions. It has no plugins of its own;
+// package plugins makes a harness with the built-in ones.
+//
+// A request that is refused gives an [*api.Error].
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/internal/metrics"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/harness/report"
+)
+
+// Harness is one running agent. Its methods may be called concurrently.
+type Harness struct {
+	loaded *loaded
+	engine *agent.Engine
+
+	// cleanups run last first.
+	cleanups  []func(context.Context) error
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// New resolves and configures the plugins, sets them up, starts them, and ends the turns that a crash left open.
+// If it fails, with a [*StartError], everything has been rolled back. The harness outlives ctx.
+func New(ctx context.Context, options Options) (*Harness, error) {
+	l, err := load(options)
+	if err != nil {
+		return nil, err
+	}
+	h := &Harness{loaded: l}
+	if failure, err := h.start(ctx); err != nil {
+		err = errors.Join(err, h.Close(ctx))
+		return nil, l.failed(failure, err)
+	}
+	return h, nil
+}
+
+func (h *Harness) start(ctx context.Context) (report.Failure, error) {
+	l := h.loaded
+	env := plugin.Environment{HomeDir: l.options.HomeDir, DataDir: l.options.DataDir, ProjectDir: l.options.ProjectDir}
+	if env.DataDir == "" && !l.options.Ephemeral {
+		return report.FailureSettings, errors.New("a harness that is not ephemeral needs a data directory")
+	}
+	sessions, err := h.openData(ctx, &env.DataDir)
+	if errors.Is(err, store.ErrLocked) {
+		return report.FailureDataLocked, fmt.Errorf("%w, %s", err, env.DataDir)
+	} else if err != nil {
+		return report.FailureStorage, err
+	}
+
+	registry, err := host.NewRegistry(ctx, host.Base{
+		EngineTools: agent.OwnTools(), Skills: l.library.Skills, DataDir: env.DataDir,
+		Tools: l.options.Tools, ModelProviders: l.options.ModelProviders,
+	}, l.log)
+	if err != nil {
+		return report.FailureSettings, fmt.Errorf("the program's own tools and models: %w", err)
+	}
+	h.cleanups = append(h.cleanups, l.host.Close)
+	if err := l.host.Start(ctx, env, registry); err != nil {
+		return report.FailurePlugin, err
+	}
+	if _, err := registry.Model(l.settings.Model); err != nil {
+		return report.FailureUnknownModel, fmt.Errorf("model %q: %w", l.settings.Model, err)
+	}
+
+	h.engine, err = agent.New(ctx, agent.Config{
+		Model:        l.settings.Model,
+		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.library.Instructions),
+		Limits:       l.settings.Limits,
+		Audit:        l.settings.Audit == nil || *l.settings.Audit,
+		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,
+		Metrics: metrics.New(l.host.Status, registry.DroppedAuditEvents),
+	})
+	if err != nil {
+		return report.FailureStorage, err
+	}
+	h.cleanups = append(h.cleanups, h.engine.Close)
+	return "", nil
+}
+
+// openData opens the store in dir, which it first sets to a temporary directory if it is empty.
+func (h *Harness) openData(ctx context.Context, dir *string) (sessions *store.Store, err error) {
+	if *dir == "" {
+		if *dir, err = os.MkdirTemp("", "oharness-"); err != nil {
+			return nil, err
+		}
+		h.cleanups = append(h.cleanups, func(context.Context) error { return os.RemoveAll(*dir) })
+	}
+	if sessions, err = store.Open(ctx, *dir); err == nil {
+		h.cleanups = append(h.cleanups, func(context.Context) error { return sessions.Close() })
+	}
+	return sessions, err
+}
+
+// RuntimePluginStatus reports every plugin, in the order of setup.
+func (h *Harness) RuntimePluginStatus() []report.Plugin { return h.loaded.host.Status() }
+
+// Report returns the plugins' status with what else an operator is told.
+func (h *Harness) Report() report.Report { return h.loaded.report() }
+
+// Drain refuses new turns for good, and waits until the running ones have ended or ctx does. Questions can still be
+// answered meanwhile.
+func (h *Harness) Drain(ctx context.Context) error { return h.engine.Drain(ctx) }
+
+// Close refuses new turns, interrupts the running ones, and stops the plugins in reverse order. It goes on past errors
+// and may be called again. Waiting for the turns, for the plugins' calls, and for each plugin's cleanup takes at most
+// five seconds each, whether or not ctx has ended. A timeout is reported in the error; code that ignored it may run on.
+func (h *Harness) Close(ctx context.Context) error {
+	h.closeOnce.Do(func() {
+		for _, cleanup := range slices.Backward(h.cleanups) {
+			h.closeErr = errors.Join(h.closeErr, cleanup(ctx))
+		}
+	})
+	return h.closeErr
+}

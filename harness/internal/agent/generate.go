@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	maxAttempts  = 4
+	firstBackoff = 500 * time.Millisecond
+	// maxRetryWait bounds the sum of the waits between attempts. A server that asks for more is not asked again.
+	maxRetryWait = 2 * time.Minute
+	// idleTimeout is long because a reasoning model may think for minutes without a word.
+	idleTimeout = 5 * time.Minute
+)
+
+// generated is a reply with the reasoning that was streamed for it.
+type generated struct {
+	plugin.Reply
+	reasoning string
+}
+
+// generate calls the model, and again after a fault that may pass. With show, watchers see the reply being written.
+func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show bool) (generated, error) {
+	request.SessionID = t.session.ID
+	provider, _, _ := strings.Cut(t.model.ID, "/")
+	var waited time.Duration
+	for attempt := 1; ; attempt++ {
+		reply, err := t.attempt(ctx, request, show)
+		t.engine.Metrics.ModelCall(provider, err != nil)
+		if err == nil {
+			addUsage(&t.budget.used, reply.Usage)
+			t.engine.Metrics.Tokens(provider, reply.Usage)
+			return reply, nil
+		}
+		wait, again := retryAfter(err, attempt)
+		if waited += wait; !again || waited > maxRetryWait || ctx.Err() != nil {
+			return generated{}, err
+		}
+		if show {
+			t.journal.flash(api.Event{Type: api.EventRetry, Text: err.Error()})
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return generated{}, context.Cause(ctx)
+		}
+	}
+}
+
+func retryAfter(err error, attempt int) (wait time.Duration, again bool) {
+	fault, ok := errors.AsType[*plugin.ModelError](err)
+	if !ok || attempt >= maxAttempts || fault.Kind != plugin.ModelUnavailable && fault.Kind != plugin.ModelRateLimited {
+		return 0, false
+	}
+	if fault.RetryAfter > 0 {
+		return fault.RetryAfter, true
+	}
+	backoff := firstBackoff << (attempt - 1)
+	return backoff - rand.N(backoff/4), true //nolint:gosec // Jitter needs no secrecy.
+}
+
+func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bool) (generated, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	idle := time.AfterFunc(idleTimeout, func() {
+		stop(&plugin.ModelError{Kind: plugin.ModelUnavailable, Message: "the model sent nothing for " + idleTimeout.String()})
+	})
+	defer idle.Stop()
+
+	// A provider that ignores its cancellation may emit after the call is over.
+	var mu sync.Mutex
+	var over bool
+	var reasoning strings.Builder
+	var streamed int
+	reply, err := t.model.Stream(ctx, request, func(delta plugin.Delta) {
+		mu.Lock()
+		defer mu.Unlock()
+		if over || ctx.Err() != nil {
+			return
+		}
+		idle.Reset(idleTimeout)
+		reasoning.WriteString(delta.Reasoning)
+		streamed += len(delta.Text) + len(delta.Reasoning)
+		if err := t.budget.checkTokens(tokensIn(streamed)); err != nil {
+			t.cancel(err)
+		} else if show && delta != (plugin.Delta{}) {
+			t.journal.flash(api.Event{Type: api.EventDelta, Text: delta.Text, Reasoning: delta.Reasoning})
+		}
+	})
+	mu.Lock()
+	defer mu.Unlock()
+	over = true
+	if ctx.Err() != nil {
+		return generated{}, context.Cause(ctx)
+	}
+	if err == nil && reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
+		reply.Usage = plugin.Usage{
+			InputTokens:  tokensIn(requestSize(request)),
+			OutputTokens: tokensIn(messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()),
+		}
+	}
+	return generated{reply, reasoning.String()}, err
+}

@@ -1,0 +1,128 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// agent is one context window at work: that of the session, or a subagent's.
+type agent struct {
+	*turn
+	// parentCallID and depth are set in a subagent.
+	parentCallID string
+	depth        int
+	tools        map[string]*host.Tool
+	specs        []plugin.ToolSpec
+
+	// mu guards history while calls run in parallel.
+	mu      sync.Mutex
+	history *transcript
+}
+
+func newAgent(t *turn, history *transcript) *agent {
+	return (&agent{turn: t, history: history}).equip()
+}
+
+func (a *agent) equip() *agent {
+	a.tools = map[string]*host.Tool{}
+	for _, tool := range a.engine.Tools() {
+		about := tool.Describe()
+		if about.Name == taskTool && a.depth >= maxDepth {
+			continue
+		}
+		a.tools[about.Name] = tool
+		a.specs = append(a.specs, plugin.ToolSpec{Name: about.Name, Description: about.Description, InputSchema: tool.InputSchema()})
+	}
+	return a
+}
+
+// converse goes between the model and its tools until the model replies without a call, and returns that reply.
+func (a *agent) converse(ctx context.Context) (string, error) {
+	for {
+		if err := context.Cause(ctx); err != nil {
+			return "", err
+		}
+		if err := a.budget.takeStep(); err != nil {
+			return "", err
+		}
+		reply, err := a.nextReply(ctx)
+		if err != nil {
+			return "", err
+		}
+		calls, err := a.accept(reply)
+		if err != nil || len(calls) == 0 {
+			return reply.Text, err
+		}
+		if err := a.budget.checkTokens(0); err != nil {
+			a.cancel(err)
+		}
+		a.commit(ctx) // A call is on disk before it runs.
+		a.dispatch(ctx, calls)
+	}
+}
+
+// pendingCall is a call of the reply at hand.
+type pendingCall struct {
+	api.ToolCall
+	// malformed says that the model's input was no JSON object. The history has {} in its place.
+	malformed bool
+}
+
+// accept records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
+func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
+	record := store.Record{Event: api.Event{
+		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
+	}}
+	switch reply.Stop {
+	case plugin.StopCutOff:
+		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; ask it to go on, or for less at a time")
+	case plugin.StopRefused:
+		err = api.CodeReplyRefused.Errorf("the model or its provider's filter refused to reply")
+	default:
+		if json.Valid(reply.Native) {
+			record.Native = reply.Native
+		}
+		for _, call := range reply.Calls {
+			repeated := slices.ContainsFunc(calls, func(other pendingCall) bool { return other.ID == call.ID })
+			if call.ID == "" || repeated || a.history.hasCall(call.ID) {
+				call.ID = newID("call")
+			}
+			calls = append(calls, normalize(call))
+			record.Calls = append(record.Calls, calls[len(calls)-1].ToolCall)
+		}
+	}
+	a.record(record)
+	return calls, err
+}
+
+func normalize(call plugin.ToolCall) pendingCall {
+	pending := pendingCall{ToolCall: api.ToolCall{ID: call.ID, Tool: call.Name, Input: json.RawMessage("{}")}}
+	if pending.Tool == "" {
+		pending.Tool = "unnamed"
+	}
+	var input bytes.Buffer
+	switch text := bytes.TrimSpace(call.Input); {
+	case len(text) == 0:
+	case text[0] != '{' || json.Compact(&input, text) != nil:
+		pending.malformed = true
+	default:
+		pending.Input = input.Bytes()
+	}
+	return pending
+}
+
+// record stages a record of this agent and applies it to its history.
+func (a *agent) record(record store.Record) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	record.ParentCallID = a.parentCallID
+	a.history.apply(a.journal.stage(record))
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/gate"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// maxRecordedSubject bounds a subject in events. Rules are matched against all of it.
+const maxRecordedSubject = 1024
+
+// permit passes a call through the gate, asks a person if the gate says so, and returns why the call is refused.
+func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, subject string) error {
+	decision := a.engine.Gate.Decide(gate.Call{
+		Tool: tool.Name, Subject: subject, Harmless: tool.ReadOnly || tool.SessionLocal, Plan: a.session.PlanMode,
+	})
+	subject = clip(subject, maxRecordedSubject)
+	note := func(verdict gate.Verdict, source, principal string) {
+		a.notePermission(tool, call, api.Permission{
+			Decision: string(verdict), Source: source, Rule: decision.Rule, Subject: subject, Principal: principal,
+		})
+	}
+	if decision.Verdict == gate.Ask && !a.request.Interactive {
+		note(gate.Deny, "unattended", a.request.Principal)
+		return errors.New("it needs a person's approval, and nobody attends this turn; it takes an interactive turn or an allow rule")
+	}
+	if decision.Rule == "" {
+		note(decision.Verdict, "mode", a.request.Principal)
+	} else {
+		note(decision.Verdict, "rule", a.request.Principal)
+	}
+	switch {
+	case decision.Verdict == gate.Allow:
+		return nil
+	case decision.Verdict == gate.Deny && decision.Rule == "":
+		return errors.New("plan mode allows only tools that change nothing")
+	case decision.Verdict == gate.Deny:
+		return fmt.Errorf("the permission rule %q denies it", decision.Rule)
+	}
+
+	q := a.openQuestion(ctx, api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject})
+	answer, answered := q.await(ctx)
+	switch {
+	case !answered:
+		note(gate.Deny, "cancelled", a.request.Principal)
+		q.close(ctx, outcomeOfEnded(ctx))
+		return context.Cause(ctx)
+	case answer.Action == api.ActionAllow:
+		note(gate.Allow, "person", answer.Principal)
+		q.close(ctx, api.OutcomeAllowed)
+		return nil
+	case answer.Action == api.ActionDeny:
+		note(gate.Deny, "person", answer.Principal)
+		q.close(ctx, api.OutcomeDenied)
+		return errors.New("the person denied it")
+	default:
+		note(gate.Deny, "person", answer.Principal)
+		q.close(ctx, api.OutcomeCancelled)
+		return errors.New("the person dismissed the request for approval")
+	}
+}
+
+func (a *agent) notePermission(tool api.Tool, call api.ToolCall, p api.Permission) {
+	a.audit(plugin.AuditEvent{
+		Type: plugin.AuditPermission, Decision: p.Decision, Source: p.Source, Rule: p.Rule, Subject: p.Subject, Principal: p.Principal,
+	}, tool, call)
+	if a.engine.Audit {
+		a.record(store.Record{Event: api.Event{Type: api.EventPermission, CallID: call.ID, Tool: tool.Name, Permission: &p}})
+	}
+}

@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const summaryPreface = "The earlier part of this conversation was replaced by this summary. Carry on from it.\n\n"
+
+// transcript is the conversation as the model sees it. It is built by applying records, whether they were just made or
+// read from the store, so that a restart changes nothing.
+type transcript struct {
+	summary   string
+	exchanges []exchange
+}
+
+// exchange is a prompt, or a reply together with the results of its calls. Nothing ever splits one.
+type exchange struct {
+	seq     int64
+	message plugin.Message
+	results []plugin.ToolResult
+	// model gave the reply, and counted tokens for the whole conversation up to its end.
+	model  string
+	tokens int64
+}
+
+func (t *transcript) apply(record store.Record) {
+	switch record.Type {
+	case api.EventTurnStarted:
+		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: plugin.Message{Role: plugin.RoleUser, Text: record.Text}})
+	case api.EventMessage:
+		t.addReply(record)
+	case api.EventToolResult:
+		t.addResult(record)
+	case api.EventCompacted:
+		t.summary = record.Text
+		t.exchanges = slices.DeleteFunc(t.exchanges, func(x exchange) bool { return x.seq < record.KeepSeq })
+		for i := range t.exchanges {
+			t.exchanges[i].tokens = 0
+		}
+	default:
+	}
+}
+
+func (t *transcript) addReply(record store.Record) {
+	x := exchange{seq: record.Seq, model: record.Model, message: plugin.Message{Role: plugin.RoleAssistant, Native: record.Native}}
+	if strings.TrimSpace(record.Text) != "" {
+		x.message.Text = record.Text
+	} else if len(record.Calls) == 0 {
+		return // Providers refuse an empty message, though they may give one.
+	}
+	if record.Usage != nil {
+		x.tokens = record.Usage.InputTokens + record.Usage.OutputTokens
+	}
+	for _, call := range record.Calls {
+		x.message.Calls = append(x.message.Calls, plugin.ToolCall{ID: call.ID, Name: call.Tool, Input: call.Input})
+		x.results = append(x.results, plugin.ToolResult{CallID: call.ID, Text: outcomeUnknown, IsError: true})
+	}
+	t.exchanges = append(t.exchanges, x)
+}
+
+func (t *transcript) addResult(record store.Record) {
+	if len(t.exchanges) == 0 {
+		return
+	}
+	results := t.exchanges[len(t.exchanges)-1].results
+	if i := slices.IndexFunc(results, func(r plugin.ToolResult) bool { return r.CallID == record.CallID }); i >= 0 {
+		results[i].Text, results[i].IsError = record.Text, record.IsError
+	}
+}
+
+// messages returns the conversation for a model, which gets back only the native data that it gave itself.
+func (t *transcript) messages(model string) []plugin.Message {
+	messages := make([]plugin.Message, 0, 2*len(t.exchanges)+1)
+	if t.summary != "" {
+		messages = append(messages, plugin.Message{Role: plugin.RoleUser, Text: summaryPreface + t.summary})
+	}
+	for _, x := range t.exchanges {
+		if x.model != model {
+			x.message.Native = nil
+		}
+		messages = append(messages, x.message)
+		if len(x.results) > 0 {
+			messages = append(messages, plugin.Message{Role: plugin.RoleTool, Results: x.results})
+		}
+	}
+	return messages
+}
+
+func (t *transcript) hasCall(id string) bool {
+	return slices.ContainsFunc(t.exchanges, func(x exchange) bool {
+		return slices.ContainsFunc(x.message.Calls, func(call plugin.ToolCall) bool { return call.ID == id })
+	})
+}

@@ -1,0 +1,87 @@
+// Package gate decides whether a tool call may run. It is pure: asking a person is the caller's job.
+package gate
+
+import (
+	"fmt"
+
+	"github.com/oharness/oharness-operator/harness/config"
+)
+
+// Verdict is the gate's answer.
+type Verdict string
+
+// The verdicts.
+const (
+	Allow Verdict = "allow"
+	Ask   Verdict = "ask"
+	Deny  Verdict = "deny"
+)
+
+// Call is what the gate knows of a tool call.
+type Call struct {
+	Tool    string
+	Subject string
+	// Harmless is true for a read-only or session-local tool.
+	Harmless bool
+	// Plan is true when the session chose plan mode.
+	Plan bool
+}
+
+// Decision is a verdict with its ground.
+type Decision struct {
+	Verdict Verdict
+	// Rule is empty when the mode decided.
+	Rule string
+}
+
+// Gate holds parsed permissions.
+type Gate struct {
+	mode             config.Mode
+	allow, ask, deny []rule
+}
+
+// New parses permissions.
+func New(permissions config.Permissions) (*Gate, error) {
+	g := &Gate{mode: permissions.Mode}
+	switch g.mode {
+	case "":
+		g.mode = config.ModeDefault
+	case config.ModeDefault, config.ModeAuto, config.ModePlan:
+	default:
+		return nil, fmt.Errorf("permissions.mode is %q; it must be default, auto or plan", g.mode)
+	}
+	var err error
+	if g.allow, err = parseRules("allow", permissions.Allow); err != nil {
+		return nil, err
+	}
+	if g.ask, err = parseRules("ask", permissions.Ask); err != nil {
+		return nil, err
+	}
+	if g.deny, err = parseRules("deny", permissions.Deny); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Mode returns the configured mode.
+func (g *Gate) Mode() config.Mode { return g.mode }
+
+// Decide judges one call.
+func (g *Gate) Decide(call Call) Decision {
+	if text, ok := firstMatch(g.deny, call); ok {
+		return Decision{Deny, text}
+	}
+	if (call.Plan || g.mode == config.ModePlan) && !call.Harmless {
+		return Decision{Verdict: Deny}
+	}
+	if text, ok := firstMatch(g.ask, call); ok {
+		return Decision{Ask, text}
+	}
+	if text, ok := firstMatch(g.allow, call); ok {
+		return Decision{Allow, text}
+	}
+	if call.Harmless || g.mode == config.ModeAuto {
+		return Decision{Verdict: Allow}
+	}
+	return Decision{Verdict: Ask}
+}

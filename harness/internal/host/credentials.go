@@ -1,0 +1,52 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// credentialFile is the path of one provider's [plugin.CredentialStore].
+type credentialFile string
+
+type storedCredential struct {
+	Version int    `json:"version"`
+	Value   string `json:"value"`
+}
+
+func (f credentialFile) Load(context.Context) (plugin.Secret, error) {
+	data, err := os.ReadFile(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("load a credential: %w", err)
+	}
+	var stored storedCredential
+	if json.Unmarshal(data, &stored) != nil {
+		return "", fmt.Errorf("load a credential: %s is damaged", f)
+	}
+	return plugin.Secret(stored.Value), nil
+}
+
+func (f credentialFile) Save(_ context.Context, value plugin.Secret) error {
+	data, err := json.Marshal(storedCredential{Version: 1, Value: string(value)})
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(string(f)), 0o700)
+	}
+	if err == nil {
+		err = renameio.WriteFile(string(f), data, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("save a credential: %w", err)
+	}
+	return nil
+}

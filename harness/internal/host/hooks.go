@@ -1,0 +1,72 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const hookBound = 30 * time.Second
+
+// SessionStart tells the hooks.
+func (r *Registry) SessionStart(ctx context.Context, event plugin.SessionStart) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.SessionStart) error { return h.SessionStart })
+}
+
+// TurnStart tells the hooks.
+func (r *Registry) TurnStart(ctx context.Context, event plugin.TurnStart) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.TurnStart) error { return h.TurnStart })
+}
+
+// AfterTool tells the hooks.
+func (r *Registry) AfterTool(ctx context.Context, event plugin.AfterTool) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.AfterTool) error { return h.AfterTool })
+}
+
+// TurnEnd tells the hooks.
+func (r *Registry) TurnEnd(ctx context.Context, event plugin.TurnEnd) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.TurnEnd) error { return h.TurnEnd })
+}
+
+func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.Hooks) func(context.Context, E) error) {
+	for _, in := range r.table.Load().owners {
+		for _, hooks := range in.made.Hooks {
+			hook := pick(hooks)
+			if hook == nil {
+				continue
+			}
+			bounded, cancel := context.WithTimeout(ctx, hookBound)
+			if run(bounded, in, func(ctx context.Context) error { return hook(ctx, event) }) != nil {
+				in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
+			}
+			cancel()
+		}
+	}
+}
+
+// BeforeTool asks the hooks, and returns why the call is blocked, if it is. A hook that fails blocks it.
+func (r *Registry) BeforeTool(ctx context.Context, event plugin.BeforeTool) error {
+	for _, in := range r.table.Load().owners {
+		for _, hooks := range in.made.Hooks {
+			if hooks.BeforeTool == nil {
+				continue
+			}
+			own := event
+			own.Input = slices.Clone(event.Input)
+			bounded, cancel := context.WithTimeout(ctx, hookBound)
+			verdict, err := invoke(bounded, in, func(ctx context.Context) (plugin.Verdict, error) { return hooks.BeforeTool(ctx, own) })
+			cancel()
+			if err != nil {
+				return in.failure("hook")
+			}
+			if verdict.Block {
+				return fmt.Errorf("plugin %q blocked it: %s", in.id, cmp.Or(verdict.Reason, "no reason given"))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	defaultContextWindow = 128_000
+	maxModelID           = 256
+)
+
+// Model is a handle on one model of a registered provider.
+type Model struct {
+	// ID is "provider/model".
+	ID            string
+	ContextWindow int
+
+	name     string
+	provider owned[plugin.ModelProvider]
+	registry *Registry
+}
+
+// Model finds the model with this id, which is split at its first slash.
+func (r *Registry) Model(id string) (*Model, error) {
+	providerID, name, _ := strings.Cut(id, "/")
+	if name == "" || len(id) > maxModelID {
+		return nil, api.CodeUnknownModel.Errorf(`a model is "provider/model", in at most %d characters`, maxModelID)
+	}
+	provider, ok := r.table.Load().providers[providerID]
+	if !ok {
+		return nil, api.CodeUnknownModel.Errorf("no active plugin has a model provider %q", providerID)
+	}
+	model := &Model{ID: id, ContextWindow: defaultContextWindow, name: name, provider: provider, registry: r}
+	i := slices.IndexFunc(provider.value.Models, func(m plugin.Model) bool { return m.ID == name })
+	switch {
+	case i < 0 && !provider.value.AnyModel:
+		return nil, api.CodeUnknownModel.Errorf("provider %q has no model %q", providerID, name)
+	case i >= 0 && provider.value.Models[i].ContextWindow > 0:
+		model.ContextWindow = provider.value.Models[i].ContextWindow
+	}
+	return model, nil
+}
+
+// ModelIDs returns the ids of the models that the providers list.
+func (r *Registry) ModelIDs() []string {
+	var ids []string
+	for _, provider := range sortedValues(r.table.Load().providers) {
+		for _, model := range provider.value.Models {
+			ids = append(ids, provider.value.ID+"/"+model.ID)
+		}
+	}
+	return ids
+}
+
+// Stream makes one model call. Its error is a [plugin.ModelError] or an [api.Error], and so is safe to show.
+// If the provider ignores cancellation, emit may still be called after Stream has returned.
+func (m *Model) Stream(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	request.Model = m.name
+	if auth, ok := m.registry.table.Load().auths[m.provider.value.ID]; ok {
+		store := credentialFile(filepath.Join(m.registry.base.DataDir, "credentials", auth.value.Provider+".json"))
+		var err error
+		request.Credential, err = invoke(ctx, auth.owner, func(ctx context.Context) (plugin.Secret, error) {
+			return auth.value.Credential(ctx, store)
+		})
+		if err != nil {
+			return plugin.Reply{}, shownOr(err, auth.owner, "auth provider")
+		}
+	}
+	reply, err := invoke(ctx, m.provider.owner, func(ctx context.Context) (plugin.Reply, error) {
+		return m.provider.value.Stream(ctx, request, emit)
+	})
+	if err != nil {
+		return plugin.Reply{}, shownOr(err, m.provider.owner, "model provider")
+	}
+	return reply, nil
+}
+
+func shownOr(err error, owner *instance, what string) error {
+	if shown, ok := errors.AsType[*plugin.ModelError](err); ok {
+		return shown
+	}
+	return owner.failure(what)
+}
+
+// failure stands in for an error whose text must not be shown.
+func (in *instance) failure(what string) error {
+	if in.id == "" {
+		return api.CodePluginFailed.Errorf("the %s failed", what)
+	}
+	return api.CodePluginFailed.Errorf("the %s of plugin %q failed; the harness's log has what the plugin says of it", what, in.id)
+}

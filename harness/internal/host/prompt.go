@@ -1,0 +1,32 @@
+package host
+
+import (
+	"context"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// Skill is a stored skill or a plugin's.
+type Skill struct {
+	plugin.Skill
+	Source string
+	Plugin string
+}
+
+// Skills returns the skills, sorted by name.
+func (r *Registry) Skills() []Skill { return sortedValues(r.table.Load().skills) }
+
+// PromptSections evaluates the prompt sources in order.
+func (r *Registry) PromptSections(ctx context.Context, request plugin.PromptRequest) ([]string, error) {
+	var sections []string
+	for _, in := range r.table.Load().owners {
+		for _, source := range in.made.PromptSources {
+			section, err := invoke(ctx, in, func(ctx context.Context) (string, error) { return source(ctx, request) })
+			if err != nil {
+				return nil, in.failure("prompt source")
+			}
+			sections = append(sections, section)
+		}
+	}
+	return sections, nil
+}

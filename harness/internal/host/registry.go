@@ -1,0 +1,156 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/schema"
+)
+
+// Base is what a registry holds before any plugin. No plugin can take one of its names.
+type Base struct {
+	// EngineTools are called directly: they end when they are cancelled, and are never abandoned.
+	EngineTools []plugin.Tool
+	Skills        []Skill
+	// Tools and ModelProviders come from an embedding program.
+	Tools          []plugin.Tool
+	ModelProviders []plugin.ModelProvider
+	// DataDir is where stored credentials go.
+	DataDir string
+}
+
+// Registry holds the contributions that are in force.
+type Registry struct {
+	base    Base
+	program *instance
+	dropped atomic.Int64
+
+	// mu orders changes. A reader takes the current table, which never changes.
+	mu    sync.Mutex
+	table atomic.Pointer[table]
+}
+
+// table indexes the contributions of its owners. Withdrawing a plugin is building a table without it, so no kind of
+// contribution can be left behind.
+type table struct {
+	owners    []*instance
+	tools     map[string]*Tool
+	skills    map[string]Skill
+	providers map[string]owned[plugin.ModelProvider]
+	auths     map[string]owned[plugin.AuthProvider]
+	pages     map[string]owned[plugin.Page]
+}
+
+type owned[T any] struct {
+	value T
+	owner *instance
+}
+
+// NewRegistry returns a registry that holds the base. The program's own calls end with its turns, not with a plugin.
+func NewRegistry(ctx context.Context, base Base, log *slog.Logger) (*Registry, error) {
+	r := &Registry{base: base, program: newInstance(config.PluginEntry{}, log)}
+	r.program.log = log
+	r.program.open(ctx)
+	register := plugin.Setup(func(registrar *plugin.Registrar) error {
+		// The registrar keeps each refusal, and Run returns them all.
+		for _, tool := range base.Tools {
+			_ = registrar.Tool(tool)
+		}
+		for _, provider := range base.ModelProviders {
+			_ = registrar.ModelProvider(provider)
+		}
+		return nil
+	})
+	var err error
+	if r.program.made, err = register.Run(ctx, plugin.Environment{Logger: slog.New(slog.DiscardHandler)}); err != nil {
+		return nil, err
+	}
+	r.table.Store(&table{})
+	return r, r.add(r.program)
+}
+
+// add puts all of a plugin's contributions in force, or on a clash none.
+func (r *Registry) add(in *instance) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next, err := r.index(append(slices.Clone(r.table.Load().owners), in))
+	if err != nil {
+		return err
+	}
+	for _, sink := range in.made.AuditSinks {
+		in.queues = append(in.queues, newQueue(in, sink, &r.dropped))
+	}
+	r.table.Store(next)
+	return nil
+}
+
+func (r *Registry) remove(in *instance) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	owners := slices.DeleteFunc(slices.Clone(r.table.Load().owners), func(other *instance) bool { return other == in })
+	next, _ := r.index(owners) // Fewer owners cannot clash.
+	r.table.Store(next)
+}
+
+func (r *Registry) index(owners []*instance) (*table, error) {
+	t := &table{
+		owners:    owners,
+		tools:     map[string]*Tool{},
+		skills:    map[string]Skill{},
+		providers: map[string]owned[plugin.ModelProvider]{},
+		auths:     map[string]owned[plugin.AuthProvider]{},
+		pages:     map[string]owned[plugin.Page]{},
+	}
+	for _, tool := range r.base.EngineTools {
+		t.tools[tool.Name] = &Tool{spec: tool, owner: r.program, schema: compileOnce(tool), engine: true}
+	}
+	for _, skill := range r.base.Skills {
+		t.skills[skill.Name] = skill
+	}
+	var clash error
+	for _, in := range owners {
+		for _, tool := range in.made.Tools {
+			put(t.tools, "tool", tool.Name, &Tool{spec: tool, owner: in, schema: compileOnce(tool)}, &clash)
+		}
+		for _, skill := range in.made.Skills {
+			put(t.skills, "skill", skill.Name, Skill{Skill: skill, Source: "runtime", Plugin: in.id}, &clash)
+		}
+		for _, provider := range in.made.ModelProviders {
+			put(t.providers, "model provider", provider.ID, owned[plugin.ModelProvider]{provider, in}, &clash)
+		}
+		for _, auth := range in.made.AuthProviders {
+			put(t.auths, "auth provider", auth.Provider, owned[plugin.AuthProvider]{auth, in}, &clash)
+		}
+		for _, page := range in.made.Pages {
+			put(t.pages, "page", page.ID, owned[plugin.Page]{page, in}, &clash)
+		}
+	}
+	return t, clash
+}
+
+func put[T any](into map[string]T, kind, name string, value T, clash *error) {
+	if _, taken := into[name]; taken {
+		*clash = fmt.Errorf("there already is a %s %q", kind, name)
+		return
+	}
+	into[name] = value
+}
+
+func compileOnce(tool plugin.Tool) func() (*schema.Schema, error) {
+	return sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(tool.InputSchema) })
+}
+
+func sortedValues[T any](byName map[string]T) []T {
+	values := make([]T, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		values = append(values, byName[name])
+	}
+	return values
+}

@@ -1,0 +1,54 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/schema"
+)
+
+// Tool is a handle on a registered tool. Once its plugin has stopped, it refuses calls.
+type Tool struct {
+	spec   plugin.Tool
+	owner  *instance
+	schema func() (*schema.Schema, error)
+	engine bool
+}
+
+// Tools returns the tools, sorted by name.
+func (r *Registry) Tools() []*Tool { return sortedValues(r.table.Load().tools) }
+
+// Describe says what the tool is and whose.
+func (t *Tool) Describe() api.Tool {
+	return api.Tool{
+		Name: t.spec.Name, Description: t.spec.Description, Plugin: t.owner.id,
+		ReadOnly: t.spec.ReadOnly, SessionLocal: t.spec.SessionLocal,
+	}
+}
+
+// InputSchema returns the schema that the model is shown.
+func (t *Tool) InputSchema() json.RawMessage { return t.spec.InputSchema }
+
+// Inspect checks the input against the schema, and derives the subject that permission rules match.
+func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (subject string, err error) {
+	compiled, err := t.schema()
+	if err == nil {
+		err = compiled.Validate(input)
+	}
+	if err != nil || t.spec.Subject == nil {
+		return "", err
+	}
+	return invoke(ctx, t.owner, func(context.Context) (string, error) { return t.spec.Subject(slices.Clone(input)), nil })
+}
+
+// Execute runs the tool. The text of the error is meant for the model.
+func (t *Tool) Execute(ctx context.Context, call plugin.Call) (plugin.Result, error) {
+	if t.engine {
+		return t.spec.Execute(ctx, call)
+	}
+	call.Input = slices.Clone(call.Input)
+	return invoke(ctx, t.owner, func(ctx context.Context) (plugin.Result, error) { return t.spec.Execute(ctx, call) })
+}

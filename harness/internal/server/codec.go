@@ -1,0 +1,122 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/internal/document"
+)
+
+const (
+	maxBody     = 1 << 20
+	bodyTimeout = time.Minute
+)
+
+// readBody decodes a JSON body strictly. An empty body is the empty object.
+func readBody[T any](w http.ResponseWriter, r *http.Request) (body T, err error) {
+	// The deadline is lifted afterwards, or it would end a long turn's request.
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return body, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
+	} else if err != nil {
+		return body, api.CodeInvalidRequest.Errorf("the request body could not be read")
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	switch data = bytes.TrimSpace(document.Text(data)); {
+	case len(data) == 0:
+		return body, nil
+	case data[0] != '{' || !json.Valid(data):
+		return body, api.CodeInvalidRequest.Errorf("the request body must be one JSON object")
+	}
+	if fault := document.Decode(data, &body); fault != nil {
+		return body, api.CodeInvalidRequest.Errorf("in the request body, %v", fault)
+	}
+	return body, nil
+}
+
+func limitOf(r *http.Request) (int, error) {
+	text := r.URL.Query().Get("limit")
+	if text == "" {
+		return 0, nil
+	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 {
+		return 0, api.CodeInvalidRequest.Errorf("the limit must be a positive number")
+	}
+	return limit, nil
+}
+
+func accepts(r *http.Request, mediaType string) bool {
+	return strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), mediaType)
+}
+
+// reply writes the value, unless there is an error, which it returns.
+func reply[T any](w http.ResponseWriter, status int, value T, err error) error {
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // The client has gone, and cannot be told.
+	return nil
+}
+
+func replyEmpty(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	shown, ok := errors.AsType[*api.Error](err)
+	if !ok {
+		shown = api.CodeInternal.Errorf("the request could not be finished")
+	}
+	status := statusOf(shown.Code)
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "2")
+	}
+	_ = reply(w, status, api.ErrorReply{Error: shown}, nil)
+}
+
+func statusOf(code api.Code) int {
+	switch code {
+	case api.CodeInvalidRequest, api.CodeUnknownModel:
+		return http.StatusBadRequest
+	case api.CodeUnauthorized:
+		return http.StatusUnauthorized
+	case api.CodeForbidden:
+		return http.StatusForbidden
+	case api.CodeNotFound, api.CodeNotPending:
+		return http.StatusNotFound
+	case api.CodeMethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case api.CodeSessionBusy:
+		return http.StatusConflict
+	case api.CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case api.CodeTooManyTurns:
+		return http.StatusTooManyRequests
+	case api.CodePluginFailed:
+		return http.StatusBadGateway
+	case api.CodeShuttingDown:
+		return http.StatusServiceUnavailable
+	case api.CodeStorageFull:
+		return http.StatusInsufficientStorage
+	default:
+		return http.StatusInternalServerError
+	}
+}

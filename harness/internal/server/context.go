@@ -1,0 +1,33 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+func (s *server) context(w http.ResponseWriter, _ *http.Request) error {
+	return reply(w, http.StatusOK, s.describe(), nil)
+}
+
+func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {
+	return reply(w, http.StatusOK, api.List[api.Model]{Items: s.engine.Models()}, nil)
+}
+
+func (s *server) listPages(w http.ResponseWriter, _ *http.Request) error {
+	return reply(w, http.StatusOK, api.List[api.Page]{Items: s.engine.Registry.Pages()}, nil)
+}
+
+func (s *server) readPage(w http.ResponseWriter, r *http.Request) error {
+	page, err := s.engine.Registry.ReadPage(r.Context(), r.PathValue("id"))
+	return reply(w, http.StatusOK, page, err)
+}
+
+func (s *server) actOnPage(w http.ResponseWriter, r *http.Request) error {
+	action, err := readBody[api.PageAction](w, r)
+	if err != nil {
+		return err
+	}
+	page, err := s.engine.Registry.ActOnPage(r.Context(), r.PathValue("id"), action)
+	return reply(w, http.StatusOK, page, err)
+}

@@ -1,0 +1,71 @@
+// Package server is the HTTP API of a harness. docs/openapi.yaml describes it, and a test holds the two together.
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
+)
+
+type server struct {
+	engine   *agent.Engine
+	describe func() api.Context
+}
+
+// endpoint serves a request, or returns the error to answer it with.
+type endpoint func(http.ResponseWriter, *http.Request) error
+
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := e(w, r); err != nil {
+		writeError(w, err)
+	}
+}
+
+type route struct {
+	method, path string
+	serve        endpoint
+}
+
+func (s *server) routes() []route {
+	return []route{
+		{http.MethodGet, "/v1/sessions", s.listSessions},
+		{http.MethodPost, "/v1/sessions", s.createSession},
+		{http.MethodGet, "/v1/sessions/{id}", s.getSession},
+		{http.MethodPatch, "/v1/sessions/{id}", s.updateSession},
+		{http.MethodDelete, "/v1/sessions/{id}", s.deleteSession},
+		{http.MethodPost, "/v1/sessions/{id}/turns", s.startTurn},
+		{http.MethodGet, "/v1/sessions/{id}/events", s.events},
+		{http.MethodPost, "/v1/sessions/{id}/cancel", s.cancel},
+		{http.MethodGet, "/v1/interactions", s.listInteractions},
+		{http.MethodPost, "/v1/interactions/{id}", s.answer},
+		{http.MethodGet, "/v1/context", s.context},
+		{http.MethodGet, "/v1/models", s.listModels},
+		{http.MethodGet, "/v1/pages", s.listPages},
+		{http.MethodGet, "/v1/pages/{id}", s.readPage},
+		{http.MethodPost, "/v1/pages/{id}", s.actOnPage},
+	}
+}
+
+// New returns the API. With a nil token it serves requests to a loopback name only.
+func New(engine *agent.Engine, describe func() api.Context, token func() string) http.Handler {
+	s := &server{engine: engine, describe: describe}
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, route := range s.routes() {
+		mux.Handle(route.method+" "+route.path, route.serve)
+		methods[route.path] = append(methods[route.path], route.method)
+	}
+	// The mux would refuse these by itself, but not in JSON.
+	for path, allowed := range methods {
+		mux.Handle(path, endpoint(func(w http.ResponseWriter, _ *http.Request) error {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			return api.CodeMethodNotAllowed.Errorf("this route takes %s", strings.Join(allowed, ", "))
+		}))
+	}
+	mux.Handle("/", endpoint(func(http.ResponseWriter, *http.Request) error {
+		return api.CodeNotFound.Errorf("there is no such route")
+	}))
+	return guard(token, mux)
+}

@@ -1,0 +1,85 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {
+	limit, err := limitOf(r)
+	if err != nil {
+		return err
+	}
+	list, err := s.engine.Sessions(r.Context(), r.URL.Query().Get("cursor"), limit)
+	return reply(w, http.StatusOK, list, err)
+}
+
+func (s *server) createSession(w http.ResponseWriter, r *http.Request) error {
+	settings, err := readBody[api.SessionSettings](w, r)
+	if err != nil {
+		return err
+	}
+	session, err := s.engine.CreateSession(r.Context(), settings)
+	return reply(w, http.StatusCreated, session, err)
+}
+
+func (s *server) getSession(w http.ResponseWriter, r *http.Request) error {
+	session, err := s.engine.Session(r.Context(), r.PathValue("id"))
+	return reply(w, http.StatusOK, session, err)
+}
+
+func (s *server) updateSession(w http.ResponseWriter, r *http.Request) error {
+	settings, err := readBody[api.SessionSettings](w, r)
+	if err != nil {
+		return err
+	}
+	session, err := s.engine.UpdateSession(r.Context(), r.PathValue("id"), settings)
+	return reply(w, http.StatusOK, session, err)
+}
+
+func (s *server) deleteSession(w http.ResponseWriter, r *http.Request) error {
+	return replyEmpty(w, s.engine.DeleteSession(r.Context(), r.PathValue("id")))
+}
+
+func (s *server) cancel(w http.ResponseWriter, r *http.Request) error {
+	return replyEmpty(w, s.engine.Cancel(r.Context(), r.PathValue("id")))
+}
+
+func (s *server) startTurn(w http.ResponseWriter, r *http.Request) error {
+	request, err := readBody[api.TurnRequest](w, r)
+	if err != nil {
+		return err
+	}
+	request.Principal = principalOf(r)
+	run, err := s.engine.StartTurn(r.Context(), r.PathValue("id"), request)
+	if err != nil {
+		return err
+	}
+	if accepts(r, eventStream) {
+		stream(w, run.Batches(r.Context()))
+		return nil
+	}
+	outcome, err := run.Wait(r.Context())
+	return reply(w, http.StatusOK, outcome, err)
+}
+
+func (s *server) events(w http.ResponseWriter, r *http.Request) error {
+	// A browser that reconnects repeats its URL, so the header is the newer of the two.
+	after := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("cursor"))
+	if accepts(r, "application/json") && !accepts(r, eventStream) {
+		limit, err := limitOf(r)
+		if err != nil {
+			return err
+		}
+		list, err := s.engine.Events(r.Context(), r.PathValue("id"), after, limit)
+		return reply(w, http.StatusOK, list, err)
+	}
+	batches, err := s.engine.Follow(r.Context(), r.PathValue("id"), after)
+	if err != nil {
+		return err
+	}
+	stream(w, batches)
+	return nil
+}

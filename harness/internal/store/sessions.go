@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+// Session is a stored session.
+type Session struct {
+	api.Session
+	// Number orders sessions by creation, and is never reused.
+	Number int64
+	// LastSeq is that of the newest event.
+	LastSeq int64
+	// OpenSeq is that of the event which started a turn that has not ended, or zero.
+	OpenSeq int64
+	// ContextSeq is that of the oldest event which the model still sees in full.
+	ContextSeq int64
+}
+
+const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq`
+
+func scanSession(scan func(...any) error) (Session, error) {
+	var s Session
+	var created, updated int64
+	err := scan(&s.Number, &s.ID, &s.Title, &s.Model, &s.PlanMode, &created, &updated, &s.LastSeq, &s.OpenSeq, &s.ContextSeq)
+	s.CreatedAt, s.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
+	return s, err
+}
+
+// CreateSession adds a session.
+func (s *Store) CreateSession(ctx context.Context, id string, settings api.SessionSettings) (Session, error) {
+	return s.writeSession(ctx, `INSERT INTO sessions (id, title, model, plan_mode, created_ms, updated_ms)
+		VALUES (?1, coalesce(?2, ''), coalesce(?3, ''), coalesce(?4, 0), ?5, ?5) RETURNING `+sessionColumns,
+		id, settings.Title, settings.Model, settings.PlanMode, time.Now().UnixMilli())
+}
+
+// UpdateSession changes the settings that are not nil.
+func (s *Store) UpdateSession(ctx context.Context, id string, settings api.SessionSettings) (Session, error) {
+	return s.writeSession(ctx, `UPDATE sessions SET title = coalesce(?2, title), model = coalesce(?3, model),
+		plan_mode = coalesce(?4, plan_mode), updated_ms = ?5 WHERE id = ?1 RETURNING `+sessionColumns,
+		id, settings.Title, settings.Model, settings.PlanMode, time.Now().UnixMilli())
+}
+
+// DeleteSession removes a session with its events.
+func (s *Store) DeleteSession(ctx context.Context, id string) error {
+	_, err := s.writeSession(ctx, `DELETE FROM sessions WHERE id = ? RETURNING `+sessionColumns, id)
+	return err
+}
+
+func (s *Store) writeSession(ctx context.Context, query string, args ...any) (session Session, err error) {
+	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		session, err = scanSession(tx.QueryRowContext(ctx, query, args...).Scan)
+		return err
+	})
+	return session, err
+}
+
+// Session returns one session.
+func (s *Store) Session(ctx context.Context, id string) (Session, error) {
+	session, err := scanSession(s.reader.QueryRowContext(ctx, `SELECT `+sessionColumns+` FROM sessions WHERE id = ?`, id).Scan)
+	return session, explain(err)
+}
+
+// Sessions returns at most limit sessions whose number is below before, newest first.
+func (s *Store) Sessions(ctx context.Context, before int64, limit int) ([]Session, error) {
+	return query(ctx, s, scanSession,
+		`SELECT `+sessionColumns+` FROM sessions WHERE number < ? ORDER BY number DESC LIMIT ?`, before, limit)
+}
+
+// OpenSessions returns the sessions that have a turn without an end.
+func (s *Store) OpenSessions(ctx context.Context) ([]Session, error) {
+	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions WHERE open_seq > 0`)
+}
+
+func query[T any](ctx context.Context, s *Store, scan func(func(...any) error) (T, error), text string, args ...any) ([]T, error) {
+	rows, err := s.reader.QueryContext(ctx, text, args...)
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer rows.Close() //nolint:errcheck // rows.Err has it.
+	var all []T
+	for rows.Next() {
+		one, err := scan(rows.Scan)
+		if err != nil {
+			return nil, explain(err)
+		}
+		all = append(all, one)
+	}
+	return all, explain(rows.Err())
+}

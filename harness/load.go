@@ -1,0 +1,149 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/gate"
+	"github.com/oharness/oharness-operator/harness/internal/home"
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/internal/project"
+	"github.com/oharness/oharness-operator/harness/report"
+)
+
+// DefaultHome returns the directory named by OHARNESS_HOME, or else ~/.oharness.
+func DefaultHome() (string, error) {
+	if dir := os.Getenv(config.HomeEnv); dir != "" {
+		return dir, nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("set %s: %w", config.HomeEnv, err)
+	}
+	return filepath.Join(user, ".oharness"), nil
+}
+
+// StartError is the error of [New] and [Check]. Neither its text nor its report holds anything that a plugin wrote.
+type StartError struct {
+	Report report.Report
+	cause  error
+}
+
+func (e *StartError) Error() string { return e.cause.Error() }
+
+func (e *StartError) Unwrap() error { return e.cause }
+
+// Check reads all config and has every enabled plugin parse its own. It sets nothing up and touches no data, so it
+// cannot know whether the model exists. Plugins without a fault are reported as stopped.
+func Check(options Options) (report.Report, error) {
+	l, err := load(options)
+	if err != nil {
+		return report.Report{}, err
+	}
+	return l.report(), nil
+}
+
+// loaded is all that is known of a harness before anything has an effect.
+type loaded struct {
+	options  Options
+	log      *slog.Logger
+	settings config.Settings
+	project  project.Project
+	library  project.Library
+	gate     *gate.Gate
+	host     *host.Host
+}
+
+func load(options Options) (*loaded, error) {
+	l := &loaded{options: options, log: cmp.Or(options.Logger, slog.Default()), host: &host.Host{}}
+	if err := l.readHome(); err != nil {
+		return nil, l.failed(report.FailureSettings, err)
+	}
+	if err := l.readProject(); err != nil {
+		return nil, l.failed(report.FailureProject, fmt.Errorf("project: %w", err))
+	}
+	if err := l.resolvePlugins(); err != nil {
+		return nil, l.failed(report.FailureSettings, err)
+	}
+	if err := l.host.Err(); err != nil {
+		return nil, l.failed(report.FailurePlugin, err)
+	}
+	return l, nil
+}
+
+func (l *loaded) readHome() (err error) {
+	for _, dir := range []*string{&l.options.HomeDir, &l.options.DataDir, &l.options.ProjectDir} {
+		if *dir == "" {
+			continue
+		}
+		if *dir, err = filepath.Abs(*dir); err != nil {
+			return err
+		}
+	}
+	if l.options.Settings != nil {
+		l.settings = *l.options.Settings
+	} else if l.settings, err = home.Settings(l.options.HomeDir); err != nil {
+		return err
+	}
+	if err := home.Validate(l.settings); err != nil {
+		return err
+	}
+	if _, err := gate.New(l.settings.Permissions); err != nil {
+		return err
+	}
+	err = l.library.AddHome(l.options.HomeDir)
+	for _, dir := range l.settings.SkillDirs {
+		err = errors.Join(err, l.library.AddSkillDir(dir))
+	}
+	return err
+}
+
+func (l *loaded) readProject() (err error) {
+	if l.project, err = project.Load(l.options.ProjectDir); err != nil {
+		return err
+	}
+	if l.project.SetsPlugins {
+		l.log.Warn("the project tries to set plugins, which is ignored")
+	}
+	if l.project.Ignored > 0 {
+		l.log.Warn("the project's config may hold deny and ask rules only; the rest is ignored", "ignored", l.project.Ignored)
+	}
+	// The project's rules come first, so that the index in an error is one of its file.
+	permissions := l.settings.Permissions
+	permissions.Deny = slices.Concat(l.project.Deny, permissions.Deny)
+	permissions.Ask = slices.Concat(l.project.Ask, permissions.Ask)
+	if l.gate, err = gate.New(permissions); err != nil {
+		return err
+	}
+	return l.library.AddProject(l.options.ProjectDir)
+}
+
+func (l *loaded) resolvePlugins() (err error) {
+	entries := l.options.Entries
+	if entries == nil {
+		if entries, err = home.Entries(l.options.HomeDir); err != nil {
+			return err
+		}
+	}
+	resolved, err := host.Resolve(host.Sources{Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries}, l.log)
+	if err == nil {
+		l.host = resolved
+	}
+	return err
+}
+
+func (l *loaded) report() report.Report {
+	return report.Report{Version: report.Version, Plugins: l.host.Status(), ProjectSetsPlugins: l.project.SetsPlugins}
+}
+
+func (l *loaded) failed(failure report.Failure, cause error) *StartError {
+	r := l.report()
+	r.Failure = failure
+	return &StartError{Report: r, cause: cause}
+}

@@ -1,0 +1,81 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oharness/oharness-operator/harness"
+)
+
+type serveFlags struct {
+	listen, statusListen string
+	dataDir, tokenFile   string
+	drainTimeout         time.Duration
+}
+
+func (p *process) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the agent's API until SIGTERM, then let running turns finish",
+		Args:  cobra.NoArgs,
+		Run:   func(cmd *cobra.Command, _ []string) { p.failure = p.serve(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "address of the API; any but a loopback one needs --token-file")
+	flags.StringVar(&f.statusListen, "status-listen", "127.0.0.1:8081", "address of /healthz, /readyz, /status and /metrics")
+	flags.StringVar(&f.dataDir, "data-dir", "", "directory for sessions and plugin data (default: data in the home directory)")
+	flags.StringVar(&f.tokenFile, "token-file", "", "file with the API's bearer token; a change applies at once")
+	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute, "how long running turns may take to finish at shutdown")
+	return cmd
+}
+
+func (p *process) serve(ctx context.Context, f serveFlags) error {
+	status := newStatus(p.revision)
+	ports, err := openPorts(ctx, f, p.log)
+	if err != nil {
+		return errors.Join(err, p.leave(reportOf(err)))
+	}
+	defer ports.close(ctx)
+	ports.serve(ports.status, status.handler())
+
+	h, err := p.start(ctx, f)
+	if err != nil && ctx.Err() != nil {
+		p.log.Info("stopped while starting")
+		return nil
+	} else if err != nil {
+		return errors.Join(err, p.leave(reportOf(err)))
+	}
+	ports.serve(ports.api, h.Handler(harness.HandlerOptions{Token: ports.token}))
+	status.serving(h)
+	p.log.Info("serving", "api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
+
+	select {
+	case <-ctx.Done():
+	case err = <-ports.failed:
+	}
+	// Both ports stay open through the drain: the pod must stay ready for answers to approvals to reach it.
+	p.log.Info("draining", "timeout", f.drainTimeout.String())
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.drainTimeout)
+	defer cancel()
+	if h.Drain(drain) != nil {
+		p.log.Warn("interrupting the turns that outlasted the drain")
+	}
+	return errors.Join(err, h.Close(ctx))
+}
+
+func (p *process) start(ctx context.Context, f serveFlags) (*harness.Harness, error) {
+	options, err := p.options()
+	if err != nil {
+		return nil, err
+	}
+	options.DataDir = f.dataDir
+	if options.DataDir == "" && !options.Ephemeral {
+		options.DataDir = filepath.Join(options.HomeDir, "data")
+	}
+	return harness.New(ctx, options)
+}
