@@ -220,7 +220,9 @@ var _ = Describe("Contributions", func() {
 	},
 		Entry("a model provider", func(r *plugin.Registrar) error {
 			p := provider("p", "m")
-			p.Stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) { return plugin.Reply{}, errMarker }
+			p.Stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+				return plugin.Reply{}, errMarker
+			}
 			return r.ModelProvider(p)
 		}),
 		Entry("an auth provider", func(r *plugin.Registrar) error {

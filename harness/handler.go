@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -37,4 +38,12 @@ func (h *Harness) Context() api.Context {
 			api.Skill{Name: skill.Name, Description: skill.Description, Source: skill.Source, Plugin: skill.Plugin})
 	}
 	return described
+}
+
+// Pages lists the plugins' pages, without their views.
+func (h *Harness) Pages() []api.Page { return h.engine.Registry.Pages() }
+
+// Page returns a plugin's page with its view.
+func (h *Harness) Page(ctx context.Context, id string) (api.Page, error) {
+	return h.engine.Registry.ReadPage(ctx, id)
 }

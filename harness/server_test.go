@@ -28,7 +28,9 @@ type response struct {
 	body   string
 }
 
-func serve(r *rig) site { return serveWith(r, harness.HandlerOptions{Token: func() string { return token }}) }
+func serve(r *rig) site {
+	return serveWith(r, harness.HandlerOptions{Token: func() string { return token }})
+}
 
 func serveWith(r *rig, options harness.HandlerOptions) site {
 	server := httptest.NewServer(r.Handler(options))

@@ -15,6 +15,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/internal/command"
+	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
 )
 
@@ -41,7 +42,7 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	var defaults []plugin.Plugin
 	listed := []plugin.Plugin{
-		auditjsonl.Plugin(), modelopenai.Plugin(),
+		auditjsonl.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

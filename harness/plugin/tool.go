@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -59,7 +60,7 @@ func SessionLocal(tool *Tool) { tool.SessionLocal = true }
 
 // Func makes a tool of a function. The schema is derived from the struct In: a field is required unless it is tagged
 // omitempty, and its "jsonschema" tag is its description. If In has a method "Subject() string", that is the tool's
-// subject. A type that has no schema makes the registration fail.
+// subject. A [json.RawMessage] field takes any object. A type that has no schema makes the registration fail.
 func Func[In any](name, description string, run func(context.Context, In) (string, error), options ...ToolOption) Tool {
 	tool := Tool{
 		Name: name, Description: description,
@@ -80,7 +81,8 @@ func Func[In any](name, description string, run func(context.Context, In) (strin
 			return subject.Subject()
 		},
 	}
-	if derived, err := jsonschema.For[In](nil); err == nil {
+	open := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}}
+	if derived, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: open}); err == nil {
 		tool.InputSchema, _ = json.Marshal(derived) // Without a schema, registration refuses the tool.
 	}
 	for _, apply := range options {

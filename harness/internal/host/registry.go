@@ -18,7 +18,7 @@ import (
 type Base struct {
 	// EngineTools are called directly: they end when they are cancelled, and are never abandoned.
 	EngineTools []plugin.Tool
-	Skills        []Skill
+	Skills      []Skill
 	// Tools and ModelProviders come from an embedding program.
 	Tools          []plugin.Tool
 	ModelProviders []plugin.ModelProvider

@@ -56,7 +56,9 @@ func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metri
 }
 
 // Handler serves the metrics.
-func (m *Metrics) Handler() http.Handler { return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}) }
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
 
 // TurnStarted counts a running turn.
 func (m *Metrics) TurnStarted() { m.running.Inc() }

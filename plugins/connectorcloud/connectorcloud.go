@@ -1,0 +1,85 @@
+// Package connectorcloud is the plugin connector-cloud, which lets an agent use a person's apps through a gateway.
+// It holds a login for the gateway, and never the key of the service behind it.
+package connectorcloud
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/gateway"
+)
+
+type config struct {
+	gateway.Config
+	PricingURL string `json:"pricingUrl"`
+}
+
+type connector struct {
+	cloud      *gateway.Client
+	pricingURL string
+}
+
+// Plugin returns connector-cloud. It does not use the network until a tool is called.
+func Plugin() plugin.Plugin {
+	return plugin.Define("connector-cloud", "1.0.0", func(r *plugin.Registrar, settings config) error {
+		cloud, err := gateway.New(r, settings.Config)
+		c := &connector{cloud: cloud, pricingURL: cmp.Or(settings.PricingURL, cloud.Origin()+"/pricing")}
+		return errors.Join(err,
+			r.Tool(plugin.Func("cloud_app_tools", "Without an app, list the apps that the person can connect. With one, "+
+				"return its tools with their schemas and versions, after asking the person to connect it if they have not.", c.tools)),
+			r.Tool(plugin.Func("cloud_app_execute", "Run a tool of an app on the person's account. "+
+				"Take the tool's name, version and argument schema from cloud_app_tools.", c.execute)))
+	})
+}
+
+type toolsInput struct {
+	App string `json:"app,omitempty" jsonschema:"The app's slug, such as gmail; leave out to list the apps"`
+}
+
+func (in toolsInput) Subject() string { return in.App }
+
+func (c *connector) tools(ctx context.Context, in toolsInput) (string, error) {
+	catalog, err := gateway.Post[json.RawMessage](ctx, c.cloud, wire.PathCatalog, wire.AppRequest(in))
+	return string(catalog), c.explain(err)
+}
+
+type executeInput struct {
+	App       string          `json:"app"       jsonschema:"The app's slug"`
+	Tool      string          `json:"tool"      jsonschema:"The tool's exact name"`
+	Version   string          `json:"version"   jsonschema:"The tool's version"`
+	Arguments json.RawMessage `json:"arguments" jsonschema:"The tool's arguments, as its schema describes them"`
+}
+
+func (in executeInput) Subject() string { return in.App + "/" + in.Tool }
+
+func (c *connector) execute(ctx context.Context, in executeInput) (string, error) {
+	result, err := gateway.Post[wire.Result](ctx, c.cloud, wire.PathExecute, wire.Execution(in))
+	switch {
+	case errors.Is(err, gateway.ErrNoReply), gateway.CodeOf(err) == wire.CodeOutcomeUnknown:
+		return "", fmt.Errorf("outcome unknown: %w. The tool may have run, and was not tried again; check before repeating it", err)
+	case err != nil:
+		return "", c.explain(err)
+	case !result.Successful:
+		return "", fmt.Errorf("%s reported a failure: %s", in.App, cmp.Or(result.Error, string(result.Data)))
+	}
+	return string(result.Data), nil
+}
+
+// explain adds the next step to a refusal.
+func (c *connector) explain(err error) error {
+	switch gateway.CodeOf(err) {
+	case wire.CodePlanRequired:
+		return fmt.Errorf("%w. Tell the person that using more apps needs a paid plan: %s", err, c.pricingURL)
+	case wire.CodeVersionChanged:
+		return fmt.Errorf("%w. Call cloud_app_tools again for the current schema and version", err)
+	case wire.CodeUnauthorized:
+		return fmt.Errorf("the Cloud gateway refused this harness's login: %w", err)
+	default:
+		return err
+	}
+}

@@ -1,0 +1,96 @@
+// Package gateway is how built-in plugins reach the Cloud gateway: which address, with which login.
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	// requestTimeout is above the time that the gateway gives an execution.
+	requestTimeout = 2 * time.Minute
+	maxReply       = 8 << 20
+)
+
+// ErrNoReply means that a request may have arrived, and that its reply did not.
+var ErrNoReply = errors.New("the Cloud gateway gave no reply that could be read")
+
+// Client makes requests with one plugin's login. Its errors hold neither the token nor the URL.
+type Client struct {
+	http  *http.Client
+	login login
+	// unusable is why there is no login. It is the error of each request, and not of the plugin's start.
+	unusable error
+}
+
+// New resolves the address and the login, without using the network.
+func New(r *plugin.Registrar, config Config) (*Client, error) {
+	c := &Client{http: &http.Client{
+		Timeout:   requestTimeout,
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second},
+		// A login is never sent to another origin.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	c.login, c.unusable = resolve(config, r.HomeDir())
+	return c, r.OnDispose(func(context.Context) error {
+		c.http.CloseIdleConnections()
+		return nil
+	})
+}
+
+// Origin returns the gateway's scheme, host and port.
+func (c *Client) Origin() string { return c.login.origin }
+
+// Post sends one request, once. A refusal is a [*wire.Error].
+func Post[Reply, Request any](ctx context.Context, c *Client, path string, body Request) (reply Reply, err error) {
+	token, err := c.login.token()
+	if err = cmp.Or(c.unusable, err); err != nil {
+		return reply, err
+	}
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return reply, fmt.Errorf("encode the request: %w", err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.login.site+path, bytes.NewReader(encoded))
+	if err != nil {
+		return reply, errors.New("the Cloud address is not usable")
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.http.Do(request)
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return reply, errors.New("the Cloud gateway cannot be reached; nothing was sent")
+	} else if err != nil {
+		return reply, ErrNoReply
+	}
+	defer response.Body.Close() //nolint:errcheck // It was only read.
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	data = bytes.ReplaceAll(data, []byte(token), []byte("[redacted]"))
+	if err == nil && response.StatusCode == http.StatusOK && json.Unmarshal(data, &reply) == nil {
+		return reply, nil
+	}
+	var refusal wire.ErrorReply
+	if json.Unmarshal(data, &refusal) == nil && refusal.Error != nil && refusal.Error.Code != "" {
+		return reply, refusal.Error
+	}
+	return reply, fmt.Errorf("%w (HTTP %d)", ErrNoReply, response.StatusCode)
+}
+
+// CodeOf returns the code of a refusal, or "" for any other error.
+func CodeOf(err error) wire.Code {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}

@@ -1,0 +1,106 @@
+// Package provider holds what the built-in model providers share: their config, and how they explain a failed call.
+//
+// The vendors' SDKs make the requests and decode the event streams. The bodies are the providers' own small types:
+// compatible servers add fields that must go back verbatim, and the SDKs' types for whole APIs would triple the binary.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// Config is the part of a provider's config that all have.
+type Config struct {
+	APIKey  plugin.Secret  `json:"apiKey"`
+	BaseURL plugin.Secret  `json:"baseURL"`
+	Models  []plugin.Model `json:"models"`
+}
+
+var headerValue = regexp.MustCompile(`^[!-~]*$`)
+
+// Validate trims what was pasted around the key and the URL, and checks the fields.
+func (c *Config) Validate() error {
+	c.APIKey = plugin.Secret(strings.TrimSpace(string(c.APIKey)))
+	c.BaseURL = plugin.Secret(strings.TrimSpace(string(c.BaseURL)))
+	if !headerValue.MatchString(string(c.APIKey)) {
+		return &plugin.FieldError{Field: "apiKey", Problem: "must be one word of ASCII characters"}
+	}
+	base, err := url.Parse(string(c.BaseURL))
+	if c.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
+		return &plugin.FieldError{Field: "baseURL", Problem: "must be an http or https URL"}
+	}
+	seen := map[string]bool{"": true}
+	for _, model := range c.Models {
+		if seen[model.ID] || model.ContextWindow < 0 {
+			return &plugin.FieldError{Field: "models", Problem: "need an id of their own each, and no negative contextWindow"}
+		}
+		seen[model.ID] = true
+	}
+	return nil
+}
+
+// Endpoint is the server of one provider.
+type Endpoint struct {
+	BaseURL string
+	Client  *http.Client
+	// hosted says that the server is the vendor's, which answers nobody without a key.
+	hosted bool
+}
+
+// Stream makes one model call at an endpoint.
+type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error)
+
+// Register adds the provider. Without a key it adds no auth provider, so that another plugin can.
+func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stream) error {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport = standard.Clone()
+	}
+	transport.MaxIdleConnsPerHost = 64
+	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), hosted: c.BaseURL == "", Client: &http.Client{
+		Transport: transport,
+		// A redirect would carry the key to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	err := errors.Join(
+		r.OnDispose(func(context.Context) error {
+			transport.CloseIdleConnections()
+			return nil
+		}),
+		r.ModelProvider(plugin.ModelProvider{
+			ID: id, Models: c.Models, AnyModel: true,
+			Stream: func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+				if request.Credential == "" && endpoint.hosted {
+					return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: "provider " + id + " has no key; set apiKey in its plugin's config"}
+				}
+				reply, err := stream(ctx, endpoint, request, emit)
+				if err != nil {
+					return plugin.Reply{}, explain(err, secretsOf(endpoint.BaseURL, request.Credential))
+				}
+				return reply, nil
+			},
+		}))
+	if key := c.APIKey; key != "" {
+		credential := func(context.Context, plugin.CredentialStore) (plugin.Secret, error) { return key, nil }
+		err = errors.Join(err, r.AuthProvider(plugin.AuthProvider{Provider: id, Credential: credential}))
+	}
+	return err
+}
+
+// CallID returns id if a provider accepts it, and else a stand-in that is the same for the call and for its result.
+func CallID(id string, accepted func(string) bool) string {
+	if accepted(id) {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return "call_" + hex.EncodeToString(sum[:12])
+}

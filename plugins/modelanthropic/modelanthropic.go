@@ -1,0 +1,57 @@
+// Package modelanthropic is the plugin model-anthropic: the provider "anthropic", for Anthropic's Messages API.
+package modelanthropic
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
+)
+
+const defaultMaxOutputTokens = 16_000
+
+type config struct {
+	provider.Config
+	MaxOutputTokens int `json:"maxOutputTokens"`
+}
+
+func (c *config) Validate() error {
+	if c.MaxOutputTokens < 0 {
+		return &plugin.FieldError{Field: "maxOutputTokens", Problem: "must not be negative"}
+	}
+	return c.Config.Validate()
+}
+
+// Plugin returns model-anthropic. It reads no ANTHROPIC_ variable of the environment.
+func Plugin() plugin.Plugin {
+	return plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
+		return c.Register(r, "anthropic", "https://api.anthropic.com/", c.stream)
+	})
+}
+
+func (c *config) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	body, prefix := newRequest(request, cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens))
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return plugin.Reply{}, err
+	}
+	client := anthropic.Client{Options: []option.RequestOption{
+		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client), option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+	}}
+	if request.Credential != "" {
+		client.Options = append(client.Options, option.WithAPIKey(string(request.Credential)))
+	}
+	var response *http.Response
+	if err := client.Post(ctx, "v1/messages", nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(encoded))); err != nil {
+		return plugin.Reply{}, err
+	}
+	defer provider.Finish(response)
+	return readReply(response, prefix, emit)
+}

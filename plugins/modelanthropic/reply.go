@@ -1,0 +1,112 @@
+package modelanthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
+)
+
+type usage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+type event struct {
+	Type    string `json:"type"`
+	Index   int    `json:"index"`
+	Block   block  `json:"content_block"`
+	Message struct {
+		Usage *usage `json:"usage"`
+	} `json:"message"`
+	Usage *usage `json:"usage"`
+	Delta struct {
+		Text        string `json:"text"`
+		Thinking    string `json:"thinking"`
+		Signature   string `json:"signature"`
+		PartialJSON string `json:"partial_json"`
+		StopReason  string `json:"stop_reason"`
+	} `json:"delta"`
+}
+
+// partial is a block with the text, thinking or input that has been streamed for it.
+type partial struct {
+	block
+	streamed strings.Builder
+}
+
+func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) (plugin.Reply, error) {
+	var blocks []*partial
+	var used usage
+	var stopReason string
+	events := ssestream.NewDecoder(response)
+	for events.Next() {
+		// Later counts are totals: decoding into the same value overwrites those that an event has.
+		next := event{Usage: &used}
+		next.Message.Usage = &used
+		if err := json.Unmarshal(events.Event().Data, &next); err != nil && next.Type == "" {
+			return plugin.Reply{}, provider.ErrGarbled
+		}
+		switch next.Type {
+		case "content_block_start":
+			blocks = append(blocks, &partial{block: next.Block})
+		case "content_block_delta":
+			if next.Index < 0 || next.Index >= len(blocks) {
+				return plugin.Reply{}, provider.ErrGarbled
+			}
+			blocks[next.Index].streamed.WriteString(next.Delta.Text + next.Delta.Thinking + next.Delta.PartialJSON)
+			blocks[next.Index].Signature += next.Delta.Signature
+		case "message_delta":
+			stopReason = cmp.Or(next.Delta.StopReason, stopReason)
+		case "message_stop":
+			return assemble(blocks, used, stopReason, prefix)
+		case "error":
+			return plugin.Reply{}, provider.FaultIn(events.Event().Data)
+		}
+		emit(plugin.Delta{Text: next.Delta.Text, Reasoning: next.Delta.Thinking})
+	}
+	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
+}
+
+func assemble(blocks []*partial, used usage, stopReason, prefix string) (reply plugin.Reply, err error) {
+	reply.Usage = plugin.Usage{
+		InputTokens: used.Input + used.CacheRead + used.CacheWrite, OutputTokens: used.Output,
+		CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
+	}
+	switch stopReason {
+	case "max_tokens":
+		reply.Stop = plugin.StopCutOff
+	case "refusal":
+		reply.Stop = plugin.StopRefused
+	case "model_context_window_exceeded":
+		return reply, &provider.Fault{Type: "context_length_exceeded"}
+	}
+	kept, thought := native{Prefix: prefix}, false
+	for _, b := range blocks {
+		streamed := b.streamed.String()
+		switch b.Type {
+		case blockText:
+			if reply.Text += b.Text + streamed; strings.TrimSpace(b.Text+streamed) != "" { // The API refuses a blank block.
+				kept.Blocks = append(kept.Blocks, block{Type: blockText, Text: b.Text + streamed})
+			}
+		case blockToolUse:
+			reply.Calls = append(reply.Calls, plugin.ToolCall{ID: b.ID, Name: b.Name, Input: json.RawMessage(cmp.Or(streamed, string(b.Input)))})
+			kept.Blocks = append(kept.Blocks, block{Type: blockToolUse})
+		case blockThinking:
+			kept.Blocks, thought = append(kept.Blocks, block{Type: blockThinking, Thinking: &streamed, Signature: b.Signature}), true
+		case blockRedacted:
+			kept.Blocks, thought = append(kept.Blocks, block{Type: blockRedacted, Data: b.Data}), true
+		}
+	}
+	if thought {
+		reply.Native, err = json.Marshal(kept)
+	}
+	return reply, err
+}

@@ -1,0 +1,93 @@
+package modelopenai
+
+import (
+	"encoding/json"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+type chatRequest struct {
+	Model         string        `json:"model"`
+	Messages      []chatMessage `json:"messages"`
+	Tools         []chatTool    `json:"tools,omitempty"`
+	Stream        bool          `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+}
+
+type chatTool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type chatMessage struct {
+	Role       string     `json:"role"`
+	Content    string     `json:"content,omitempty"`
+	Refusal    string     `json:"refusal,omitempty"`
+	ToolCalls  []chatCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	chatReasoning
+}
+
+// chatReasoning is what compatible servers add to a message, and want back under the name that they gave it.
+type chatReasoning struct {
+	ReasoningContent string            `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+}
+
+type chatCall struct {
+	Index    *int   `json:"index,omitempty"`
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// chatNative is the stored form of a reply's additions.
+type chatNative struct {
+	chatReasoning
+	// CallExtras holds the extra_content of calls, by position.
+	CallExtras map[int]json.RawMessage `json:"callExtras,omitempty"`
+}
+
+func newChatRequest(request plugin.ModelRequest) chatRequest {
+	body := chatRequest{Model: request.Model, Stream: true, Messages: make([]chatMessage, 0, len(request.Messages)+1)}
+	body.StreamOptions.IncludeUsage = true
+	if request.System != "" {
+		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: request.System})
+	}
+	for _, message := range request.Messages {
+		for _, result := range message.Results {
+			body.Messages = append(body.Messages, chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)})
+		}
+		if message.Role != plugin.RoleTool {
+			body.Messages = append(body.Messages, newChatMessage(message))
+		}
+	}
+	for _, tool := range request.Tools {
+		body.Tools = append(body.Tools, chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema}})
+	}
+	return body
+}
+
+func newChatMessage(message plugin.Message) chatMessage {
+	converted := chatMessage{Role: string(message.Role), Content: message.Text}
+	var callExtras map[int]json.RawMessage
+	if message.Native != nil {
+		var native chatNative
+		_ = json.Unmarshal(message.Native, &native) // What the Responses API left has none of these fields.
+		converted.chatReasoning, callExtras = native.chatReasoning, native.CallExtras
+	}
+	for i, call := range message.Calls {
+		wire := chatCall{ID: callID(call.ID), Type: "function", ExtraContent: callExtras[i]}
+		wire.Function.Name, wire.Function.Arguments = call.Name, string(call.Input)
+		converted.ToolCalls = append(converted.ToolCalls, wire)
+	}
+	return converted
+}

@@ -1,0 +1,194 @@
+package modelopenai
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
+)
+
+const (
+	itemReasoning = "reasoning"
+	itemMessage   = "message"
+	itemCall      = "function_call"
+)
+
+// responsesRequest never has the server store anything: the session is ours, and carries the encrypted reasoning.
+type responsesRequest struct {
+	Model          string     `json:"model"`
+	Instructions   string     `json:"instructions,omitempty"`
+	Input          []item     `json:"input"`
+	Tools          []function `json:"tools,omitempty"`
+	PromptCacheKey string     `json:"prompt_cache_key,omitempty"`
+	Store          bool       `json:"store"`
+	Stream         bool       `json:"stream"`
+}
+
+type item struct {
+	Type string `json:"type"`
+	ID   string `json:"id,omitempty"`
+
+	Role  string `json:"role,omitempty"`
+	Phase string `json:"phase,omitempty"`
+	// Content is a string in a request, and a list of parts in a reply.
+	Content json.RawMessage `json:"content,omitempty"`
+
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    string `json:"output,omitempty"`
+
+	Summary          json.RawMessage `json:"summary,omitempty"`
+	EncryptedContent string          `json:"encrypted_content,omitempty"`
+}
+
+// responsesNative keeps a reply's items in order. A call is a placeholder for the message's call at that position.
+type responsesNative struct {
+	Items []item `json:"items"`
+}
+
+func newResponsesRequest(request plugin.ModelRequest) responsesRequest {
+	body := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
+	for _, message := range request.Messages {
+		body.Input = appendItems(body.Input, message)
+	}
+	for _, tool := range request.Tools {
+		// Strict is the default here, and refuses any schema with an optional field.
+		body.Tools = append(body.Tools,
+			function{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema, Strict: new(false)})
+	}
+	return body
+}
+
+func appendItems(items []item, message plugin.Message) []item {
+	for _, result := range message.Results {
+		items = append(items, item{Type: "function_call_output", CallID: callID(result.CallID), Output: resultText(result)})
+	}
+	var native responsesNative
+	if json.Unmarshal(message.Native, &native) != nil || native.Items == nil {
+		if message.Text != "" {
+			native.Items = []item{textItem(message.Role, message.Text, "")}
+		}
+		for range message.Calls {
+			native.Items = append(native.Items, item{Type: itemCall})
+		}
+	}
+	calls := message.Calls
+	for _, next := range native.Items {
+		if next.Type == itemCall && len(calls) > 0 {
+			next.CallID, next.Name, next.Arguments, calls = callID(calls[0].ID), calls[0].Name, string(calls[0].Input), calls[1:]
+		}
+		items = append(items, next)
+	}
+	return items
+}
+
+func textItem(role plugin.Role, text, phase string) item {
+	content, _ := json.Marshal(text) // A string always encodes.
+	return item{Type: itemMessage, Role: string(role), Content: content, Phase: phase}
+}
+
+type responsesEvent struct {
+	Type     string `json:"type"`
+	Delta    string `json:"delta"`
+	Item     item   `json:"item"`
+	Response struct {
+		Error             json.RawMessage `json:"error"`
+		IncompleteDetails struct {
+			Reason string `json:"reason"`
+		} `json:"incomplete_details"`
+		Usage struct {
+			Input         int64        `json:"input_tokens"`
+			Output        int64        `json:"output_tokens"`
+			InputDetails  tokenDetails `json:"input_tokens_details"`
+			OutputDetails tokenDetails `json:"output_tokens_details"`
+		} `json:"usage"`
+	} `json:"response"`
+}
+
+func streamResponses(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	response, err := post(ctx, at, request.Credential, "responses", newResponsesRequest(request))
+	if err != nil {
+		return plugin.Reply{}, err
+	}
+	defer provider.Finish(response)
+	var reply responsesReply
+	events := ssestream.NewDecoder(response)
+	for events.Next() {
+		var event responsesEvent
+		// An event that we do not know may use a field's name for another type.
+		if err := json.Unmarshal(events.Event().Data, &event); err != nil && event.Type == "" {
+			return plugin.Reply{}, provider.ErrGarbled
+		}
+		var delta plugin.Delta
+		switch event.Type {
+		case "response.output_text.delta", "response.refusal.delta":
+			delta.Text = event.Delta
+		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+			delta.Reasoning = event.Delta
+		case "response.output_item.done": // The copy in output_item.added may be incomplete.
+			reply.add(event.Item)
+		case "response.completed", "response.incomplete":
+			return reply.finish(event)
+		case "response.failed":
+			return plugin.Reply{}, provider.FaultIn(event.Response.Error)
+		case "error":
+			return plugin.Reply{}, provider.FaultIn(events.Event().Data)
+		}
+		emit(delta)
+	}
+	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
+}
+
+type responsesReply struct {
+	plugin.Reply
+	native   responsesNative
+	reasoned bool
+}
+
+func (r *responsesReply) add(done item) {
+	switch done.Type {
+	case itemCall:
+		r.Calls = append(r.Calls, plugin.ToolCall{ID: done.CallID, Name: done.Name, Input: json.RawMessage(done.Arguments)})
+		r.native.Items = append(r.native.Items, item{Type: itemCall})
+	case itemMessage:
+		var parts []struct{ Text, Refusal string }
+		_ = json.Unmarshal(done.Content, &parts) // A message without parts has no text.
+		var text string
+		for _, part := range parts {
+			if text += part.Text + part.Refusal; part.Refusal != "" {
+				r.Stop = plugin.StopRefused
+			}
+		}
+		if r.Text += text; text != "" {
+			r.native.Items = append(r.native.Items, textItem(plugin.RoleAssistant, text, done.Phase))
+		}
+	case itemReasoning:
+		if done.EncryptedContent == "" {
+			return // The server would look for the item in its store, and refuse the request.
+		}
+		if done.Summary == nil {
+			done.Summary = json.RawMessage("[]")
+		}
+		r.reasoned = true
+		r.native.Items = append(r.native.Items, item{Type: itemReasoning, ID: done.ID, Summary: done.Summary, EncryptedContent: done.EncryptedContent})
+	}
+}
+
+func (r *responsesReply) finish(last responsesEvent) (_ plugin.Reply, err error) {
+	used := last.Response.Usage
+	r.Usage = usageOf(used.Input, used.Output, used.InputDetails, used.OutputDetails)
+	if last.Response.IncompleteDetails.Reason == "content_filter" {
+		r.Stop = plugin.StopRefused
+	} else if last.Type == "response.incomplete" {
+		r.Stop = plugin.StopCutOff
+	}
+	if r.reasoned {
+		r.Native, err = json.Marshal(r.native)
+	}
+	return r.Reply, err
+}
