@@ -1,0 +1,83 @@
+package v1
+
+// Condition types.
+const (
+	// ConditionReady is true when the wanted revision of a Harness serves with every required plugin active, and when
+	// the Secrets of a RuntimePluginSet resolve.
+	ConditionReady = "Ready"
+	// ConditionAvailable is true when some revision serves.
+	ConditionAvailable = "Available"
+	// ConditionReconciling is true while the operator works towards the spec, or waits for something that it names.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is true when the spec cannot be carried out as it is.
+	ConditionStalled = "Stalled"
+	// ConditionDegraded is true when a Harness serves, but an optional plugin failed or its project tried to set plugins.
+	ConditionDegraded = "Degraded"
+	// PluginConditionPrefix, followed by an id, is the type of the condition that is true when that plugin is active.
+	PluginConditionPrefix = "plugin.oharness.dev/"
+)
+
+// Reasons of a plugin's condition. When a required plugin is why a Harness is not ready, Ready has its reason too.
+const (
+	ReasonActive          = "Active"
+	ReasonDisabled        = "Disabled"
+	ReasonNotFound        = "NotFound"
+	ReasonIncompatibleAPI = "IncompatibleAPI"
+	ReasonConfigInvalid   = "ConfigInvalid"
+	ReasonConflict        = "Conflict"
+	ReasonSetupFailed     = "SetupFailed"
+	ReasonStartFailed     = "StartFailed"
+	ReasonExited          = "Exited"
+	ReasonStopped         = "Stopped"
+)
+
+// Reasons for which nothing needs doing.
+const (
+	ReasonServing   = "Serving"
+	ReasonSuspended = "Suspended"
+	ReasonResolved  = "Resolved"
+	// ReasonAsExpected goes with Reconciling, Stalled and Degraded when they are false.
+	ReasonAsExpected = "AsExpected"
+)
+
+// Reasons for which a Harness is reconciling.
+const (
+	ReasonPluginSetNotFound = "PluginSetNotFound"
+	ReasonSecretNotFound    = "SecretNotFound"
+	ReasonConfigMapNotFound = "ConfigMapNotFound"
+	ReasonKeyNotFound       = "KeyNotFound"
+	ReasonUpgradeQueued     = "UpgradeQueued"
+	ReasonChecking          = "Checking"
+	ReasonDraining          = "Draining"
+	ReasonStarting          = "Starting"
+	ReasonClaimPending      = "ClaimPending"
+	ReasonUnschedulable     = "Unschedulable"
+	ReasonReportUnavailable = "ReportUnavailable"
+)
+
+// Reasons for which a Harness is stalled, beside those of a plugin.
+const (
+	ReasonDuplicatePlugin      = "DuplicatePlugin"
+	ReasonRevisionTooLarge     = "RevisionTooLarge"
+	ReasonCABundleInvalid      = "CABundleInvalid"
+	ReasonProjectInvalid       = "ProjectInvalid"
+	ReasonSettingsInvalid      = "SettingsInvalid"
+	ReasonUnknownModel         = "UnknownModel"
+	ReasonImagePullFailed      = "ImagePullFailed"
+	ReasonPodRefused           = "PodRefused"
+	ReasonPodFailed            = "PodFailed"
+	ReasonPodStuck             = "PodStuck"
+	ReasonStartTimeout         = "StartTimeout"
+	ReasonDataLocked           = "DataLocked"
+	ReasonStorageFailed        = "StorageFailed"
+	ReasonStorageChangeRefused = "StorageChangeRefused"
+	ReasonClaimDeleted         = "ClaimDeleted"
+	ReasonNameTaken            = "NameTaken"
+	ReasonObjectRefused        = "ObjectRefused"
+)
+
+// Reasons for which a Harness is degraded.
+const (
+	ReasonOptionalPluginFailed = "OptionalPluginFailed"
+	ReasonProjectSetsPlugins   = "ProjectSetsPlugins"
+)

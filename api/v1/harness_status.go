@@ -1,0 +1,58 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// HarnessStatus is what the operator has found. It never holds a config value, or text that a plugin wrote.
+type HarnessStatus struct {
+	// observedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// conditions are Ready, Available, Reconciling, Stalled, Degraded, and plugin.oharness.dev/ID for each plugin.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// revision is the number of the revision that serves.
+	// +optional
+	Revision int64 `json:"revision,omitempty"`
+	// wantedRevision is the number of the revision that the spec, its sets and their Secrets give. It is absent while
+	// they give none.
+	// +optional
+	WantedRevision int64 `json:"wantedRevision,omitempty"`
+	// latestRevision is the highest number so far. No number is used twice.
+	// +optional
+	LatestRevision int64 `json:"latestRevision,omitempty"`
+	// endpoint is the address of the session API within the cluster.
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+	// pluginSummary is "active/enabled", counted from plugins.
+	// +optional
+	PluginSummary string `json:"pluginSummary,omitempty"`
+	// plugins is what the serving process says of each plugin or, with none serving, what the failed one said.
+	// +listType=map
+	// +listMapKey=id
+	// +optional
+	Plugins []PluginStatus `json:"plugins,omitempty"`
+}
+
+// PluginStatus is the state of one plugin.
+type PluginStatus struct {
+	// id is the plugin's.
+	// +required
+	ID string `json:"id"`
+	// version is the plugin's own.
+	// +optional
+	Version string `json:"version,omitempty"`
+	// required says that the harness does not serve without the plugin.
+	// +optional
+	Required bool `json:"required"`
+	// state is "active", "disabled", "failed" or "stopped".
+	// +required
+	State string `json:"state"`
+	// phase is where the plugin failed: "resolve", "config", "setup", "start", "run" or "dispose".
+	// +optional
+	Phase string `json:"phase,omitempty"`
+	// reason is why it failed, as in its condition.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+}

@@ -1,0 +1,25 @@
+package v1
+
+const (
+	// HarnessLabel is on every object that belongs to a Harness, with its name as the value.
+	HarnessLabel = "oharness.dev/harness"
+	// RevisionLabel is on a revision and on the pods that are made from it, with its number as the value.
+	RevisionLabel = "oharness.dev/revision"
+	// RestartedAtAnnotation on a Harness rolls its pod, and retries a failed revision, whenever its value changes.
+	RestartedAtAnnotation = "oharness.dev/restartedAt"
+
+	// ContainerName is the container that runs the harness.
+	ContainerName = "harness"
+	// TokenKey is the key of the API token in its Secret.
+	TokenKey = "token"
+	// APIPort serves the session API and the web chat, to holders of the token.
+	APIPort = 8080
+	// StatusPort serves probes, the plugin report and metrics, to anyone.
+	StatusPort = 8081
+)
+
+// ObjectName returns the name of the Harness's pod, Service, ServiceAccount, claim, NetworkPolicy and token Secret.
+func (h *Harness) ObjectName() string { return h.Name + "-harness" }
+
+// CheckPodName returns the name of the pod that checks a revision before it is rolled out.
+func (h *Harness) CheckPodName() string { return h.ObjectName() + "-check" }

@@ -1,0 +1,46 @@
+// Command oharness-operator runs Harnesses on Kubernetes.
+package main
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/oharness/oharness-operator/controllers"
+)
+
+func main() {
+	var options controllers.Options
+	cmd := &cobra.Command{
+		Use:   "oharness-operator",
+		Short: "Run Harnesses on Kubernetes",
+		Long:  "Run Harnesses on Kubernetes. Outside a pod, the cluster is that of $KUBECONFIG.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.SilenceUsage = true
+			logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
+			ctrl.SetLogger(logger)
+			klog.SetLogger(logger)
+			cluster, err := ctrl.GetConfig()
+			if err != nil {
+				return err
+			}
+			return controllers.Run(ctrl.SetupSignalHandler(), cluster, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.HarnessImage, "harness-image", "", "image of the Harnesses that name none (required)")
+	flags.IntVar(&options.MaxConcurrentRollouts, "max-concurrent-rollouts", 5, "how many Harnesses move to a new --harness-image at a time")
+	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "the only namespaces to watch, for which Roles suffice (default: all)")
+	flags.BoolVar(&options.LeaderElection, "leader-elect", false, "act only while holding a lease, so that several replicas can run")
+	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's)")
+	flags.StringVar(&options.ProbeAddress, "probe-listen", "", "address of /healthz and /readyz (default: none)")
+	flags.StringVar(&options.MetricsAddress, "metrics-listen", "", "address of /metrics, over TLS and for authorised callers (default: none)")
+	if cmd.Execute() != nil {
+		os.Exit(1)
+	}
+}

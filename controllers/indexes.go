@@ -1,0 +1,94 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/revision"
+	"github.com/oharness/oharness-operator/controllers/internal/rollout"
+)
+
+// Indexes of the cache, so that an event costs what it concerns and not what the namespace holds.
+const (
+	harnessesBySet       = "set"
+	harnessesByConfigMap = "configMap"
+	setsBySecret         = "secret"
+	revisionsByHarness   = "harness"
+	revisionsAdmitted    = "admitted"
+)
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		index(ctx, indexer, harnessesBySet, setsOf),
+		index(ctx, indexer, harnessesByConfigMap, configMapsOf),
+		index(ctx, indexer, setsBySecret, secretsOf),
+		index(ctx, indexer, revisionsByHarness, func(s *corev1.Secret) []string {
+			return onlyIf(s.Type == revision.SecretType, s.Labels[v1.HarnessLabel])
+		}),
+		index(ctx, indexer, revisionsAdmitted, func(s *corev1.Secret) []string {
+			return onlyIf(s.Type == revision.SecretType && rollout.MarksIn(s.Annotations).Admitted, "true")
+		}),
+	)
+}
+
+func index[T any, P pointerTo[T]](ctx context.Context, indexer client.FieldIndexer, name string, values func(P) []string) error {
+	return indexer.IndexField(ctx, P(new(T)), name, func(object client.Object) []string {
+		typed, _ := object.(P)
+		return values(typed)
+	})
+}
+
+func onlyIf(applies bool, value string) []string {
+	if applies {
+		return []string{value}
+	}
+	return nil
+}
+
+func setsOf(harness *v1.Harness) (names []string) {
+	for _, ref := range harness.Spec.PluginSetRefs {
+		names = append(names, ref.Name)
+	}
+	return names
+}
+
+func configMapsOf(harness *v1.Harness) (names []string) {
+	if project := harness.Spec.Project; project != nil {
+		names = append(names, project.ConfigMapRef.Name)
+	}
+	if bundle := harness.Spec.CABundleRef; bundle != nil {
+		names = append(names, bundle.Name)
+	}
+	return names
+}
+
+func secretsOf(set *v1.RuntimePluginSet) (names []string) {
+	for _, entry := range set.Spec.Plugins {
+		if revision.NeedsSecret(entry) {
+			names = append(names, entry.ConfigSecretRef.Name)
+		}
+	}
+	return names
+}
+
+// listReferring lists the objects that refer to another by an index. They are the cache's own, and must not be changed.
+func listReferring(ctx context.Context, c client.Reader, list client.ObjectList, index string, to client.Object) {
+	err := c.List(ctx, list, client.InNamespace(to.GetNamespace()), client.MatchingFields{index: to.GetName()}, client.UnsafeDisableDeepCopy)
+	if err != nil && ctx.Err() == nil { // A cache fails only when it is stopping.
+		log.FromContext(ctx).Error(err, "list by index", "index", index)
+	}
+}
+
+func requestsFor[T any, P pointerTo[T]](items []T) []reconcile.Request {
+	requests := make([]reconcile.Request, len(items))
+	for i := range items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(P(&items[i]))
+	}
+	return requests
+}

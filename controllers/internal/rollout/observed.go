@@ -1,0 +1,130 @@
+package rollout
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
+)
+
+// MarksAnnotation holds a revision's [Marks].
+const MarksAnnotation = "oharness.dev/marks"
+
+// Observed is all that a rollout depends on. All of it lives in the cluster.
+type Observed struct {
+	Suspend bool
+	// Blocked says that something which a pod needs is missing or somebody else's.
+	Blocked bool
+	// Unstored says that the inputs give a revision which does not exist yet.
+	Unstored bool
+	// Wanted is the number of the revision that the inputs give, or zero.
+	Wanted    int64
+	Revisions []Revision
+	// Recorded is the highest number that the Harness's status remembers. A higher one is not deleted, or it would be
+	// used again.
+	Recorded int64
+	// Upgrade says that Wanted differs from the last good revision in the operator's default image alone.
+	Upgrade bool
+	// Pod and Check are nil when they do not exist.
+	Pod, Check *Pod
+}
+
+// Revision is a stored revision.
+type Revision struct {
+	Number int64
+	Marks
+}
+
+// Marks are what has become of a revision. They are written before they are acted on.
+type Marks struct {
+	// Admitted says that an upgrade has had its turn, and holds a place until it is good or has failed.
+	Admitted bool `json:"admitted,omitempty"`
+	// Checked says that the check passed or was skipped.
+	Checked bool `json:"checked,omitempty"`
+	// Good says that the revision has served.
+	Good bool `json:"good,omitempty"`
+	// Attempt counts the retries.
+	Attempt int      `json:"attempt,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+}
+
+// MarksIn reads the marks among a revision's annotations.
+func MarksIn(annotations map[string]string) Marks {
+	var marks Marks
+	_ = json.Unmarshal([]byte(annotations[MarksAnnotation]), &marks) // A new revision has none.
+	return marks
+}
+
+// String returns the value of the annotation.
+func (m Marks) String() string {
+	text, _ := json.Marshal(m) // It has nothing that fails to encode.
+	return string(text)
+}
+
+// Failure is a failed check or start.
+type Failure struct {
+	Fault
+	At time.Time `json:"at"`
+}
+
+// Fault is why a pod does not work.
+type Fault struct {
+	problem.Problem
+	// Transient says that the cause may lie outside the revision, so that it is worth another try.
+	Transient bool `json:"transient,omitempty"`
+}
+
+// Pod is the state of the harness's container, whatever the phase of its pod: sidecars get injected.
+type Pod struct {
+	Revision int64
+	Attempt  int
+	Created  time.Time
+	// Ready says that the harness serves, and Passed that a check has ended well.
+	Ready, Passed bool
+	Terminating   bool
+	// Ended says that the pod was evicted or has failed, and will not run again.
+	Ended bool
+	// Unplaced says that the pod has no node.
+	Unplaced bool
+	// Fault is set when the harness has exited, cannot be started, or has been unready for too long.
+	Fault *Fault
+}
+
+// Serves reports whether the pod takes turns.
+func (p *Pod) Serves() bool { return p != nil && p.Ready && !p.Terminating }
+
+// Revision returns the revision of that number, or nil.
+func (o Observed) Revision(number int64) *Revision {
+	if i := slices.IndexFunc(o.Revisions, func(r Revision) bool { return r.Number == number }); i >= 0 {
+		return &o.Revisions[i]
+	}
+	return nil
+}
+
+// LastGood returns the number of the revision to fall back on, or zero.
+func (o Observed) LastGood() (number int64) {
+	for _, r := range o.Revisions {
+		if r.Good && o.Pod.Serves() && o.Pod.Revision == r.Number {
+			return r.Number
+		}
+		if r.Good {
+			number = max(number, r.Number)
+		}
+	}
+	return number
+}
+
+// NextNumber returns the number of a new revision.
+func (o Observed) NextNumber() int64 {
+	highest := o.Recorded
+	for _, r := range o.Revisions {
+		highest = max(highest, r.Number)
+	}
+	for _, pod := range []*Pod{o.Pod, o.Check} {
+		if pod != nil {
+			highest = max(highest, pod.Revision)
+		}
+	}
+	return highest + 1
+}

@@ -1,0 +1,227 @@
+// Package rollout decides the next write of a Harness's rollout, from what was observed and nothing else. The operator
+// may therefore die between any two writes.
+//
+// The operator owns its pods, because a StatefulSet sticks on a pod that bad config keeps from starting, and cannot check
+// a change before it stops the pod that serves.
+package rollout
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	// StartTimeout is how long a pod may stay unready, and a check may take.
+	StartTimeout = 5 * time.Minute
+	// PlacementTimeout is how long a check waits for a node before it is skipped.
+	PlacementTimeout = time.Minute
+
+	firstRetry = time.Minute
+	lastRetry  = time.Hour
+	// minLifetime keeps a pod that its kubelet rejects from being replaced in a tight loop.
+	minLifetime = 10 * time.Second
+)
+
+// Action is a kind of write.
+type Action string
+
+// The actions. Each that concerns a revision has its number in the step.
+const (
+	// Wait writes nothing.
+	Wait Action = ""
+	// Store creates the wanted revision.
+	Store Action = "Store"
+	Prune Action = "Prune"
+	// These replace a revision's marks by those of the step. Admit does so only if there is a place.
+	Admit       Action = "Admit"
+	Withdraw    Action = "Withdraw"
+	MarkChecked Action = "MarkChecked"
+	SkipCheck   Action = "SkipCheck"
+	MarkGood    Action = "MarkGood"
+	MarkFailed  Action = "MarkFailed"
+	Retry       Action = "Retry"
+
+	StartCheck  Action = "StartCheck"
+	DeleteCheck Action = "DeleteCheck"
+	StartPod    Action = "StartPod"
+	// DeletePod is also the drain.
+	DeletePod Action = "DeletePod"
+)
+
+// Step is one write.
+type Step struct {
+	Action   Action
+	Revision int64
+	Marks    Marks
+}
+
+// Next returns the first step that applies. What was learnt is recorded first, then pods are seen to, and tidying is last.
+func Next(o Observed, now time.Time) Step {
+	for _, rule := range []func(Observed, time.Time) Step{
+		recordGood, suspend, store, recordCheck, recordFailedStart, retry, keepServing, rollOut, tidyCheck, prune,
+	} {
+		if step := rule(o, now); step.Action != Wait {
+			return step
+		}
+	}
+	return Step{}
+}
+
+// Refused returns the step that follows when the API server refuses the pod of a StartCheck or StartPod step.
+func Refused(o Observed, step Step, fault Fault, byQuota bool, now time.Time) Step {
+	r := o.Revision(step.Revision)
+	switch good := o.LastGood(); {
+	case step.Action == StartCheck && byQuota:
+		return r.checked(SkipCheck)
+	case good == 0 || good == step.Revision:
+		return Step{}
+	default:
+		return r.failed(fault, now)
+	}
+}
+
+func recordGood(o Observed, _ time.Time) Step {
+	if !o.Pod.Serves() {
+		return Step{}
+	}
+	if r := o.Revision(o.Pod.Revision); r != nil && !r.Good {
+		return Step{MarkGood, r.Number, Marks{Good: true}}
+	}
+	return Step{}
+}
+
+func suspend(o Observed, _ time.Time) Step {
+	switch wanted := o.Revision(o.Wanted); {
+	case o.Suspend && o.Pod != nil && !o.Pod.Terminating:
+		return Step{Action: DeletePod, Revision: o.Pod.Revision}
+	case o.paused() && wanted != nil && wanted.Admitted:
+		marks := wanted.Marks
+		marks.Admitted = false
+		return Step{Withdraw, wanted.Number, marks}
+	}
+	return Step{}
+}
+
+func (o Observed) paused() bool { return o.Suspend || o.Blocked }
+
+func store(o Observed, _ time.Time) Step {
+	if o.Unstored {
+		return Step{Action: Store, Revision: o.NextNumber()}
+	}
+	return Step{}
+}
+
+// currentCheck returns the wanted revision, if the check pod is that of its present attempt and it awaits a verdict.
+func (o Observed) currentCheck() *Revision {
+	r, check := o.Revision(o.Wanted), o.Check
+	if r == nil || r.Checked || r.Number == o.LastGood() || check == nil || check.Terminating || check.Revision != r.Number || check.Attempt != r.Attempt {
+		return nil
+	}
+	return r
+}
+
+func recordCheck(o Observed, now time.Time) Step {
+	switch r := o.currentCheck(); {
+	case r == nil:
+	case o.Check.Passed: // Also after a failure: the kubelet goes on trying to pull an image.
+		return r.checked(MarkChecked)
+	case r.Failure != nil:
+	case o.Check.Unplaced && now.Sub(o.Check.Created) >= PlacementTimeout:
+		return r.checked(SkipCheck)
+	case o.Check.Fault != nil:
+		return r.failed(*o.Check.Fault, now)
+	}
+	return Step{}
+}
+
+// recordFailedStart leaves a pod to the kubelet's restarts when there is nothing better to run.
+func recordFailedStart(o Observed, now time.Time) Step {
+	r, good := o.Revision(o.Wanted), o.LastGood()
+	if r == nil || r.Failure != nil || good == 0 || good == r.Number {
+		return Step{}
+	}
+	if pod := o.Pod; pod != nil && pod.Revision == r.Number && pod.Fault != nil && !pod.Terminating {
+		return r.failed(*pod.Fault, now)
+	}
+	return Step{}
+}
+
+func retry(o Observed, now time.Time) Step {
+	r := o.Revision(o.Wanted)
+	if r == nil || r.Failure == nil || !r.Failure.Transient || o.paused() {
+		return Step{}
+	}
+	if now.Sub(r.Failure.At) < min(firstRetry<<min(r.Attempt, 10), lastRetry) {
+		return Step{}
+	}
+	return Step{Retry, r.Number, Marks{Checked: r.Checked, Attempt: r.Attempt + 1}}
+}
+
+// keepServing gets a pod running while none serves.
+func keepServing(o Observed, now time.Time) Step {
+	if o.Suspend || o.Pod.Serves() {
+		return Step{}
+	}
+	target := o.Wanted
+	if r := o.Revision(target); r == nil || r.Failure != nil {
+		target = cmp.Or(o.LastGood(), target)
+	}
+	switch pod := o.Pod; {
+	case pod == nil && target != 0 && !o.Blocked:
+		return Step{Action: StartPod, Revision: target}
+	case pod == nil || pod.Terminating:
+	case pod.Ended && now.Sub(pod.Created) >= minLifetime, target != 0 && pod.Revision != target && !o.Blocked:
+		return Step{Action: DeletePod, Revision: pod.Revision}
+	}
+	return Step{}
+}
+
+// rollingOut returns the wanted revision, if it is to replace the one that serves.
+func (o Observed) rollingOut() *Revision {
+	r := o.Revision(o.Wanted)
+	if r == nil || r.Failure != nil || o.paused() || !o.Pod.Serves() || o.Pod.Revision == r.Number {
+		return nil
+	}
+	return r
+}
+
+func rollOut(o Observed, _ time.Time) Step {
+	switch r := o.rollingOut(); {
+	case r == nil:
+	case o.Upgrade && !r.Admitted:
+		marks := r.Marks
+		marks.Admitted = true
+		return Step{Admit, r.Number, marks}
+	case r.Checked && (o.Check == nil || o.Check.Terminating): // Under a quota, the new pod may need the check's share.
+		return Step{Action: DeletePod, Revision: o.Pod.Revision}
+	case o.Check == nil:
+		return Step{Action: StartCheck, Revision: r.Number}
+	}
+	return Step{}
+}
+
+// tidyCheck keeps a check that is under way, and one that failed, for its log.
+func tidyCheck(o Observed, _ time.Time) Step {
+	if o.Check == nil || o.Check.Terminating || o.currentCheck() != nil && !o.Suspend {
+		return Step{}
+	}
+	return Step{Action: DeleteCheck, Revision: o.Check.Revision}
+}
+
+func prune(o Observed, _ time.Time) Step {
+	for _, r := range o.Revisions {
+		mounted := o.Pod != nil && o.Pod.Revision == r.Number || o.Check != nil && o.Check.Revision == r.Number
+		if !mounted && r.Number != o.Wanted && r.Number != o.LastGood() && r.Number <= o.Recorded {
+			return Step{Action: Prune, Revision: r.Number}
+		}
+	}
+	return Step{}
+}
+
+func (r *Revision) checked(action Action) Step {
+	return Step{action, r.Number, Marks{Admitted: r.Admitted, Checked: true, Attempt: r.Attempt}}
+}
+
+func (r *Revision) failed(fault Fault, now time.Time) Step {
+	return Step{MarkFailed, r.Number, Marks{Checked: r.Checked, Attempt: r.Attempt, Failure: &Failure{Fault: fault, At: now}}}
+}

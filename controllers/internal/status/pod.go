@@ -1,0 +1,154 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
+	"github.com/oharness/oharness-operator/controllers/internal/revision"
+	"github.com/oharness/oharness-operator/controllers/internal/rollout"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
+	"github.com/oharness/oharness-operator/harness/report"
+)
+
+const (
+	// stuckAfter is how long past its grace period a pod may linger.
+	stuckAfter = time.Minute
+	// bindTime is how long a claim may take to bind before it is named as the cause.
+	bindTime = 10 * time.Second
+)
+
+// Pod is what can be told of a pod without asking it.
+type Pod struct {
+	rollout.Pod
+	Name string
+	// Delay is why the pod is not running, or not going, when that is known.
+	Delay *problem.Problem
+	// LastWords is the report in the termination message, if the harness has exited with one.
+	LastWords *report.Report
+}
+
+// Surroundings is what helps to explain a pod.
+type Surroundings struct {
+	// Claim is nil when there is none.
+	Claim   *corev1.PersistentVolumeClaim
+	Sources map[string]revision.Source
+	Now     time.Time
+}
+
+// OfPod reads a pod's status. It returns nil for nil.
+func OfPod(pod *corev1.Pod, around Surroundings) *Pod {
+	if pod == nil {
+		return nil
+	}
+	var container corev1.ContainerStatus
+	if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == v1.ContainerName }); i >= 0 {
+		container = pod.Status.ContainerStatuses[i]
+	}
+	isCheck, exit := pod.Spec.RestartPolicy == corev1.RestartPolicyNever, cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
+	ready := conditionOf(pod, corev1.PodReady)
+	p := &Pod{Name: pod.Name, Pod: rollout.Pod{
+		Revision: revision.NumberOf(pod), Created: pod.CreationTimestamp.Time,
+		Terminating: pod.DeletionTimestamp != nil, Unplaced: pod.Spec.NodeName == "",
+		Ended:  pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
+		Passed: isCheck && exit != nil && exit.ExitCode == 0,
+	}}
+	p.Attempt, _ = strconv.Atoi(pod.Annotations[workload.AttemptAnnotation])
+	// On a lost node only the pod's condition changes, and its containers stay as they were last reported.
+	p.Ready = !isCheck && !p.Ended && container.Ready && ready.Status == corev1.ConditionTrue
+	p.Delay = delayOf(pod, around)
+	if p.Ready || p.Passed || p.Terminating {
+		return p
+	}
+	if exit != nil {
+		p.LastWords = ParseReport([]byte(exit.Message), p.Revision)
+	}
+	unreadySince := p.Created
+	if !isCheck && ready.LastTransitionTime.After(unreadySince) {
+		unreadySince = ready.LastTransitionTime.Time
+	}
+	p.Fault = cmp.Or(faultIn(p.LastWords, around.Sources), containerFault(pod, container.State.Waiting, exit), p.timeout(around.Now.Sub(unreadySince)))
+	return p
+}
+
+func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
+		return pod.Status.Conditions[i]
+	}
+	return corev1.PodCondition{}
+}
+
+func delayOf(pod *corev1.Pod, around Surroundings) *problem.Problem {
+	scheduled := conditionOf(pod, corev1.PodScheduled)
+	refused := scheduled.Status == corev1.ConditionFalse
+	claimPending := around.Claim != nil && around.Claim.Status.Phase != corev1.ClaimBound && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
+	switch {
+	case pod.DeletionTimestamp != nil && around.Now.Sub(pod.DeletionTimestamp.Time) >= stuckAfter:
+		return problem.Stalling(v1.ReasonPodStuck, "pod %q has outlived its grace period; remove its finalizers or, if node %q is lost, "+
+			"make sure that the node is off and then delete it or taint it node.kubernetes.io/out-of-service", pod.Name, pod.Spec.NodeName)
+	case pod.DeletionTimestamp != nil || pod.Spec.NodeName != "":
+		return nil
+	case claimPending && (refused || around.Now.Sub(pod.CreationTimestamp.Time) >= bindTime):
+		return problem.Waiting(v1.ReasonClaimPending, "the pod has no node, and its claim is not bound; check storage.storageClassName, "+
+			"and see: kubectl describe pvc/%s pod/%s", around.Claim.Name, pod.Name)
+	case refused:
+		return problem.Waiting(v1.ReasonUnschedulable, "no node fits the pod; check spec.pod, and see: kubectl describe pod %s", pod.Name)
+	}
+	return nil
+}
+
+// containerFault quotes no message of the pod: a container writes some of them.
+func containerFault(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting, exit *corev1.ContainerStateTerminated) *rollout.Fault {
+	switch cmp.Or(waiting, &corev1.ContainerStateWaiting{}).Reason {
+	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable":
+		i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == v1.ContainerName })
+		return fault(true, v1.ReasonImagePullFailed, "image %q cannot be pulled; check spec.image and spec.pod.imagePullSecrets", pod.Spec.Containers[i].Image)
+	case "CreateContainerConfigError", "CreateContainerError":
+		return fault(true, v1.ReasonPodFailed, "the container cannot be created; check spec.image and spec.pod")
+	}
+	switch {
+	case pod.Status.Phase == corev1.PodFailed && (exit == nil || pod.Status.Reason != ""):
+		return fault(true, v1.ReasonPodFailed, "the pod was evicted or rejected by its node; check spec.pod and the node")
+	case exit == nil:
+		return nil
+	case exit.Reason == "OOMKilled":
+		return fault(true, v1.ReasonPodFailed, "the harness ran out of memory; raise the limit in spec.pod.resources")
+	default:
+		return fault(true, v1.ReasonPodFailed, "the harness exited with code %d and left no report; check that spec.image runs oharness", exit.ExitCode)
+	}
+}
+
+func (p *Pod) timeout(unready time.Duration) *rollout.Fault {
+	switch {
+	case unready < rollout.StartTimeout:
+		return nil
+	case p.Delay != nil:
+		return fault(true, p.Delay.Reason, "%s", p.Delay.Message)
+	default:
+		return fault(true, v1.ReasonStartTimeout, "the pod has not become ready in five minutes; look for a plugin that hangs, a volume that does not mount, or a lost node")
+	}
+}
+
+// ForRollout returns the part that a rollout depends on, or nil for nil.
+func (p *Pod) ForRollout() *rollout.Pod {
+	if p == nil {
+		return nil
+	}
+	return &p.Pod
+}
+
+// lookAt returns the command that shows more of a pod's fault.
+func lookAt(pod string, fault rollout.Fault) string {
+	if slices.Contains([]string{v1.ReasonImagePullFailed, v1.ReasonStartTimeout}, fault.Reason) {
+		return " See: kubectl describe pod " + pod
+	}
+	if slices.Contains([]string{v1.ReasonClaimPending, v1.ReasonUnschedulable}, fault.Reason) {
+		return ""
+	}
+	return " See: kubectl logs " + pod
+}

@@ -1,0 +1,123 @@
+package workload
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
+)
+
+const (
+	componentLabel   = "app.kubernetes.io/component"
+	componentHarness = "harness"
+	componentCheck   = "check"
+
+	portAPI    = "api"
+	portStatus = "status"
+)
+
+// Labels returns those of every object of a Harness.
+func Labels(harness *v1.Harness) map[string]string {
+	return map[string]string{
+		v1.HarnessLabel: harness.Name, "app.kubernetes.io/name": "oharness", "app.kubernetes.io/managed-by": "oharness-operator",
+	}
+}
+
+// PodLabels returns those of its pod, or of its check pod.
+func PodLabels(harness *v1.Harness, check bool) map[string]string {
+	labels := Labels(harness)
+	if labels[componentLabel] = componentHarness; check {
+		labels[componentLabel] = componentCheck
+	}
+	return labels
+}
+
+// Endpoint returns the address of the session API.
+func Endpoint(harness *v1.Harness) string {
+	return fmt.Sprintf("http://%s.%s.svc:%d", harness.ObjectName(), harness.Namespace, v1.APIPort)
+}
+
+// The functions below set what the operator owns of a new or existing object, and leave the rest as it is. They spell
+// out what the API server would default, so that an object which is right comes out unchanged.
+
+// ServiceAccount shapes the pod's identity.
+func ServiceAccount(account *corev1.ServiceAccount) {
+	account.AutomountServiceAccountToken = new(false)
+}
+
+// Token shapes the API token's Secret. A token that somebody has put there stays.
+func Token(secret *corev1.Secret) {
+	if strings.TrimSpace(string(secret.Data[v1.TokenKey])) != "" {
+		return
+	}
+	if secret.Data == nil {
+		secret.Data = map[string][]byte{}
+	}
+	secret.Data[v1.TokenKey] = []byte(rand.Text())
+}
+
+// Service shapes the Service.
+func Service(harness *v1.Harness, service *corev1.Service) {
+	port := func(name string, number int32) corev1.ServicePort {
+		return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number)}
+	}
+	service.Spec.Type, service.Spec.ExternalIPs, service.Spec.PublishNotReadyAddresses = corev1.ServiceTypeClusterIP, nil, false
+	service.Spec.Selector = map[string]string{v1.HarnessLabel: harness.Name, componentLabel: componentHarness}
+	service.Spec.Ports = []corev1.ServicePort{port(portAPI, v1.APIPort), port(portStatus, v1.StatusPort)}
+}
+
+// NetworkPolicy shapes the policy, which also covers the check pod.
+func NetworkPolicy(harness *v1.Harness, policy *networkingv1.NetworkPolicy) {
+	wanted := harness.Spec.NetworkPolicy.DeepCopy()
+	port := func(number int32) []networkingv1.NetworkPolicyPort {
+		return []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))}}
+	}
+	policy.Spec = networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1.HarnessLabel: harness.Name}},
+		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+		Ingress: []networkingv1.NetworkPolicyIngressRule{
+			{Ports: port(v1.StatusPort)},
+			{Ports: port(v1.APIPort), From: append([]networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}, wanted.IngressFrom...)},
+		},
+		Egress: wanted.Egress,
+	}
+	if len(wanted.Egress) > 0 {
+		policy.Spec.PolicyTypes = append(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress)
+	}
+	for _, rule := range policy.Spec.Egress {
+		for i := range rule.Ports {
+			rule.Ports[i].Protocol = cmp.Or(rule.Ports[i].Protocol, new(corev1.ProtocolTCP))
+		}
+	}
+}
+
+// Claim shapes the claim, and returns the change that cannot be carried out, if there is one.
+func Claim(harness *v1.Harness, claim *corev1.PersistentVolumeClaim) *problem.Problem {
+	storage, has := harness.Spec.Storage, claim.Spec.Resources.Requests.Storage()
+	if claim.UID == "" {
+		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+		claim.Spec.StorageClassName = storage.StorageClassName
+		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *cmp.Or(storage.Size, new(resource.MustParse("1Gi")))}
+		return nil
+	}
+	switch class := *cmp.Or(claim.Spec.StorageClassName, new("")); {
+	case storage.StorageClassName != nil && *storage.StorageClassName != class:
+		return problem.Stalling(v1.ReasonStorageChangeRefused, "storage.storageClassName cannot change: claim %q has class %q; "+
+			"set it back, or delete the claim and the pod to start on an empty volume", claim.Name, class)
+	case storage.Size == nil:
+	case storage.Size.Cmp(*has) < 0:
+		return problem.Stalling(v1.ReasonStorageChangeRefused, "storage.size cannot shrink: claim %q has %s; set it to at least that", claim.Name, has)
+	default:
+		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *storage.Size
+	}
+	return nil
+}

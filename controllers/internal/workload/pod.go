@@ -1,0 +1,172 @@
+// Package workload builds the pods of a Harness and the objects that go with them.
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/revision"
+	"github.com/oharness/oharness-operator/harness/config"
+)
+
+const (
+	// AttemptAnnotation says which attempt at its revision a pod is.
+	AttemptAnnotation = "oharness.dev/attempt"
+
+	homeDir    = "/etc/oharness"
+	dataDir    = "/var/lib/oharness"
+	projectDir = "/var/run/oharness/project"
+	tokenDir   = "/var/run/oharness/api" //nolint:gosec // It is a path.
+
+	user int64 = 65532
+	// closeTime is what the grace period adds to the drain, for closing the agent and its plugins.
+	closeTime = 30 * time.Second
+)
+
+// Pod returns the pod that serves a revision. Nothing but names comes from the Harness as it is now.
+func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
+	pod := basePod(harness, rev, attempt, "serve", componentHarness)
+	pod.Name = harness.ObjectName()
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(math.Ceil((rev.DrainTimeout + closeTime).Seconds())))
+	c := &pod.Spec.Containers[0]
+	c.Args = append(c.Args, "--listen=:"+strconv.Itoa(v1.APIPort), "--status-listen=:"+strconv.Itoa(v1.StatusPort),
+		"--data-dir="+dataDir, "--token-file="+path.Join(tokenDir, v1.TokenKey), "--drain-timeout="+rev.DrainTimeout.String())
+	c.Ports = []corev1.ContainerPort{{Name: portAPI, ContainerPort: v1.APIPort}, {Name: portStatus, ContainerPort: v1.StatusPort}}
+	c.ReadinessProbe = &corev1.Probe{ProbeHandler: get("/readyz"), PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 5}
+	c.LivenessProbe = &corev1.Probe{ProbeHandler: get("/healthz"), InitialDelaySeconds: 10, PeriodSeconds: 20, TimeoutSeconds: 10}
+
+	data := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: harness.ObjectName()}}
+	if rev.Ephemeral {
+		data = corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	}
+	mount(pod, "data", dataDir, data)
+	mount(pod, "api-token", tokenDir, secretFiles(harness.ObjectName(), nil))
+	if rev.CloudAudience != "" {
+		token := &corev1.ServiceAccountTokenProjection{Audience: rev.CloudAudience, Path: path.Base(revision.CloudTokenFile)}
+		mount(pod, "cloud-token", path.Dir(revision.CloudTokenFile),
+			corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{ServiceAccountToken: token}}}})
+	}
+	return pod
+}
+
+// CheckPod returns the pod that has a revision's own harness parse its config. It has no data and is behind no Service.
+func CheckPod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
+	pod := basePod(harness, rev, attempt, "check", componentCheck)
+	pod.Name = harness.CheckPodName()
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(1))
+	return pod
+}
+
+func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, component string) *corev1.Pod {
+	settings, number := rev.Pod.DeepCopy(), strconv.FormatInt(rev.Number, 10)
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Labels: map[string]string{}, Annotations: map[string]string{
+			"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
+			"kubectl.kubernetes.io/default-container":        v1.ContainerName,
+			AttemptAnnotation: strconv.Itoa(attempt),
+		}},
+		Spec: corev1.PodSpec{
+			ServiceAccountName:           cmp.Or(settings.ServiceAccountName, harness.ObjectName()),
+			AutomountServiceAccountToken: new(false),
+			EnableServiceLinks:           new(false),
+			SecurityContext:              securityContext(settings.SecurityContext),
+			NodeSelector:                 settings.NodeSelector,
+			Tolerations:                  settings.Tolerations,
+			Affinity:                     settings.Affinity,
+			PriorityClassName:            settings.PriorityClassName,
+			Containers: []corev1.Container{{
+				Name: v1.ContainerName, Image: rev.Image,
+				Args:      []string{verb, "--revision=" + number, "--termination-log=" + corev1.TerminationMessagePathDefault},
+				Resources: *cmp.Or(settings.Resources, defaultResources()),
+				// The log is never the fallback: a plugin writes to it, and the message ends up in status.
+				TerminationMessagePolicy: corev1.TerminationMessageReadFile,
+				SecurityContext: &corev1.SecurityContext{
+					AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+					Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				},
+			}},
+		},
+	}
+	maps.Copy(pod.Annotations, settings.Annotations)
+	maps.Copy(pod.Labels, settings.Labels)
+	maps.Copy(pod.Labels, PodLabels(harness, component == componentCheck))
+	pod.Labels[v1.RevisionLabel] = number
+	if settings.RuntimeClassName != "" {
+		pod.Spec.RuntimeClassName = &settings.RuntimeClassName
+	}
+	for _, ref := range settings.ImagePullSecrets {
+		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference(ref))
+	}
+
+	c := &pod.Spec.Containers[0]
+	c.Env = environment(rev, c.Resources.Limits.Memory())
+	mount(pod, "home", homeDir, secretFiles(rev.Secret.Name, rev.Home))
+	mount(pod, "tmp", "/tmp", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	if len(rev.Project) > 0 { // With no items, a volume would show every key of the revision.
+		mount(pod, "project", projectDir, secretFiles(rev.Secret.Name, rev.Project))
+		c.Args = append(c.Args, "--project-dir="+projectDir)
+	}
+	if rev.Ephemeral {
+		c.Args = append(c.Args, "--ephemeral")
+	}
+	return pod
+}
+
+func defaultResources() *corev1.ResourceRequirements {
+	return &corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi")},
+		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
+	}
+}
+
+func securityContext(given *corev1.PodSecurityContext) *corev1.PodSecurityContext {
+	c := cmp.Or(given, &corev1.PodSecurityContext{})
+	c.RunAsNonRoot = new(true)
+	c.RunAsUser, c.RunAsGroup, c.FSGroup = cmp.Or(c.RunAsUser, new(user)), cmp.Or(c.RunAsGroup, new(user)), cmp.Or(c.FSGroup, new(user))
+	// Otherwise each remount would open the audit file and the sessions to the group.
+	c.FSGroupChangePolicy = cmp.Or(c.FSGroupChangePolicy, new(corev1.FSGroupChangeOnRootMismatch))
+	c.SeccompProfile = cmp.Or(c.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
+	return c
+}
+
+func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.EnvVar {
+	env := []corev1.EnvVar{{Name: config.HomeEnv, Value: homeDir}}
+	if !memoryLimit.IsZero() { // The rest is for SQLite, which allocates outside Go's heap, and for child processes.
+		env = append(env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(memoryLimit.Value()/10*8, 10)})
+	}
+	if i := slices.IndexFunc(rev.Home, func(file corev1.KeyToPath) bool { return file.Key == revision.CAKey }); i >= 0 {
+		// Go reads this directory beside the image's own bundle, not in its place.
+		env = append(env, corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(homeDir, path.Dir(rev.Home[i].Path))})
+	}
+	for _, variable := range rev.Pod.Env {
+		env = append(env, corev1.EnvVar{Name: variable.Name, Value: strings.ReplaceAll(variable.Value, "$", "$$")})
+	}
+	return env
+}
+
+func secretFiles(name string, items []corev1.KeyToPath) corev1.VolumeSource {
+	return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name, Items: items, DefaultMode: new(int32(0o440))}}
+}
+
+func mount(pod *corev1.Pod, name, at string, source corev1.VolumeSource) {
+	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+	c := &pod.Spec.Containers[0]
+	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: at, ReadOnly: source.Secret != nil || source.Projected != nil})
+}
+
+func get(path string) corev1.ProbeHandler {
+	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(v1.StatusPort)}}
+}

@@ -1,0 +1,104 @@
+package controllers
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+)
+
+const (
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+	// rememberedSources bounds the Secrets and ConfigMaps whose content is kept.
+	rememberedSources = 4096
+)
+
+// sources reads the Secrets and ConfigMaps that users refer to. It watches all of them as names and versions alone, and
+// reads one live when it is needed and has changed, so that unrelated ones cost almost nothing and are never seen.
+type sources struct {
+	names cache.Cache
+	live  client.Reader
+	read  *lru.Cache
+}
+
+type sourceKey struct {
+	kind string
+	name types.NamespacedName
+}
+
+func newSources(mgr ctrl.Manager, namespaces []string) (*sources, error) {
+	names, err := cache.New(mgr.GetConfig(), cache.Options{
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultNamespaces: scopeOf(namespaces),
+		DefaultTransform: func(object any) (any, error) {
+			// An annotation of kubectl apply holds the whole Secret.
+			if o, ok := object.(*metav1.PartialObjectMetadata); ok {
+				o.ObjectMeta = metav1.ObjectMeta{Name: o.Name, Namespace: o.Namespace, ResourceVersion: o.ResourceVersion}
+			}
+			return object, nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &sources{names: names, live: mgr.GetAPIReader(), read: lru.New(rememberedSources)}, mgr.Add(names)
+}
+
+func metadataOf(kind string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+}
+
+// watch returns the changes of a kind, mapped to whom they concern.
+func (s *sources) watch(kind string, concerned handler.MapFunc) source.Source {
+	return source.Kind[client.Object](s.names, metadataOf(kind), handler.EnqueueRequestsFromMapFunc(concerned))
+}
+
+func (s *sources) secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	return readSource[corev1.Secret](ctx, s, sourceKey{kindSecret, types.NamespacedName{Namespace: namespace, Name: name}})
+}
+
+func (s *sources) configMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
+	return readSource[corev1.ConfigMap](ctx, s, sourceKey{kindConfigMap, types.NamespacedName{Namespace: namespace, Name: name}})
+}
+
+// readSource returns nil for an object that does not exist. The caller must not change what it gets.
+func readSource[T any, P pointerTo[T]](ctx context.Context, s *sources, key sourceKey) (P, error) {
+	watched := metadataOf(key.kind)
+	if err := s.names.Get(ctx, key.name, watched); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	remembered, _ := s.read.Get(key)
+	if object, ok := remembered.(P); ok && object.GetResourceVersion() == watched.ResourceVersion {
+		return object, nil
+	}
+	s.read.Remove(key)
+	// One that the watch does not know may have been created a moment before the Harness.
+	object, err := find[T, P](ctx, s.live, key.name)
+	if object != nil {
+		object.SetManagedFields(nil)
+		object.SetAnnotations(nil)
+		s.read.Add(key, object)
+	}
+	return object, err
+}
+
+type pointerTo[T any] interface {
+	*T
+	client.Object
+}
+
+// find returns nil for an object that does not exist.
+func find[T any, P pointerTo[T]](ctx context.Context, reader client.Reader, name types.NamespacedName) (P, error) {
+	object := P(new(T))
+	if err := reader.Get(ctx, name, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}

@@ -1,0 +1,44 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// upgrades paces the move of a fleet to a new default image. The places that are taken are marks on revisions, so a new
+// operator knows them.
+type upgrades struct {
+	limit int
+
+	mu sync.Mutex
+	// unseen holds the revisions whose mark the cache may not show yet.
+	unseen map[types.UID]time.Time
+}
+
+// admit calls mark if there is a place, and reports whether there was.
+func (u *upgrades) admit(ctx context.Context, cache client.Reader, rev *corev1.Secret, mark func() error) (bool, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	var admitted corev1.SecretList
+	if err := cache.List(ctx, &admitted, client.MatchingFields{revisionsAdmitted: "true"}, client.UnsafeDisableDeepCopy); err != nil {
+		return false, err
+	}
+	for _, seen := range admitted.Items {
+		delete(u.unseen, seen.UID)
+	}
+	maps.DeleteFunc(u.unseen, func(_ types.UID, at time.Time) bool { return time.Since(at) > cacheLag })
+	if len(admitted.Items)+len(u.unseen) >= u.limit {
+		return false, nil
+	}
+	if u.unseen == nil {
+		u.unseen = map[types.UID]time.Time{}
+	}
+	u.unseen[rev.UID] = time.Now()
+	return true, mark()
+}
