@@ -1,0 +1,20 @@
+# "make images" builds the same programs into images without Docker.
+#   docker build --target oharness -t oharness .
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+ARG TARGETOS TARGETARCH
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/...
+
+FROM gcr.io/distroless/static:nonroot AS base
+USER 65532:65532
+
+FROM base AS oharness-operator
+COPY --from=build /out/oharness-operator /
+ENTRYPOINT ["/oharness-operator"]
+
+FROM base AS oharness
+COPY --from=build /out/oharness /
+ENTRYPOINT ["/oharness"]

@@ -1,0 +1,61 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+REGISTRY ?= oharness.local
+TAG ?= dev
+ARCH ?= $(shell go env GOARCH)
+IMAGES := oharness oharness-operator
+E2E_LOAD ?= kind load image-archive
+
+# All targets compile alike, so that they share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+include hack/tools.mk
+
+.PHONY: help demo test lint vet generate build images push deploy e2e
+
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+
+demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
+	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
+	@bin/tools/demo $(if $(ONCE),-once)
+
+test: $(CONTROL_PLANE) ## Run the unit and envtest suites with the race detector
+	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(or $(PKG),./...)
+
+lint: $(GOLANGCI_LINT) ## Lint all code
+	$(GOLANGCI_LINT) run
+
+vet: ## Vet all code
+	go vet -tags e2e ./...
+
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
+	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \
+		output:crd:dir=config/crd output:rbac:dir=config/rbac
+
+build: ## Build the programs into bin/
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+images: ## Build the images into dist/, without a daemon
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ $(addprefix ./cmd/,$(IMAGES))
+	go build -ldflags='-s -w' -o bin/tools/image ./hack/image
+	for name in $(IMAGES); do bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar dist/bin/$$name; done
+
+push: images ## Push the images to REGISTRY with TAG
+	for name in $(IMAGES); do bin/tools/image -push -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar; done
+
+deploy: ## Install the operator into the current cluster, with the images of REGISTRY and TAG
+	kubectl kustomize config/default | sed -E 's|oharness\.local/([a-z-]+):dev|$(REGISTRY)/\1:$(TAG)|' | kubectl apply -f -
+
+e2e: override REGISTRY := oharness.local
+e2e: override TAG := dev
+e2e: images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
+	@test -n "$(E2E_KUBECONFIG)" || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster." >&2; exit 2; }
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside
+	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar dist/bin/outside
+	for name in $(IMAGES) outside; do $(E2E_LOAD) dist/$$name.tar; done
+	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
+		go test -tags e2e -vet=off -count=1 -timeout 15m ./test/e2e -v -ginkgo.v $(E2E_FLAGS)

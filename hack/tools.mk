@@ -1,0 +1,38 @@
+# Pinned tools, installed under bin/tools on first use. Where micromamba is on the PATH, conda-forge's builds are taken,
+# which saves compiling them.
+CONTROLLER_TOOLS_VERSION := v0.23.0
+SETUP_ENVTEST_VERSION := v0.25.3
+GOLANGCI_LINT_VERSION := 2.12.2
+HELM_VERSION := 4.2.0
+KUBERNETES_VERSION := 1.34.3
+ETCD_VERSION := 3.4.16
+
+TOOLS := $(CURDIR)/bin/tools
+CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/bin/controller-gen
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+HELM := $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
+KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
+CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
+export KUBEBUILDER_ASSETS
+
+go-install = GOBIN=$(@D) GOOS= GOARCH= go install $(1)
+ifneq ($(shell command -v micromamba),)
+install = micromamba create -q -y -p $(abspath $(@D)/..) --override-channels -c conda-forge $(1)
+else
+install = $(2)
+endif
+
+$(CONTROLLER_GEN):
+	$(call go-install,sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_TOOLS_VERSION))
+
+$(GOLANGCI_LINT):
+	$(call install,golangci-lint=$(GOLANGCI_LINT_VERSION),$(call go-install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)))
+
+$(HELM):
+	$(call install,kubernetes-helm=$(HELM_VERSION),$(call go-install,helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)))
+
+setup-envtest = mkdir -p $(@D) && cp "$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@$(SETUP_ENVTEST_VERSION) \
+	use $(basename $(KUBERNETES_VERSION)).x --bin-dir $(TOOLS)/envtest -p path)"/* $(@D)
+
+$(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin/kube-apiserver:
+	$(call install,kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION) etcd=$(ETCD_VERSION),$(setup-envtest))

@@ -1,0 +1,124 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+)
+
+// mount writes the pod's volumes into directories, and returns what turns a path in the container into one of those.
+// Paths in the files are turned too.
+func (r *podRunner) mount(ctx context.Context) (*strings.Replacer, error) {
+	pairs := []string{
+		corev1.TerminationMessagePathDefault, filepath.Join(r.dir, "termination-log"),
+		fmt.Sprintf("listen=:%d", v1.APIPort), "listen=127.0.0.1:0", fmt.Sprintf("listen=:%d", v1.StatusPort), "listen=127.0.0.1:0",
+	}
+	files := map[string][]byte{}
+	for _, mount := range r.pod.Spec.Containers[0].VolumeMounts {
+		volume := r.pod.Spec.Volumes[slices.IndexFunc(r.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		dir, err := r.fill(ctx, volume, files)
+		if err = errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+			return nil, err
+		}
+		if mount.MountPath != "/tmp" { // The host has one, and tests put paths into it.
+			pairs = append(pairs, mount.MountPath, dir)
+		}
+	}
+	local := strings.NewReplacer(pairs...)
+	for path, data := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(local.Replace(string(data))), 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	return local, nil
+}
+
+// fill returns a volume's directory, and adds the files that belong in it.
+func (r *podRunner) fill(ctx context.Context, volume corev1.Volume, files map[string][]byte) (dir string, err error) {
+	dir = filepath.Join(r.dir, volume.Name)
+	switch {
+	case volume.PersistentVolumeClaim != nil:
+		claim, err := r.claim(ctx, volume)
+		return r.node.VolumeDir(claim), err
+	case volume.Projected != nil:
+		source := volume.Projected.Sources[0].ServiceAccountToken
+		token, err := r.node.cluster.Token(ctx, r.pod.Namespace, r.pod.Spec.ServiceAccountName, source.Audience)
+		files[filepath.Join(dir, source.Path)] = []byte(token)
+		return dir, err
+	case volume.Secret != nil:
+		var secret corev1.Secret
+		err = r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.Secret.SecretName}, &secret)
+		for _, item := range volume.Secret.Items {
+			files[filepath.Join(dir, item.Path)] = secret.Data[item.Key]
+		}
+		for key, data := range secret.Data {
+			if len(volume.Secret.Items) == 0 {
+				files[filepath.Join(dir, key)] = data
+			}
+		}
+	}
+	return dir, err
+}
+
+// execute runs the container until it exits. A deleted pod gets SIGTERM and its grace period; any other end is a kill.
+func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) *corev1.ContainerStateTerminated {
+	container, lastWords := r.pod.Spec.Containers[0], local.Replace(corev1.TerminationMessagePathDefault)
+	_ = os.Remove(lastWords)
+	cmd := exec.CommandContext(life, r.node.binary)
+	for _, arg := range container.Args {
+		cmd.Args = append(cmd.Args, local.Replace(arg))
+	}
+	for _, variable := range container.Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+strings.ReplaceAll(local.Replace(variable.Value), "$$", "$"))
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C in the demo is not meant for pods.
+	cmd.WaitDelay = time.Duration(*r.pod.Spec.TerminationGracePeriodSeconds) * time.Second
+	cmd.Cancel = func() error {
+		if errors.Is(context.Cause(life), errDeleted) {
+			return cmd.Process.Signal(syscall.SIGTERM)
+		}
+		return cmd.Process.Kill()
+	}
+	output, err := cmd.StderrPipe()
+	if err != nil || cmd.Start() != nil {
+		return &corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError"}
+	}
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
+	r.follow(ctx, bufio.NewScanner(output))
+	_ = cmd.Wait() // The exit code tells.
+	r.node.Route(r.ip, v1.APIPort, "")
+	r.node.Route(r.ip, v1.StatusPort, "")
+	message, _ := os.ReadFile(lastWords)
+	return &corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(message)}
+}
+
+// follow keeps the log. The line that gives the harness's addresses takes the place of a readiness probe.
+func (r *podRunner) follow(ctx context.Context, lines *bufio.Scanner) {
+	log, _ := os.OpenFile(r.node.logFile(client.ObjectKeyFromObject(r.pod)), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	defer log.Close() //nolint:errcheck // The log is a convenience.
+	for lines.Scan() {
+		_, _ = fmt.Fprintln(log, lines.Text())
+		var line struct{ Msg, API, Status string }
+		if json.Unmarshal(lines.Bytes(), &line) != nil || line.Msg != "serving" {
+			continue
+		}
+		r.node.Route(r.ip, v1.APIPort, line.API)
+		r.node.Route(r.ip, v1.StatusPort, line.Status)
+		r.status.Ready, r.status.State = true, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+		r.report(ctx, corev1.PodRunning, "")
+	}
+}

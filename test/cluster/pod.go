@@ -1,0 +1,165 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	pollPeriod   = 200 * time.Millisecond
+	restartDelay = time.Second
+)
+
+// Why a pod ends, beside the end of the node.
+var (
+	errDeleted = errors.New("deleted")
+	errEvicted = errors.New("evicted")
+)
+
+// podRunner takes one pod from scheduling to removal. A failed write means that the pod or the cluster has gone, and is
+// passed over.
+type podRunner struct {
+	node    *Node
+	api     client.Client
+	pod     *corev1.Pod
+	ip, dir string
+
+	end     context.CancelCauseFunc
+	deleted context.CancelFunc
+	status  corev1.ContainerStatus
+}
+
+func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *podRunner {
+	r := &podRunner{node: n, api: n.cluster.Client, pod: pod.DeepCopy(), ip: ip, dir: filepath.Join(n.dir, "pods", string(pod.UID))}
+	r.status = corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
+	life, end := context.WithCancelCause(ctx)
+	exists, deleted := context.WithCancel(ctx)
+	r.end, r.deleted = end, deleted
+	n.running.Go(func() {
+		r.run(ctx, life)
+		if errors.Is(context.Cause(life), errEvicted) {
+			r.report(ctx, corev1.PodFailed, "Evicted")
+		}
+		<-exists.Done()
+		_ = os.RemoveAll(r.dir)
+		_ = r.api.Delete(ctx, r.pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &r.pod.UID})
+	})
+	return r
+}
+
+func (r *podRunner) terminate(cause error) {
+	if r.end(cause); errors.Is(cause, errDeleted) {
+		r.deleted()
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// run returns when the pod's life has ended, or its container will not run again.
+func (r *podRunner) run(ctx, life context.Context) {
+	for !r.fits(ctx) {
+		r.update(ctx, func(status *corev1.PodStatus) {
+			status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+		})
+		if !pause(life, pollPeriod) {
+			return
+		}
+	}
+	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: r.pod.Name, UID: r.pod.UID}, Target: corev1.ObjectReference{Name: nodeName}}
+	if r.api.SubResource("binding").Create(ctx, r.pod.DeepCopy(), binding) != nil {
+		return
+	}
+	for delay := time.Duration(0); pause(life, delay) && life.Err() == nil; {
+		if delay = pollPeriod; !r.node.hasImage(r.status.Image) {
+			r.wait(ctx, "ErrImagePull")
+			continue
+		}
+		mounts, err := r.mount(ctx)
+		if err != nil {
+			r.wait(ctx, "ContainerCreating")
+			continue
+		}
+		exit := r.execute(ctx, life, mounts)
+		r.status.Ready, r.status.State = false, corev1.ContainerState{Terminated: exit}
+		switch {
+		case life.Err() != nil:
+			return
+		case r.pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
+			r.report(ctx, map[bool]corev1.PodPhase{true: corev1.PodSucceeded, false: corev1.PodFailed}[exit.ExitCode == 0], "")
+			return
+		}
+		r.status.LastTerminationState, delay = r.status.State, restartDelay
+		r.status.RestartCount++
+		r.wait(ctx, "CrashLoopBackOff")
+	}
+}
+
+// fits binds the pod's claims, and reports whether the pod can be scheduled.
+func (r *podRunner) fits(ctx context.Context) bool {
+	for _, volume := range r.pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim == nil {
+			continue
+		}
+		claim, err := r.claim(ctx, volume)
+		if err != nil || claim.Spec.StorageClassName == nil || r.api.Get(ctx, client.ObjectKey{Name: *claim.Spec.StorageClassName}, &storagev1.StorageClass{}) != nil {
+			return false
+		}
+		claim.Status.Phase = corev1.ClaimBound
+		if r.api.Status().Update(ctx, claim) != nil {
+			return false
+		}
+	}
+	return len(r.pod.Spec.NodeSelector) == 0
+}
+
+func (r *podRunner) claim(ctx context.Context, volume corev1.Volume) (*corev1.PersistentVolumeClaim, error) {
+	claim := &corev1.PersistentVolumeClaim{}
+	return claim, r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}, claim)
+}
+
+func (r *podRunner) wait(ctx context.Context, reason string) {
+	if waiting := r.status.State.Waiting; waiting != nil && waiting.Reason == reason {
+		return
+	}
+	r.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+	r.report(ctx, map[bool]corev1.PodPhase{true: corev1.PodPending, false: corev1.PodRunning}[r.status.RestartCount == 0], "")
+}
+
+func (r *podRunner) report(ctx context.Context, phase corev1.PodPhase, reason string) {
+	r.update(ctx, func(status *corev1.PodStatus) {
+		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: r.pod.CreationTimestamp}
+		if r.status.Ready {
+			ready.Status = corev1.ConditionTrue
+		}
+		status.Phase, status.Reason, status.PodIP, status.PodIPs = phase, reason, r.ip, []corev1.PodIP{{IP: r.ip}}
+		status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, ready}
+		status.ContainerStatuses = []corev1.ContainerStatus{r.status}
+	})
+}
+
+func (r *podRunner) update(ctx context.Context, change func(*corev1.PodStatus)) {
+	_ = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		var pod corev1.Pod
+		if err := r.api.Get(ctx, client.ObjectKeyFromObject(r.pod), &pod); err != nil || pod.UID != r.pod.UID {
+			return err
+		}
+		change(&pod.Status)
+		return r.api.Status().Update(ctx, &pod)
+	})
+}
