@@ -14,7 +14,9 @@ import (
 	"github.com/oharness/oharness-operator/plugins/auditjsonl"
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
 	"github.com/oharness/oharness-operator/plugins/demo"
+	"github.com/oharness/oharness-operator/plugins/files"
 	"github.com/oharness/oharness-operator/plugins/internal/command"
+	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
 )
@@ -40,9 +42,9 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 }
 
 func (c choices) addBuiltins(options harness.Options) harness.Options {
-	var defaults []plugin.Plugin
+	defaults := []plugin.Plugin{memory.Plugin()}
 	listed := []plugin.Plugin{
-		auditjsonl.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
+		auditjsonl.Plugin(), files.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

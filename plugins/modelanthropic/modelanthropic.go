@@ -15,7 +15,12 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-const defaultMaxOutputTokens = 16_000
+const (
+	defaultMaxOutputTokens = 16_000
+	// apiVersion is the one that this package's types, its recorded replies and compatible servers follow. The SDK's own
+	// default is a later one.
+	apiVersion = "2023-06-01"
+)
 
 type config struct {
 	provider.Config
@@ -44,9 +49,10 @@ func (c *config) stream(ctx context.Context, at provider.Endpoint, request plugi
 	}
 	client := anthropic.Client{Options: []option.RequestOption{
 		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client), option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+		option.WithHeader("Anthropic-Version", apiVersion),
 	}}
 	if request.Credential != "" {
-		client.Options = append(client.Options, option.WithAPIKey(string(request.Credential)))
+		client.Options = append(client.Options, option.WithHeader("X-Api-Key", string(request.Credential)))
 	}
 	var response *http.Response
 	if err := client.Post(ctx, "v1/messages", nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(encoded))); err != nil {

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/durable"
 )
 
 // credentialFile is the path of one provider's [plugin.CredentialStore].
@@ -38,14 +36,7 @@ func (f credentialFile) Load(context.Context) (plugin.Secret, error) {
 }
 
 func (f credentialFile) Save(_ context.Context, value plugin.Secret) error {
-	data, err := json.Marshal(storedCredential{Version: 1, Value: string(value)})
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(string(f)), 0o700)
-	}
-	if err == nil {
-		err = renameio.WriteFile(string(f), data, 0o600)
-	}
-	if err != nil {
+	if err := durable.WriteJSON(string(f), storedCredential{Version: 1, Value: string(value)}); err != nil {
 		return fmt.Errorf("save a credential: %w", err)
 	}
 	return nil

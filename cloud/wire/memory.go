@@ -1,0 +1,52 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// The limits of one user's memory.
+const (
+	MaxNotes           = 200
+	MaxNoteName        = 64
+	MaxNoteDescription = 200
+	MaxNoteBytes       = 16 << 10
+	// MaxMemoryBytes bounds the texts of all notes together.
+	MaxMemoryBytes = 1 << 20
+)
+
+// Note is one memory.
+type Note struct {
+	// Description is one line, which is listed in every prompt.
+	Description string `json:"description"`
+	Text        string `json:"text"`
+}
+
+// Notes holds memories by name.
+type Notes map[string]Note
+
+var noteName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+
+// Validate says which limit the notes break, in words for a person or a model.
+func (notes Notes) Validate() error {
+	size := 0
+	for name, note := range notes {
+		switch size += len(note.Text); {
+		case len(name) > MaxNoteName || !noteName.MatchString(name):
+			return fmt.Errorf(`a memory's name has 1 to %d characters from a-z, 0-9, "-" and "_", and starts with a letter or digit`, MaxNoteName)
+		case note.Description == "" || strings.ContainsAny(note.Description, "\r\n") || utf8.RuneCountInString(note.Description) > MaxNoteDescription:
+			return fmt.Errorf("a memory needs a description of one line, with at most %d characters", MaxNoteDescription)
+		case strings.TrimSpace(note.Text) == "":
+			return errors.New("a memory needs a text")
+		case len(note.Text) > MaxNoteBytes:
+			return fmt.Errorf("a memory's text has at most %d bytes", MaxNoteBytes)
+		}
+	}
+	if len(notes) > MaxNotes || size > MaxMemoryBytes {
+		return fmt.Errorf("memory holds at most %d notes and %d bytes of text; delete or merge some", MaxNotes, MaxMemoryBytes)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package files is the plugin files: tools that read the project, and read and write a workspace in the data directory.
+// No path and no link leads out of the two.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	workspace = "workspace"
+	project   = "project"
+	// maxFile is the size of a file that can be read, changed or searched.
+	maxFile = 8 << 20
+)
+
+type tools struct {
+	roots map[string]*os.Root
+	// writing keeps two sessions from editing at once.
+	writing sync.Mutex
+}
+
+// Plugin returns files.
+func Plugin() plugin.Plugin {
+	return plugin.Define("files", "1.0.0", func(r *plugin.Registrar, _ plugin.NoConfig) error {
+		t := &tools{roots: map[string]*os.Root{}}
+		dirs := map[string]string{workspace: filepath.Join(r.DataDir(), workspace), project: r.ProjectDir()}
+		if err := os.MkdirAll(dirs[workspace], 0o700); err != nil {
+			return err
+		}
+		for name, dir := range dirs {
+			if dir == "" {
+				continue
+			}
+			root, err := os.OpenRoot(dir)
+			if err != nil {
+				return err
+			}
+			t.roots[name] = root
+			_ = r.OnDispose(func(context.Context) error { return root.Close() }) // A refusal fails the setup by itself.
+		}
+		const paths = ` A path starts with "workspace/" or, for reading only, "project/".`
+		return errors.Join(
+			r.Tool(plugin.Func("files_read", "Read a text file."+paths, t.read, plugin.ReadOnly)),
+			r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths, t.write)),
+			r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths, t.edit)),
+			r.Tool(plugin.Func("files_glob", "List the files that match a pattern."+paths, t.glob, plugin.ReadOnly)),
+			r.Tool(plugin.Func("files_grep", "Find the lines that match a regular expression."+paths, t.grep, plugin.ReadOnly)))
+	})
+}
+
+// canonical gives each file one spelling, so that a permission rule cannot be passed by another. A relative path that
+// names no root is in the workspace.
+func canonical(given string) string {
+	clean := path.Clean(given)
+	if root, _, _ := strings.Cut(clean, "/"); root == workspace || root == project || root == ".." || root == "" {
+		return clean
+	}
+	return path.Join(workspace, clean)
+}
+
+func (t *tools) locate(given string) (root *os.Root, name string, err error) {
+	top, name, _ := strings.Cut(canonical(given), "/")
+	if root = t.roots[top]; root == nil && top == project {
+		return nil, "", errors.New("this agent has no project")
+	} else if root == nil {
+		return nil, "", errors.New(`a path must stay within "workspace/" or "project/"`)
+	}
+	return root, path.Clean(name), nil
+}
+
+// load returns the bytes of a regular file.
+func (t *tools) load(given string) ([]byte, error) {
+	root, name, err := t.locate(given)
+	if err != nil {
+		return nil, err
+	}
+	switch info, err := root.Stat(name); {
+	case err != nil:
+		return nil, explain(given, err)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file; files_glob lists a folder", canonical(given))
+	case info.Size() > maxFile:
+		return nil, fmt.Errorf("%s is larger than %d bytes", canonical(given), maxFile)
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, explain(given, err)
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	data, err := io.ReadAll(io.LimitReader(file, maxFile))
+	return data, explain(given, err)
+}
+
+// explain names the file as the model knows it, and not by its place on the host.
+func explain(given string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", canonical(given), err)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+// Package memory is the plugin memory: notes that outlast a session, with a tool to keep them, an index in every prompt
+// and a page on which a person can read and change them.
+package memory
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	actionRead   = "read"
+	actionSave   = "save"
+	actionDelete = "delete"
+)
+
+type memory struct {
+	*store
+}
+
+// Plugin returns memory.
+func Plugin() plugin.Plugin {
+	return plugin.Define("memory", "1.0.0", func(r *plugin.Registrar, _ plugin.NoConfig) error {
+		notes, err := openStore(filepath.Join(r.DataDir(), "memory"))
+		if err != nil {
+			r.Logger().Error("memory cannot be read", "cause", err.Error())
+			return err
+		}
+		m := &memory{store: notes}
+		return errors.Join(
+			r.Tool(plugin.Func("memory", "Read, save or delete a note that outlasts this conversation. Save lasting facts and "+
+				"preferences, never secrets. Saving under an existing name replaces that note.", m.use)),
+			r.PromptSource(m.index),
+			r.Page(plugin.Page{ID: "memory", Title: "Memory", Read: m.view, Act: m.act}))
+	})
+}
+
+type input struct {
+	Action      string `json:"action"                jsonschema:"read, save or delete"`
+	Name        string `json:"name"                  jsonschema:"The note's name, in a-z, 0-9, - and _"`
+	Description string `json:"description,omitempty" jsonschema:"For save: one line that says when the note is of use"`
+	Text        string `json:"text,omitempty"        jsonschema:"For save: the whole note"`
+}
+
+func (in input) Subject() string { return in.Action + "/" + in.Name }
+
+func (m *memory) use(_ context.Context, in input) (string, error) {
+	switch in.Action {
+	case actionRead:
+		note, ok := m.read().Notes[in.Name]
+		if !ok {
+			return "", unknown(in.Name)
+		}
+		return note.Text, nil
+	case actionSave:
+		note := wire.Note{Description: strings.Join(strings.Fields(in.Description), " "), Text: strings.ReplaceAll(in.Text, "\r\n", "\n")}
+		return "Saved.", m.save(in.Name, note)
+	case actionDelete:
+		return "Deleted.", m.delete(in.Name)
+	default:
+		return "", &plugin.InputError{Message: `the action is "read", "save" or "delete"`}
+	}
+}
+
+func (m *memory) index(context.Context, plugin.PromptRequest) (string, error) {
+	notes := m.read().Notes
+	if len(notes) == 0 {
+		return "", nil
+	}
+	var index strings.Builder
+	index.WriteString("# Memory\nNotes from earlier conversations. Read one with the memory tool when it bears on the task.\n")
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
+		index.WriteString("- " + name + ": " + notes[name].Description + "\n")
+	}
+	return index.String(), nil
+}

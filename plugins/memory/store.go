@@ -1,0 +1,99 @@
+package memory
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/durable"
+)
+
+const formatVersion = 1
+
+// contents is the memory file.
+type contents struct {
+	Version int        `json:"version"`
+	Notes   wire.Notes `json:"notes"`
+}
+
+// store keeps all notes in one file, which is replaced whole, so that a crash leaves the old or the new.
+type store struct {
+	path string
+
+	mu      sync.Mutex
+	current contents
+}
+
+// openStore refuses a file that it cannot read, rather than overwrite it with the next note.
+func openStore(dir string) (*store, error) {
+	s := &store{path: filepath.Join(dir, "notes.json"), current: contents{Version: formatVersion, Notes: wire.Notes{}}}
+	data, err := os.ReadFile(s.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return s, nil
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, &s.current) != nil || s.current.Notes == nil:
+		return nil, fmt.Errorf("%s is damaged; mend or remove it", s.path)
+	case s.current.Version > formatVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this harness reads up to %d", s.path, s.current.Version, formatVersion)
+	}
+	return s, nil
+}
+
+// read returns the contents, which the caller must not change.
+func (s *store) read() contents {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
+}
+
+// change applies edit to a copy, which takes effect once it is on disk.
+func (s *store) change(edit func(*contents) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := s.current
+	next.Notes = maps.Clone(next.Notes)
+	if err := edit(&next); err != nil {
+		return err
+	}
+	if err := durable.WriteJSON(s.path, next); errors.Is(err, syscall.ENOSPC) {
+		return &plugin.InputError{Message: "the data volume is full; nothing was changed"}
+	} else if err != nil {
+		return err
+	}
+	s.current = next
+	return nil
+}
+
+func (s *store) save(name string, note wire.Note) error {
+	return s.change(func(c *contents) error {
+		c.Notes[name] = note
+		if err := c.Notes.Validate(); err != nil {
+			return &plugin.InputError{Message: err.Error()}
+		}
+		return nil
+	})
+}
+
+func (s *store) delete(name string) error {
+	return s.change(func(c *contents) error {
+		if _, ok := c.Notes[name]; !ok {
+			return unknown(name)
+		}
+		delete(c.Notes, name)
+		return nil
+	})
+}
+
+func unknown(name string) error {
+	return &plugin.InputError{Message: fmt.Sprintf("there is no memory %q", name)}
+}
