@@ -15,6 +15,10 @@ FROM base AS oharness-operator
 COPY --from=build /out/oharness-operator /
 ENTRYPOINT ["/oharness-operator"]
 
+FROM base AS oharness-cloud
+COPY --from=build /out/oharness-cloud /
+ENTRYPOINT ["/oharness-cloud"]
+
 FROM base AS oharness
 COPY --from=build /out/oharness /
 ENTRYPOINT ["/oharness"]

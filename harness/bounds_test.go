@@ -176,3 +176,21 @@ func TestOnlyASilentModelTimesOut(t *testing.T) {
 		g.Expect(time.Since(began)).To(BeNumerically("~", (5+12)*time.Minute, time.Second))
 	})
 }
+
+func TestAConnectQuestionExpiresAfterTenMinutes(t *testing.T) {
+	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
+		tool := echo("link", plugin.SessionLocal)
+		tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
+			return plugin.Result{}, call.Connect(ctx, plugin.Connection{
+				Service: "mail",
+				Link:    func(context.Context) (string, error) { return "https://example.com", nil },
+				Wait:    func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
+			})
+		}
+		began := time.Now()
+		turn := <-r.withTools(tool).start(ctx).attend(ctx, "call link")
+		g.Expect(time.Since(began)).To(Equal(10 * time.Minute))
+		g.Expect(turn.Text).To(ContainSubstring("not connected within ten minutes"))
+		g.Expect(ofType(r.events(ctx, 1), api.EventInteractionClosed)).To(ConsistOf(HaveField("Interaction.Outcome", api.OutcomeExpired)))
+	})
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/auditjsonl"
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
+	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/files"
 	"github.com/oharness/oharness-operator/plugins/internal/command"
@@ -44,7 +45,7 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	defaults := []plugin.Plugin{memory.Plugin()}
 	listed := []plugin.Plugin{
-		auditjsonl.Plugin(), files.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
+		auditjsonl.Plugin(), files.Plugin(), connectorcomposio.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

@@ -8,6 +8,29 @@ import (
 	"unicode/utf8"
 )
 
+// The memory routes, which a gateway without a data directory does not have.
+const (
+	PathMemoryGet = "/api/memory/get"
+	PathMemoryPut = "/api/memory/put"
+)
+
+// MemoryRequest is the body of both. A put replaces all notes, and is refused with [CodeConflict] unless Revision is
+// still the current one. A get with the current Revision has no notes in its reply.
+type MemoryRequest struct {
+	Revision string `json:"revision,omitempty"`
+	Notes    Notes  `json:"notes,omitzero"`
+}
+
+// Memory is what the gateway holds for the caller.
+type Memory struct {
+	User string `json:"user"`
+	// Store stays the same for as long as the gateway has the user's memory. Under another, a note that is absent has
+	// been lost and not deleted.
+	Store    string `json:"store"`
+	Revision string `json:"revision"`
+	Notes    Notes  `json:"notes,omitzero"`
+}
+
 // The limits of one user's memory.
 const (
 	MaxNotes           = 200

@@ -91,6 +91,8 @@ const (
 	CodeUnknownApp         Code = "unknown_app"
 	CodeNotFound           Code = "not_found"
 	CodeConnectionRequired Code = "connection_required"
+	CodeAlreadyConnected   Code = "already_connected"
+	CodeConflict           Code = "conflict"
 	CodeMultipleAccounts   Code = "multiple_accounts"
 	CodeVersionChanged     Code = "version_changed"
 	CodeTooLarge           Code = "too_large"

@@ -59,7 +59,7 @@ func run(ctx context.Context, once bool) (err error) {
 		return err
 	}
 
-	fmt.Println("Starting an API server, the operator and a stand-in node.")
+	fmt.Println("Starting an API server, the operator, a stand-in node, and the gateway with a fake Composio.")
 	c, err := cluster.Start(ctx, ".", dir, filepath.Join(bin, "oharness"))
 	if err != nil {
 		return err
@@ -76,6 +76,12 @@ func run(ctx context.Context, once bool) (err error) {
 	operator.Go(func() { stop(controllers.Run(ctx, account, c.OperatorOptions())) })
 
 	d := demo{Cluster: c, dir: dir, bin: bin}
+	gateway, stopGateway, err := d.startGateway(ctx)
+	if err != nil {
+		return fmt.Errorf("start the gateway: %w", err)
+	}
+	defer stopGateway()
+	d.gateway = gateway
 	if err := d.show(ctx); err != nil || once {
 		return err
 	}
@@ -86,7 +92,7 @@ func run(ctx context.Context, once bool) (err error) {
 
 type demo struct {
 	*cluster.Cluster
-	dir, bin string
+	dir, bin, gateway string
 }
 
 func (d demo) kubectl(ctx context.Context, args ...string) error {
@@ -96,7 +102,12 @@ func (d demo) kubectl(ctx context.Context, args ...string) error {
 }
 
 func (d demo) show(ctx context.Context) error {
-	for _, command := range []string{"apply -k config/samples", "wait --for=condition=Ready harness --all --timeout=2m", "get harness"} {
+	for _, command := range []string{
+		"apply -k config/samples",
+		`patch harness demo --type=merge --patch={"spec":{"cloud":{"siteURL":"` + d.gateway + `"}}}`,
+		"wait --for=condition=Ready harness --all --timeout=2m",
+		"get harness",
+	} {
 		if err := d.kubectl(ctx, strings.Fields(command)...); err != nil {
 			return err
 		}

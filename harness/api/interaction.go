@@ -13,9 +13,13 @@ type Interaction struct {
 	CallID    string          `json:"callId"`
 	Tool      string          `json:"tool"`
 	// Input is exactly what the tool will be given.
-	Input     json.RawMessage `json:"input"`
-	Subject   string          `json:"subject,omitempty"`
-	CreatedAt time.Time       `json:"createdAt"`
+	Input   json.RawMessage `json:"input"`
+	Subject string          `json:"subject,omitempty"`
+	// Service is what a [KindConnect] question asks to connect.
+	Service string `json:"service,omitempty"`
+	// URL is where the person consents. It is set in the reply to [ActionConnect], and nowhere else.
+	URL       string    `json:"url,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
 	// Outcome is empty while the question is open.
 	Outcome Outcome `json:"outcome,omitempty"`
 }
@@ -23,8 +27,13 @@ type Interaction struct {
 // InteractionKind says what is asked, and so which actions answer it.
 type InteractionKind string
 
-// KindApproval asks whether a call may run. It takes [ActionAllow], [ActionDeny] and [ActionCancel].
-const KindApproval InteractionKind = "approval"
+// The kinds of question.
+const (
+	// KindApproval asks whether a call may run. It takes [ActionAllow], [ActionDeny] and [ActionCancel].
+	KindApproval InteractionKind = "approval"
+	// KindConnect asks to link an account. It takes [ActionConnect] and [ActionCancel].
+	KindConnect InteractionKind = "connect"
+)
 
 // Answer is a person's reply to an [Interaction].
 type Answer struct {
@@ -40,6 +49,8 @@ type Action string
 const (
 	ActionAllow Action = "allow"
 	ActionDeny  Action = "deny"
+	// ActionConnect asks for the link. The question stays open until the account is connected.
+	ActionConnect Action = "connect"
 	// ActionCancel dismisses the question. The call fails, and the turn goes on.
 	ActionCancel Action = "cancel"
 )
@@ -49,8 +60,12 @@ type Outcome string
 
 // The outcomes.
 const (
-	OutcomeAllowed Outcome = "allowed"
-	OutcomeDenied  Outcome = "denied"
+	OutcomeAllowed   Outcome = "allowed"
+	OutcomeDenied    Outcome = "denied"
+	OutcomeConnected Outcome = "connected"
+	// OutcomeExpired and OutcomeFailed mean that an account was not connected in time, or could not be.
+	OutcomeExpired Outcome = "expired"
+	OutcomeFailed  Outcome = "failed"
 	// OutcomeCancelled means that the person dismissed the question, or that its turn ended.
 	OutcomeCancelled Outcome = "cancelled"
 	// OutcomeInterrupted means that the harness stopped or crashed while it was open.

@@ -2,8 +2,13 @@ package plugin
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/internal/names"
 )
 
 // ConnectorClient is a connection to an outside service that has tools.
@@ -39,4 +44,17 @@ func Connector[C any](id, version string, connect func(context.Context, Environm
 		}
 		return err
 	})
+}
+
+var unportable = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// ToolName returns "NAMESPACE__NAME" in a form that every provider accepts. Where that takes a change, or could be read as
+// another pair, a digest is added, so that two pairs do not get one name.
+func ToolName(namespace, name string) string {
+	joined := namespace + "__" + name
+	if names.Tool(joined) && strings.Index(joined, "__") == len(namespace) {
+		return joined
+	}
+	digest := sha256.Sum256([]byte(namespace + "\x00" + name))
+	return fmt.Sprintf("%.55s_%x", unportable.ReplaceAllString(joined, "_"), digest[:4])
 }

@@ -41,6 +41,9 @@ type Call struct {
 	SessionID string
 	// Input is a JSON object that fits the tool's schema.
 	Input json.RawMessage
+	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
+	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
+	Connect func(context.Context, Connection) error
 }
 
 // Result is what a tool gives back to the model.

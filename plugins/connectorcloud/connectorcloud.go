@@ -22,6 +22,7 @@ type config struct {
 type connector struct {
 	cloud      *gateway.Client
 	pricingURL string
+	flows      flows
 }
 
 // Plugin returns connector-cloud. It does not use the network until a tool is called.
@@ -30,9 +31,9 @@ func Plugin() plugin.Plugin {
 		cloud, err := gateway.New(r, settings.Config)
 		c := &connector{cloud: cloud, pricingURL: cmp.Or(settings.PricingURL, cloud.Origin()+"/pricing")}
 		return errors.Join(err,
-			r.Tool(plugin.Func("cloud_app_tools", "Without an app, list the apps that the person can connect. With one, "+
+			r.Tool(connecting("cloud_app_tools", "Without an app, list the apps that the person can connect. With one, "+
 				"return its tools with their schemas and versions, after asking the person to connect it if they have not.", c.tools)),
-			r.Tool(plugin.Func("cloud_app_execute", "Run a tool of an app on the person's account. "+
+			r.Tool(connecting("cloud_app_execute", "Run a tool of an app on the person's account. "+
 				"Take the tool's name, version and argument schema from cloud_app_tools.", c.execute)))
 	})
 }
@@ -43,8 +44,11 @@ type toolsInput struct {
 
 func (in toolsInput) Subject() string { return in.App }
 
-func (c *connector) tools(ctx context.Context, in toolsInput) (string, error) {
+func (c *connector) tools(ctx context.Context, ask connectFunc, in toolsInput) (string, error) {
 	catalog, err := gateway.Post[json.RawMessage](ctx, c.cloud, wire.PathCatalog, wire.AppRequest(in))
+	if err == nil && in.App != "" {
+		_, err = c.connect(ctx, ask, in.App)
+	}
 	return string(catalog), c.explain(err)
 }
 
@@ -57,17 +61,28 @@ type executeInput struct {
 
 func (in executeInput) Subject() string { return in.App + "/" + in.Tool }
 
-func (c *connector) execute(ctx context.Context, in executeInput) (string, error) {
+func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInput) (string, error) {
 	result, err := gateway.Post[wire.Result](ctx, c.cloud, wire.PathExecute, wire.Execution(in))
 	switch {
 	case errors.Is(err, gateway.ErrNoReply), gateway.CodeOf(err) == wire.CodeOutcomeUnknown:
 		return "", fmt.Errorf("outcome unknown: %w. The tool may have run, and was not tried again; check before repeating it", err)
+	case gateway.CodeOf(err) == wire.CodeConnectionRequired:
+		return c.connectInstead(ctx, ask, in.App, err)
 	case err != nil:
 		return "", c.explain(err)
 	case !result.Successful:
 		return "", fmt.Errorf("%s reported a failure: %s", in.App, cmp.Or(result.Error, string(result.Data)))
 	}
 	return string(result.Data), nil
+}
+
+// connectInstead never executes: the call that follows a connection is the model's, and passes the gate anew.
+func (c *connector) connectInstead(ctx context.Context, ask connectFunc, app string, refusal error) (string, error) {
+	if asked, err := c.connect(ctx, ask, app); err != nil || !asked {
+		return "", c.explain(cmp.Or(err, refusal))
+	}
+	catalog, err := gateway.Post[json.RawMessage](ctx, c.cloud, wire.PathCatalog, wire.AppRequest{App: app})
+	return fmt.Sprintf("Nothing was executed, because %s was not connected. It is now; call cloud_app_execute again. Its tools: %s", app, catalog), c.explain(err)
 }
 
 // explain adds the next step to a refusal.

@@ -1,17 +1,21 @@
 // Package memory is the plugin memory: notes that outlast a session, with a tool to keep them, an index in every prompt
-// and a page on which a person can read and change them.
+// and a page on which a person can read and change them. They can be synced with a gateway.
 package memory
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/gateway"
 )
 
 const (
@@ -20,20 +24,41 @@ const (
 	actionDelete = "delete"
 )
 
+type config struct {
+	Sync toggle `json:"sync"`
+	gateway.Config
+}
+
+// toggle is a boolean that may be written as a string, as every field from a Secret's keys is.
+type toggle bool
+
+func (t *toggle) UnmarshalJSON(data []byte) error {
+	on, err := strconv.ParseBool(strings.Trim(string(data), `"`))
+	if *t = toggle(on); err != nil {
+		return &json.UnmarshalTypeError{Field: "sync", Type: reflect.TypeFor[bool]()}
+	}
+	return nil
+}
+
 type memory struct {
 	*store
+	// syncer is nil when sync is off.
+	syncer *syncer
 }
 
 // Plugin returns memory.
 func Plugin() plugin.Plugin {
-	return plugin.Define("memory", "1.0.0", func(r *plugin.Registrar, _ plugin.NoConfig) error {
+	return plugin.Define("memory", "1.0.0", func(r *plugin.Registrar, c config) error {
 		notes, err := openStore(filepath.Join(r.DataDir(), "memory"))
 		if err != nil {
 			r.Logger().Error("memory cannot be read", "cause", err.Error())
 			return err
 		}
 		m := &memory{store: notes}
-		return errors.Join(
+		if c.Sync {
+			m.syncer, err = newSyncer(r, c.Config, notes)
+		}
+		return errors.Join(err,
 			r.Tool(plugin.Func("memory", "Read, save or delete a note that outlasts this conversation. Save lasting facts and "+
 				"preferences, never secrets. Saving under an existing name replaces that note.", m.use)),
 			r.PromptSource(m.index),
@@ -51,6 +76,9 @@ type input struct {
 func (in input) Subject() string { return in.Action + "/" + in.Name }
 
 func (m *memory) use(_ context.Context, in input) (string, error) {
+	if in.Action != actionRead {
+		defer m.syncer.wake()
+	}
 	switch in.Action {
 	case actionRead:
 		note, ok := m.read().Notes[in.Name]
@@ -68,7 +96,8 @@ func (m *memory) use(_ context.Context, in input) (string, error) {
 	}
 }
 
-func (m *memory) index(context.Context, plugin.PromptRequest) (string, error) {
+func (m *memory) index(ctx context.Context, _ plugin.PromptRequest) (string, error) {
+	m.syncer.awaitFirst(ctx)
 	notes := m.read().Notes
 	if len(notes) == 0 {
 		return "", nil

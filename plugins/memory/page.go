@@ -16,6 +16,9 @@ const actionAdd = "add"
 func (m *memory) view(context.Context) (plugin.PageView, error) {
 	notes := m.read().Notes
 	sections := []plugin.PageSection{{Text: fmt.Sprintf("%d of at most %d notes. The agent sees their descriptions in every turn.", len(notes), wire.MaxNotes)}}
+	if m.syncer != nil {
+		sections = append(sections, m.syncer.section())
+	}
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		named := plugin.PageField{Name: "name", Value: name, Hidden: true}
 		sections = append(sections, plugin.PageSection{Title: name, Forms: []plugin.PageForm{
@@ -37,6 +40,9 @@ func fieldsOf(name plugin.PageField, note wire.Note) []plugin.PageField {
 }
 
 func (m *memory) act(ctx context.Context, action plugin.PageAction) error {
+	if action.Name == actionRejoin && m.syncer != nil {
+		return m.syncer.rejoin()
+	}
 	values := action.Values
 	in := input{Action: action.Name, Name: strings.TrimSpace(values["name"]), Description: values["description"], Text: values["text"]}
 	if action.Name == actionAdd {

@@ -22,6 +22,7 @@ const formatVersion = 1
 type contents struct {
 	Version int        `json:"version"`
 	Notes   wire.Notes `json:"notes"`
+	Synced  synced     `json:"synced,omitzero"`
 }
 
 // store keeps all notes in one file, which is replaced whole, so that a crash leaves the old or the new.

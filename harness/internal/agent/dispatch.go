@@ -90,8 +90,10 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (*host.Tool, error)
 
 func (a *agent) execute(ctx context.Context, tool *host.Tool, call api.ToolCall) (text string, isError bool) {
 	started := time.Now()
+	connect, over := a.connectFor(ctx, tool, call)
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}),
-		plugin.Call{ID: call.ID, SessionID: a.session.ID, Input: call.Input})
+		plugin.Call{ID: call.ID, SessionID: a.session.ID, Input: call.Input, Connect: connect})
+	over()
 	event := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: "error", DurationMS: float64(time.Since(started)) / float64(time.Millisecond)}
 	switch {
 	case err == nil:

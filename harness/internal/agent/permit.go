@@ -43,7 +43,7 @@ func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, su
 		return fmt.Errorf("the permission rule %q denies it", decision.Rule)
 	}
 
-	q := a.openQuestion(ctx, api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject})
+	q := a.openQuestion(ctx, api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject}, nil)
 	answer, answered := q.await(ctx)
 	switch {
 	case !answered:

@@ -23,24 +23,32 @@ type question struct {
 	answer chan api.Answer
 	// settled is closed once the outcome is stored, or failed to be, which unsaved then says.
 	settled chan struct{}
+	closed  api.Interaction
 	unsaved error
+	// link is set in a connect question.
+	link func(context.Context) (string, error)
 }
 
-// take removes the question with this id. Only one caller gets it.
-func (qs *questions) take(id string, check func(*question) error) (*question, error) {
+func notPending() error {
+	return api.CodeNotPending.Errorf("no such question is open: it was answered, its turn ended, or the harness restarted; send a new turn to try again")
+}
+
+func (qs *questions) find(id string) (*question, error) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	i := slices.IndexFunc(qs.open, func(q *question) bool { return q.ID == id })
-	if i < 0 {
-		return nil, api.CodeNotPending.Errorf(
-			"no such question is open: it was answered, its turn ended, or the harness restarted; send a new turn to try again")
+	if i := slices.IndexFunc(qs.open, func(q *question) bool { return q.ID == id }); i >= 0 {
+		return qs.open[i], nil
 	}
-	q := qs.open[i]
-	if err := check(q); err != nil {
-		return nil, err
-	}
-	qs.open = slices.Delete(qs.open, i, i+1)
-	return q, nil
+	return nil, notPending()
+}
+
+// take removes a question from the list. It reports true to one caller only.
+func (qs *questions) take(q *question) bool {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	before := len(qs.open)
+	qs.open = slices.DeleteFunc(qs.open, func(other *question) bool { return other == q })
+	return len(qs.open) < before
 }
 
 // Interactions lists the open questions of one session, or with an empty id of all.
@@ -49,37 +57,45 @@ func (e *Engine) Interactions(sessionID string) []api.Interaction {
 	defer e.questions.mu.Unlock()
 	items := []api.Interaction{}
 	for _, q := range e.questions.open {
-		if sessionID == "" || q.SessionID == sessionID {
+		// Connecting an account releases every session that waits for it, so the person is asked once.
+		asked := q.Kind == api.KindConnect && slices.ContainsFunc(items, func(other api.Interaction) bool { return other.Service == q.Service })
+		if !asked && (sessionID == "" || q.SessionID == sessionID) {
 			items = append(items, q.Interaction)
 		}
 	}
 	return items
 }
 
-// Answer closes a question, and returns it once the answer is on disk.
+// Answer closes a question, and returns it once the answer is on disk. Connect returns it still open, with the link.
 func (e *Engine) Answer(ctx context.Context, id string, answer api.Answer) (api.Interaction, error) {
-	q, err := e.questions.take(id, func(*question) error {
-		if !slices.Contains([]api.Action{api.ActionAllow, api.ActionDeny, api.ActionCancel}, answer.Action) {
-			return api.CodeInvalidRequest.Errorf(`an approval takes the action "allow", "deny" or "cancel"`)
-		}
-		return nil
-	})
-	if err != nil {
+	q, err := e.questions.find(id)
+	switch {
+	case err != nil:
 		return api.Interaction{}, err
+	case answer.Action == api.ActionCancel:
+	case q.Kind == api.KindConnect && answer.Action == api.ActionConnect:
+		return q.requestLink(ctx)
+	case q.Kind == api.KindConnect:
+		return api.Interaction{}, api.CodeInvalidRequest.Errorf(`a connect question takes the action "connect" or "cancel"`)
+	case answer.Action != api.ActionAllow && answer.Action != api.ActionDeny:
+		return api.Interaction{}, api.CodeInvalidRequest.Errorf(`an approval takes the action "allow", "deny" or "cancel"`)
+	}
+	if !e.questions.take(q) {
+		return api.Interaction{}, notPending()
 	}
 	q.answer <- answer
 	select {
 	case <-q.settled:
-		return q.Interaction, q.unsaved
+		return q.closed, q.unsaved
 	case <-ctx.Done():
 		return api.Interaction{}, ctx.Err()
 	}
 }
 
 // openQuestion lists a question and then announces it, so that whoever hears of it can answer it.
-func (a *agent) openQuestion(ctx context.Context, interaction api.Interaction) *question {
+func (a *agent) openQuestion(ctx context.Context, interaction api.Interaction, link func(context.Context) (string, error)) *question {
 	interaction.ID, interaction.SessionID, interaction.CreatedAt = newID("ask"), a.session.ID, time.Now().UTC()
-	q := &question{Interaction: interaction, agent: a, answer: make(chan api.Answer, 1), settled: make(chan struct{})}
+	q := &question{Interaction: interaction, agent: a, link: link, answer: make(chan api.Answer, 1), settled: make(chan struct{})}
 	qs := &a.engine.questions
 	qs.mu.Lock()
 	qs.open = append(qs.open, q)
@@ -96,16 +112,16 @@ func (q *question) await(ctx context.Context) (answer api.Answer, answered bool)
 		return answer, true
 	case <-ctx.Done():
 	}
-	if _, err := q.agent.engine.questions.take(q.ID, func(*question) error { return nil }); err != nil {
+	if !q.agent.engine.questions.take(q) {
 		return <-q.answer, true // An answer came first.
 	}
 	return answer, false
 }
 
 func (q *question) close(ctx context.Context, outcome api.Outcome) {
-	q.Outcome = outcome
-	closed := q.Interaction
-	q.agent.record(store.Record{Event: api.Event{Type: api.EventInteractionClosed, Interaction: &closed}})
+	q.closed = q.Interaction
+	q.closed.Outcome = outcome
+	q.agent.record(store.Record{Event: api.Event{Type: api.EventInteractionClosed, Interaction: &q.closed}})
 	if q.unsaved = q.agent.journal.commit(ctx); q.unsaved != nil {
 		q.agent.cancel(q.unsaved)
 	}

@@ -52,3 +52,12 @@ func (t *Tool) Execute(ctx context.Context, call plugin.Call) (plugin.Result, er
 	call.Input = slices.Clone(call.Input)
 	return invoke(ctx, t.owner, func(ctx context.Context) (plugin.Result, error) { return t.spec.Execute(ctx, call) })
 }
+
+// Guard returns a connection whose functions are called like any other of the tool's plugin.
+func (t *Tool) Guard(c plugin.Connection) plugin.Connection {
+	return plugin.Connection{
+		Service: c.Service,
+		Link:    func(ctx context.Context) (string, error) { return invoke(ctx, t.owner, c.Link) },
+		Wait:    func(ctx context.Context) error { return run(ctx, t.owner, c.Wait) },
+	}
+}

@@ -76,13 +76,16 @@ func rawConfig(config string) json.RawMessage {
 	return json.RawMessage(config)
 }
 
-// Call runs one of the plugin's tools with JSON input. No schema and no gate stand in the way.
+// Call runs one of the plugin's tools with JSON input. No schema and no gate stand in the way, and nobody attends.
 func (r *Running) Call(ctx context.Context, tool, input string) (string, error) {
 	i := slices.IndexFunc(r.Tools, func(t plugin.Tool) bool { return t.Name == tool })
 	if i < 0 {
 		return "", errors.New("the plugin has no tool " + tool)
 	}
-	result, err := r.Tools[i].Execute(ctx, plugin.Call{ID: "call", SessionID: "session", Input: json.RawMessage(input)})
+	result, err := r.Tools[i].Execute(ctx, plugin.Call{
+		ID: "call", SessionID: "session", Input: json.RawMessage(input),
+		Connect: func(context.Context, plugin.Connection) error { return plugin.ErrUnattended },
+	})
 	return result.Text, err
 }
 

@@ -94,3 +94,11 @@ func CodeOf(err error) wire.Code {
 	}
 	return ""
 }
+
+// Pinned returns a client that keeps the login as it is now, so that several requests are sure to be of one user.
+func (c *Client) Pinned() *Client {
+	pinned := *c
+	token, _ := c.login.token() // Without one, each request fails as it would have.
+	pinned.login.Token, pinned.login.TokenFile = plugin.Secret(token), ""
+	return &pinned
+}

@@ -1,0 +1,126 @@
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/oharness/oharness-operator/cloud/composio"
+	"github.com/oharness/oharness-operator/cloud/wire"
+)
+
+func (g *Gateway) listCatalog(ctx context.Context, _ caller, request wire.AppRequest) (reply wire.Catalog, _ error) {
+	if request.App == "" {
+		apps, err := g.catalog.allApps(ctx)
+		reply.Apps = []wire.App{}
+		for _, app := range apps {
+			reply.Apps = append(reply.Apps, wire.App{Slug: app.Slug})
+		}
+		return reply, err
+	}
+	app, err := g.catalog.app(ctx, request.App)
+	if err != nil {
+		return reply, err
+	}
+	tools, err := g.catalog.toolsOf(ctx, app)
+	reply.Tools = []wire.Tool{}
+	for _, t := range tools {
+		reply.Tools = append(reply.Tools, wire.Tool{Name: t.Slug, Description: t.Description, Version: t.Version, InputSchema: t.InputSchema})
+	}
+	return reply, err
+}
+
+// standing is how a user stands with one app.
+type standing struct {
+	app composio.App
+	// account is empty when the app is not connected.
+	account string
+	// beyondPlan is the refusal of a link or an execution, if the user's plan does not cover the app.
+	beyondPlan error
+}
+
+// standingOf asks Composio each time, so that a revoked account is never used.
+func (g *Gateway) standingOf(ctx context.Context, who caller, slug string) (s standing, err error) {
+	if s.app, err = g.catalog.app(ctx, slug); err != nil {
+		return s, err
+	}
+	apps, _ := g.catalog.allApps(ctx) // They have just been resolved.
+	connections, err := g.service.Connections(ctx, who.user, apps)
+	if err != nil {
+		return s, err
+	}
+	if free := g.options.FreeApps; !who.paid && free >= 0 && connections.Before(slug) >= free {
+		s.beyondPlan = refusal(wire.CodePlanRequired, "the free plan covers the first %d apps that are connected", free)
+	}
+	if s.account, err = connections.Account(slug); errors.Is(err, composio.ErrNotConnected) {
+		err = nil
+	}
+	return s, err
+}
+
+func (g *Gateway) status(ctx context.Context, who caller, request wire.AppRequest) (wire.Status, error) {
+	s, err := g.standingOf(ctx, who, request.App)
+	return wire.Status{User: who.user, Connected: s.account != ""}, err
+}
+
+func (g *Gateway) link(ctx context.Context, who caller, request wire.AppRequest) (link wire.Link, _ error) {
+	s, err := g.standingOf(ctx, who, request.App)
+	if err = cmp.Or(err, s.beyondPlan); err != nil {
+		return link, err
+	}
+	if s.account != "" { // Composio would make a second account, and then neither could be used.
+		return link, refusal(wire.CodeAlreadyConnected, "the app is connected already")
+	}
+	link.URL, link.ExpiresAt, err = g.service.Link(ctx, who.user, s.app)
+	return link, err
+}
+
+func (g *Gateway) execute(ctx context.Context, who caller, request wire.Execution) (wire.Result, error) {
+	allowed, err := g.vet(ctx, request)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	s, err := g.standingOf(ctx, who, request.App)
+	if err = cmp.Or(err, s.beyondPlan); err != nil {
+		return wire.Result{}, err
+	} else if s.account == "" {
+		return wire.Result{}, composio.ErrNotConnected
+	}
+	result, err := g.service.Execute(ctx, who.user, s.account, allowed, request.Arguments)
+	g.log.InfoContext(ctx, "executed", "user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
+	if answered, ok := errors.AsType[*composio.Error](err); errors.Is(err, composio.ErrNoReply) || ok && answered.Status == http.StatusGatewayTimeout {
+		err = refusal(wire.CodeOutcomeUnknown, "%v", err)
+	}
+	return wire.Result(result), err
+}
+
+// vet holds an execution to the catalog.
+func (g *Gateway) vet(ctx context.Context, request wire.Execution) (none composio.Tool, _ error) {
+	app, err := g.catalog.app(ctx, request.App)
+	if err != nil {
+		return none, err
+	}
+	notAllowed := refusal(wire.CodeToolNotAllowed, "that is not one of the app's allowed tools")
+	if !slices.Contains(app.Tools, request.Tool) {
+		return none, notAllowed
+	}
+	tools, err := g.catalog.toolsOf(ctx, app)
+	i := slices.IndexFunc(tools, func(t tool) bool { return t.Slug == request.Tool })
+	switch {
+	case err != nil:
+		return none, err
+	case i < 0:
+		return none, notAllowed
+	case tools[i].Version != request.Version:
+		return none, refusal(wire.CodeVersionChanged, "the tool has another version now")
+	case !bytes.HasPrefix(request.Arguments, []byte("{")):
+		return none, refusal(wire.CodeInvalidRequest, "the arguments must be an object")
+	}
+	if err := tools[i].input.Validate(request.Arguments); err != nil {
+		return none, refusal(wire.CodeInvalidRequest, "the arguments do not fit the tool's schema: %.500s", err.Error())
+	}
+	return tools[i].Tool, nil
+}

@@ -1,0 +1,134 @@
+package cloud
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"golang.org/x/time/rate"
+
+	"github.com/oharness/oharness-operator/cloud/composio"
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/internal/document"
+)
+
+// maxBody leaves room for the largest memory with every byte escaped.
+const maxBody = 8 << 20
+
+func refusal(code wire.Code, format string, args ...any) *wire.Error {
+	return &wire.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// handle adds a route, behind the token check and the rate limit.
+func handle[Request, Reply any](g *Gateway, mux *http.ServeMux, path string, serve func(context.Context, caller, Request) (Reply, error)) {
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		var request Request
+		var reply Reply
+		who, err := g.admit(r)
+		if err == nil {
+			err = decode(w, r, &request)
+		}
+		if err == nil {
+			reply, err = serve(r.Context(), who, request)
+		}
+		if err == nil {
+			g.requests.WithLabelValues(path, "ok").Inc()
+			respond(w, http.StatusOK, reply)
+			return
+		}
+		shown := explain(err)
+		g.requests.WithLabelValues(path, string(shown.Code)).Inc()
+		if statusOf[shown.Code] >= http.StatusInternalServerError {
+			g.log.Warn("request failed", "route", path, "user", who.user, "code", shown.Code, "cause", err.Error())
+		}
+		refuse(w, shown)
+	})
+}
+
+func (g *Gateway) admit(r *http.Request) (caller, error) {
+	who, err := g.verifier.verify(r)
+	if err != nil {
+		return who, err
+	}
+	limit, known := g.limits.Get(who.user)
+	if !known {
+		limit = rate.NewLimiter(rate.Limit(g.options.RequestsPerMinute)/60, g.options.RequestsPerMinute)
+		if other, raced, _ := g.limits.PeekOrAdd(who.user, limit); raced {
+			limit = other
+		}
+	}
+	if !limit.Allow() {
+		return who, refusal(wire.CodeRateLimited, "too many requests; try again shortly")
+	}
+	return who, nil
+}
+
+// decode is strict, so a user id in a body is an error and never an instruction.
+func decode[T any](w http.ResponseWriter, r *http.Request, into *T) error {
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refusal(wire.CodeTooLarge, "a request has at most %d bytes", maxBody)
+	}
+	if data = bytes.TrimSpace(document.Text(data)); err != nil || !json.Valid(data) || data[0] != '{' {
+		return refusal(wire.CodeInvalidRequest, "the body must be one JSON object")
+	}
+	if fault := document.Decode(data, into); fault != nil {
+		return refusal(wire.CodeInvalidRequest, "in the body, %v", fault)
+	}
+	return nil
+}
+
+// explain words an error of package composio, whose texts are safe to show.
+func explain(err error) *wire.Error {
+	if shown, ok := errors.AsType[*wire.Error](err); ok {
+		return shown
+	}
+	answered, _ := errors.AsType[*composio.Error](err)
+	switch {
+	case errors.Is(err, composio.ErrNotConnected), answered != nil && answered.AccountGone():
+		return refusal(wire.CodeConnectionRequired, "the app is not connected, or its grant has ended")
+	case errors.Is(err, composio.ErrMultipleAccounts):
+		return refusal(wire.CodeMultipleAccounts, "%v", err)
+	case answered != nil && answered.Status == http.StatusTooManyRequests:
+		return refusal(wire.CodeRateLimited, "the connector service is limiting the rate of requests; try again shortly")
+	default:
+		return refusal(wire.CodeProviderError, "%v", err)
+	}
+}
+
+var statusOf = map[wire.Code]int{
+	wire.CodeInvalidRequest:     http.StatusBadRequest,
+	wire.CodeUnauthorized:       http.StatusUnauthorized,
+	wire.CodePlanRequired:       http.StatusPaymentRequired,
+	wire.CodeToolNotAllowed:     http.StatusForbidden,
+	wire.CodeUnknownApp:         http.StatusNotFound,
+	wire.CodeNotFound:           http.StatusNotFound,
+	wire.CodeConnectionRequired: http.StatusConflict,
+	wire.CodeAlreadyConnected:   http.StatusConflict,
+	wire.CodeMultipleAccounts:   http.StatusConflict,
+	wire.CodeVersionChanged:     http.StatusConflict,
+	wire.CodeConflict:           http.StatusConflict,
+	wire.CodeTooLarge:           http.StatusRequestEntityTooLarge,
+	wire.CodeRateLimited:        http.StatusTooManyRequests,
+	wire.CodeProviderError:      http.StatusBadGateway,
+	wire.CodeUnavailable:        http.StatusServiceUnavailable,
+	wire.CodeOutcomeUnknown:     http.StatusGatewayTimeout,
+}
+
+func refuse(w http.ResponseWriter, shown *wire.Error) {
+	if shown.Code == wire.CodeRateLimited || shown.Code == wire.CodeUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	respond(w, statusOf[shown.Code], wire.ErrorReply{Error: shown})
+}
+
+func respond[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // The client has gone.
+}

@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	connectTimeout = 10 * time.Minute
+	maxService     = 128
+)
+
+// errConnected ends the wait of a connect question that has had its way.
+var errConnected = errors.New("connected")
+
+// connectFor returns a call's Connect, and the function that ends it. After that, a tool that has ignored its
+// cancellation can no longer write to the turn.
+func (a *agent) connectFor(turn context.Context, tool *host.Tool, call api.ToolCall) (connect func(context.Context, plugin.Connection) error, over func()) {
+	life, end := context.WithCancel(turn)
+	var asking sync.Mutex
+	connect = func(ctx context.Context, c plugin.Connection) error {
+		asking.Lock()
+		defer asking.Unlock()
+		switch {
+		case life.Err() != nil:
+			return context.Cause(life)
+		case c.Service == "" || c.Link == nil || c.Wait == nil:
+			return errors.New("a connection needs a Service, a Link and a Wait")
+		case !a.request.Interactive:
+			return plugin.ErrUnattended
+		}
+		waiting, stop := context.WithTimeoutCause(life, connectTimeout, plugin.ErrConnectTimeout)
+		defer stop()
+		defer context.AfterFunc(ctx, stop)()
+		return a.awaitConnection(waiting, life, call, tool.Guard(c))
+	}
+	return connect, func() {
+		end()
+		asking.Lock()
+		defer asking.Unlock()
+	}
+}
+
+func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c plugin.Connection) error {
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	link := func(request context.Context) (string, error) {
+		address, err := c.Link(request)
+		if parsed, bad := url.Parse(address); err == nil && address != "" && (bad != nil || parsed.Scheme != "https" && parsed.Scheme != "http") {
+			err = errors.New("the link is not a web address")
+		}
+		if err != nil && request.Err() == nil { // A person who has closed the page may try again.
+			end(err)
+		}
+		return address, err
+	}
+	q := a.openQuestion(ctx, api.Interaction{
+		Kind: api.KindConnect, CallID: call.ID, Tool: call.Tool, Input: call.Input, Service: clip(c.Service, maxService),
+	}, link)
+	waiting.Go(func() { end(cmp.Or(c.Wait(ctx), errConnected)) })
+
+	_, cancelled := q.await(ctx)
+	outcome, err := api.OutcomeFailed, context.Cause(ctx)
+	switch {
+	case cancelled:
+		outcome, err = api.OutcomeCancelled, plugin.ErrDeclined
+	case life.Err() != nil:
+		outcome = outcomeOfEnded(life)
+	case errors.Is(err, errConnected):
+		outcome, err = api.OutcomeConnected, nil
+	case errors.Is(err, plugin.ErrConnectTimeout):
+		outcome = api.OutcomeExpired
+	}
+	q.close(ctx, outcome)
+	return err
+}
+
+// requestLink returns the question with its link, which is kept nowhere.
+func (q *question) requestLink(ctx context.Context) (_ api.Interaction, err error) {
+	linked := q.Interaction
+	if linked.URL, err = q.link(ctx); err != nil {
+		return api.Interaction{}, api.CodePluginFailed.Errorf("%s cannot be connected: %v", q.Service, err)
+	}
+	return linked, nil
+}

@@ -1,0 +1,101 @@
+// Package connectorcomposio is the plugin connector-composio, which talks to Composio directly. It is for a developer's own
+// machine: the process holds the key of the whole project, which is what the gateway exists to avoid.
+package connectorcomposio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/oharness/oharness-operator/cloud/composio"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+type config struct {
+	UserID string `json:"userId"`
+}
+
+func (c *config) Validate() error {
+	switch {
+	case os.Getenv("KUBERNETES_SERVICE_HOST") != "":
+		return &plugin.FieldError{Field: "connector-composio", Problem: "does not run in a pod; use connector-cloud and a gateway"}
+	case c.UserID == "":
+		return &plugin.FieldError{Field: "userId", Problem: "is required"}
+	case os.Getenv(composio.KeyEnv) == "":
+		return &plugin.FieldError{Field: composio.KeyEnv, Problem: "must be set in the environment"}
+	}
+	return nil
+}
+
+// Plugin returns connector-composio. It offers the allowed tools of the apps that the user has connected.
+func Plugin() plugin.Plugin {
+	return plugin.Connector("connector-composio", "1.0.0", func(_ context.Context, env plugin.Environment, c config) (plugin.ConnectorClient, error) {
+		return &client{composio.New(os.Getenv(composio.KeyEnv), os.Getenv(composio.BaseURLEnv)), c.UserID, env.Logger}, nil
+	})
+}
+
+type client struct {
+	service *composio.Client
+	user    string
+	log     *slog.Logger
+}
+
+func (c *client) Close(context.Context) error {
+	c.service.Close()
+	return nil
+}
+
+func (c *client) Tools(ctx context.Context) (tools []plugin.Tool, err error) {
+	defer func() {
+		if err != nil {
+			c.log.ErrorContext(ctx, "the tools cannot be listed", "cause", err.Error())
+		}
+	}()
+	apps, err := c.service.Apps(ctx, c.log)
+	if err == nil {
+		apps, err = composio.Narrow(apps, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	connections, err := c.service.Connections(ctx, c.user, apps)
+	if err != nil {
+		return nil, err
+	}
+	for _, app := range apps {
+		if _, unusable := connections.Account(app.Slug); unusable != nil {
+			continue
+		}
+		allowed, err := c.service.Tools(ctx, app)
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range allowed {
+			tools = append(tools, c.offer(app, tool))
+		}
+	}
+	return tools, nil
+}
+
+func (c *client) offer(app composio.App, tool composio.Tool) plugin.Tool {
+	return plugin.Tool{
+		Name: plugin.ToolName("composio", tool.Slug), Description: tool.Description, InputSchema: tool.InputSchema,
+		Execute: func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
+			connections, err := c.service.Connections(ctx, c.user, []composio.App{app})
+			account, unusable := connections.Account(app.Slug)
+			if err = cmp.Or(err, unusable); err != nil {
+				return plugin.Result{}, err
+			}
+			result, err := c.service.Execute(ctx, c.user, account, tool, call.Input)
+			if errors.Is(err, composio.ErrNoReply) {
+				err = fmt.Errorf("outcome unknown: %w; check before repeating the call", err)
+			} else if err == nil && !result.Successful {
+				err = fmt.Errorf("%s reported a failure: %s", app.Slug, result.Error)
+			}
+			return plugin.Result{Text: string(result.Data)}, err
+		},
+	}
+}

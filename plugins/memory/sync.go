@@ -1,0 +1,172 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/gateway"
+)
+
+const (
+	syncPeriod = time.Minute
+	firstRetry = time.Second
+	// firstWait is how long after the start a prompt waits for the first sync, which gives a new pod its memory.
+	firstWait = 2 * time.Second
+	// lastSync is the part of the plugin's cleanup that unsent changes may take.
+	lastSync = 3 * time.Second
+
+	actionRejoin = "rejoin"
+)
+
+var errOtherLogin = errors.New("these notes were synced with another login, and are not sent to this one")
+
+// synced is what both sides last agreed on.
+type synced struct {
+	// Owner is the gateway's origin and the verified user.
+	Owner string  `json:"owner"`
+	Store string  `json:"store"`
+	Base  digests `json:"base"`
+}
+
+// syncer keeps the notes in step with a gateway, in the background. Local memory never waits for it.
+type syncer struct {
+	cloud   *gateway.Client
+	store   *store
+	log     *slog.Logger
+	changed chan struct{}
+	// tried is closed after the first attempt, or firstWait.
+	tried   chan struct{}
+	failure atomic.Pointer[error]
+	// remote is the gateway's side as last seen. The worker alone uses it.
+	remote wire.Memory
+}
+
+func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer, error) {
+	cloud, err := gateway.New(r, login)
+	s := &syncer{cloud: cloud, store: notes, log: r.Logger(), changed: make(chan struct{}, 1), tried: make(chan struct{})}
+	var worker sync.WaitGroup
+	return s, errors.Join(err,
+		r.OnStart(func(ctx context.Context) error {
+			worker.Go(func() { s.work(ctx) })
+			return nil
+		}),
+		r.OnDispose(func(ctx context.Context) error {
+			worker.Wait()
+			ctx, cancel := context.WithTimeout(ctx, lastSync)
+			defer cancel()
+			if now := s.store.read(); !maps.Equal(digestsOf(now.Notes), now.Synced.Base) && s.once(ctx) != nil {
+				s.log.Warn("the last changes to memory were not synced")
+			}
+			return nil
+		}))
+}
+
+func (s *syncer) work(ctx context.Context) {
+	tried := sync.OnceFunc(func() { close(s.tried) })
+	defer time.AfterFunc(firstWait, tried).Stop()
+	for retry := firstRetry; ; {
+		err, wait := s.once(ctx), syncPeriod
+		if before := s.failure.Swap(&err); err != nil && ctx.Err() == nil && (before == nil || *before == nil) {
+			s.log.Warn("memory is not being synced", "cause", err.Error())
+		}
+		if tried(); err != nil {
+			wait, retry = retry, min(2*retry, syncPeriod)
+		} else {
+			retry = firstRetry
+		}
+		select {
+		case <-time.After(wait):
+		case <-s.changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *syncer) once(ctx context.Context) error {
+	cloud := s.cloud.Pinned()
+	remote, err := gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryGet, wire.MemoryRequest{Revision: s.remote.Revision})
+	if err != nil {
+		return err
+	}
+	if remote.Revision == s.remote.Revision {
+		remote.Notes = s.remote.Notes
+	}
+	local, owner := s.store.read(), cloud.Origin()+" "+remote.User
+	if local.Synced.Owner != "" && local.Synced.Owner != owner {
+		return errOtherLogin
+	}
+	base := local.Synced.Base
+	if local.Synced.Store != remote.Store {
+		base = nil
+	}
+	merged := merge(base, local.Notes, remote.Notes)
+	if err := merged.Validate(); err != nil {
+		return err
+	}
+	if !maps.Equal(merged, remote.Notes) {
+		if remote, err = gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryPut, wire.MemoryRequest{Revision: remote.Revision, Notes: merged}); err != nil {
+			return err
+		}
+	}
+	s.remote, s.remote.Notes = remote, merged
+	agreed := synced{Owner: owner, Store: remote.Store, Base: digestsOf(merged)}
+	if maps.Equal(merged, local.Notes) && maps.Equal(agreed.Base, base) {
+		return nil
+	}
+	return s.store.change(func(now *contents) error {
+		now.Notes, now.Synced = merge(digestsOf(local.Notes), now.Notes, merged), agreed // Notes may have changed meanwhile.
+		return nil
+	})
+}
+
+// wake and awaitFirst do nothing when sync is off.
+func (s *syncer) wake() {
+	if s == nil {
+		return
+	}
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *syncer) awaitFirst(ctx context.Context) {
+	if s == nil {
+		return
+	}
+	select {
+	case <-s.tried:
+	case <-ctx.Done():
+	}
+}
+
+func (s *syncer) section() plugin.PageSection {
+	section := plugin.PageSection{Title: "Sync", Text: "Starting."}
+	switch last := s.failure.Load(); {
+	case last == nil:
+	case *last == nil:
+		section.Text = "In step with the gateway."
+	case errors.Is(*last, errOtherLogin):
+		section.Forms = []plugin.PageForm{{Action: actionRejoin, Label: "Send them to this login"}}
+		fallthrough
+	default:
+		section.Text = "Not in step: " + (*last).Error() + ". Local memory works as usual."
+	}
+	return section
+}
+
+func (s *syncer) rejoin() error {
+	defer s.wake()
+	return s.store.change(func(c *contents) error {
+		c.Synced = synced{}
+		return nil
+	})
+}
