@@ -5,7 +5,7 @@ SHELL := bash
 REGISTRY ?= oharness.local
 TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
-IMAGES := oharness oharness-operator
+IMAGES := oharness oharness-operator oharness-cloud
 E2E_LOAD ?= kind load image-archive
 
 # All targets compile alike, so that they share one build cache.
@@ -32,9 +32,10 @@ lint: $(GOLANGCI_LINT) ## Lint all code
 vet: ## Vet all code
 	go vet -tags e2e ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the chart's
 	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	cp config/crd/oharness.dev_*.yaml config/rbac/*role.yaml config/helm/files/
 
 build: ## Build the programs into bin/
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
