@@ -14,17 +14,19 @@ export GOFLAGS += -trimpath
 
 include hack/tools.mk
 
-.PHONY: help demo test lint vet generate build images push deploy e2e
+.PHONY: help tools demo test lint vet generate build images push deploy e2e
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+
+tools: $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 
 test: $(CONTROL_PLANE) ## Run the unit and envtest suites with the race detector
-	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(or $(PKG),./...)
+	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(PKG),./...)
 
 lint: $(GOLANGCI_LINT) ## Lint all code
 	$(GOLANGCI_LINT) run

@@ -1,0 +1,78 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard
+  enable:
+  - bodyclose
+  - containedctx
+  - depguard
+  - errorlint
+  - ginkgolinter
+  - gosec
+  - misspell
+  - nilnil
+  - noctx
+  - nolintlint
+  - revive
+  - unconvert
+  - unparam
+  settings:
+    misspell:
+      mode: restricted
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        api:
+          files: ["**/api/v1/*.go", "!$test"]
+          allow: [$gostd, k8s.io/api, k8s.io/apimachinery]
+        controllers:
+          files: ["**/controllers/**", "!$test"]
+          list-mode: lax
+          allow:
+          - github.com/oharness/oharness-operator/harness/config
+          - github.com/oharness/oharness-operator/harness/report
+          deny:
+          - {pkg: github.com/oharness/oharness-operator/harness, desc: the operator knows a harness by its files and its report alone}
+          - {pkg: github.com/oharness/oharness-operator/plugins, desc: the operator parses no plugin's config}
+          - {pkg: github.com/oharness/oharness-operator/cloud, desc: the operator does not talk to the gateway}
+        harness:
+          files: ["**/harness/**", "!$test"]
+          deny:
+          - {pkg: k8s.io, desc: a harness runs anywhere}
+          - {pkg: sigs.k8s.io/controller-runtime, desc: a harness runs anywhere}
+          - {pkg: github.com/oharness/oharness-operator/api, desc: a harness runs anywhere}
+          - {pkg: github.com/oharness/oharness-operator/plugins, desc: the engine knows no plugin}
+          - {pkg: github.com/openai, desc: no vendor's types in the engine or the contract}
+          - {pkg: github.com/anthropics, desc: no vendor's types in the engine or the contract}
+        formats:
+          files: ["**/harness/config/*.go", "**/harness/report/*.go", "!$test"]
+          allow: [$gostd]
+        built-ins:
+          files: ["**/plugins/*/*.go", "!$test"]
+          list-mode: lax
+          allow:
+          - github.com/oharness/oharness-operator/harness/plugin
+          - github.com/oharness/oharness-operator/cloud/wire
+          - github.com/oharness/oharness-operator/cloud/composio
+          deny:
+          - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
+          - {pkg: github.com/oharness/oharness-operator/cloud, desc: a built-in knows the gateway by its wire types}
+        cloud:
+          files: ["**/cloud/**", "!$test"]
+          deny:
+          - {pkg: github.com/oharness/oharness-operator/harness, desc: the gateway serves any client}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+    - path: _test\.go$|^test/|^hack/
+      linters: [gosec]
+    - path: _test\.go$
+      text: dot-imports|context-as-argument

@@ -1,0 +1,64 @@
+// Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake Composio,
+// and an HTTP proxy to Services. With arguments it reads or removes a file, for a pod that mounts a Harness's volume.
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/oharness/oharness-operator/test/fakecomposio"
+	"github.com/oharness/oharness-operator/test/fakemodel"
+)
+
+func main() {
+	var err error
+	switch {
+	case len(os.Args) == 3 && os.Args[1] == "cat":
+		err = cat(os.Args[2])
+	case len(os.Args) == 3 && os.Args[1] == "rm":
+		err = os.Remove(os.Args[2])
+	default:
+		err = serve()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// cat prints a file's mode and then its content.
+func cat(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(path)
+	log.Printf("%v\n%s", info.Mode(), data)
+	return err
+}
+
+func serve() error {
+	composio := fakecomposio.New(os.Getenv("COMPOSIO_API_KEY"))
+	mux := http.NewServeMux()
+	mux.Handle("/", composio)
+	mux.Handle("/model/", &fakemodel.Server{})
+	mux.HandleFunc("/executions", func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(composio.State().Executions)
+	})
+	proxy := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{DisableKeepAlives: true}}
+	server := &http.Server{Addr: ":8080", ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch host := r.URL.Hostname(); {
+		case host == "" || strings.HasPrefix(host, "outside."):
+			mux.ServeHTTP(w, r)
+		case strings.HasSuffix(host, ".svc"):
+			proxy.ServeHTTP(w, r)
+		default:
+			http.Error(w, "only Services are proxied", http.StatusForbidden)
+		}
+	})}
+	return server.ListenAndServe()
+}
