@@ -13,11 +13,14 @@ type HandlerOptions struct {
 	// Token returns the bearer token that requests must carry. It is called for each request, and an empty token admits
 	// nobody. Without the function there is no token, and only requests addressed to a loopback name are served.
 	Token func() string
+	// Hosts are the names under which a browser may reach a harness that has a token, beside localhost, IP addresses and
+	// a cluster's internal names. A request with the token itself is served under any name.
+	Hosts []string
 }
 
-// Handler returns the HTTP API.
+// Handler returns the HTTP API and the web chat.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
-	return server.New(h.engine, h.Context, options.Token)
+	return server.New(h.engine, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts})
 }
 
 // MetricsHandler returns the Prometheus metrics, which hold nothing secret.

@@ -135,7 +135,15 @@ func (d demo) show(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl describe harness demo\n", d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("  curl -H 'Authorization: Bearer %s' %s/v1/sessions\n\nLogs are in %s.\n", agent.Token, agent.URL, d.dir)
+	fmt.Printf("  kubectl harness status demo\n  kubectl harness chat demo --url %s\n  kubectl harness open demo --url %[1]s\n", agent.URL)
+	fmt.Printf(`
+The stand-in node has no port-forward, hence --url, which holds until the pod is replaced. In a chat, try:
+
+  /call demo_connector_post {"channel": "ops", "text": "Deployed"}
+  /call cloud_app_tools {"app": "gmail"}
+
+Logs are in %s.
+`, d.dir)
 	return nil
 }
 

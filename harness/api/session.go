@@ -72,3 +72,8 @@ const (
 	// TurnInterrupted means that the harness stopped or crashed during the turn.
 	TurnInterrupted TurnState = "interrupted"
 )
+
+// Ticket signs a browser in to the web chat, at "/#ticket=CODE". It works once, and for two minutes.
+type Ticket struct {
+	Code string `json:"code"`
+}

@@ -105,6 +105,11 @@ func (c *Client) ActOnPage(ctx context.Context, id string, action api.PageAction
 	return call[api.Page](ctx, c, http.MethodPost, "/v1/pages/"+url.PathEscape(id), action)
 }
 
+// Ticket returns a code with which one browser can sign in to the web chat, as this client's user.
+func (c *Client) Ticket(ctx context.Context) (api.Ticket, error) {
+	return call[api.Ticket](ctx, c, http.MethodPost, "/v1/tickets", nil)
+}
+
 func sessionPath(id string) string { return "/v1/sessions/" + url.PathEscape(id) }
 
 func eventsPath(sessionID, cursor string) string {

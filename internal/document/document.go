@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,6 +20,9 @@ func Text(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders replace; they do not fail.
 	return text
 }
+
+// Reader is [Text] for a stream.
+func Reader(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 var errorLine = regexp.MustCompile(`^(?:yaml: |yaml: unmarshal errors:\s+)line (\d+):( key .* already set in map)?`)
 

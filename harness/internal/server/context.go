@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 
 func (s *server) context(w http.ResponseWriter, _ *http.Request) error {
@@ -30,4 +31,12 @@ func (s *server) actOnPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	page, err := s.engine.Registry.ActOnPage(r.Context(), r.PathValue("id"), action)
 	return reply(w, http.StatusOK, page, err)
+}
+
+func renderMarkdown(w http.ResponseWriter, r *http.Request) error {
+	texts, err := readBody[api.List[string]](w, r)
+	for i, text := range texts.Items {
+		texts.Items[i] = web.Markdown(text)
+	}
+	return reply(w, http.StatusOK, texts, err)
 }

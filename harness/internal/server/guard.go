@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,49 +16,91 @@ import (
 
 const maxUser = 128
 
+// Access says who is served. With a nil Token, that is whoever asks by a loopback name.
+type Access struct {
+	Token func() string
+	Hosts []string
+}
+
+type guard struct {
+	Access
+	tickets tickets
+}
+
 type principalKey struct{}
 
-// guard admits a request, and notes who made it.
-func guard(token func() string, next http.Handler) http.Handler {
+// ownOrigin refuses what a foreign web page could send. Such a page can point a name of its own at the harness, and would
+// then be of the same origin, but it cannot know the token.
+func (g *guard) ownOrigin(next http.Handler) http.Handler {
 	sameOrigin := http.NewCrossOriginProtection()
 	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if sameOrigin.Check(r) != nil {
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		site := r.Header.Get("Sec-Fetch-Site")
+		if sameOrigin.Check(r) != nil || (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Mode") != "navigate" {
 			return api.CodeForbidden.Errorf("requests from pages of another origin are refused")
 		}
-		principal, err := authenticate(token, r)
-		if err != nil {
-			return err
+		if !g.ownName(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasToken(r) {
+			return api.CodeForbidden.Errorf("under this host name, the harness answers only requests that carry its token")
 		}
-		// Whoever holds the token may claim any name, so the trail keeps both the claim and what was verified.
-		if user := r.Header.Get(api.UserHeader); user != "" {
-			if len(user) > maxUser || strings.ContainsFunc(user, func(c rune) bool { return !unicode.IsPrint(c) }) {
-				return api.CodeInvalidRequest.Errorf("%s has at most %d bytes of printable text", api.UserHeader, maxUser)
-			}
-			principal += ":" + user
-		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), principalKey{}, principal)))
+		next.ServeHTTP(w, r)
 		return nil
 	})
 }
 
-func authenticate(token func() string, r *http.Request) (principal string, err error) {
-	if token == nil {
-		// A web page can point a name of its own at 127.0.0.1, and would then be of the same origin.
-		name := (&url.URL{Host: r.Host}).Hostname()
-		if address, _ := netip.ParseAddr(name); name != "localhost" && !address.IsLoopback() {
-			return "", api.CodeForbidden.Errorf("a harness without a token answers to localhost and loopback addresses only")
+func (g *guard) ownName(name string) bool {
+	address, _ := netip.ParseAddr(name)
+	if name == "localhost" || address.IsLoopback() {
+		return true
+	}
+	internal := address.IsValid() || !strings.Contains(name, ".") || strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
+	return g.Token != nil && (internal || slices.ContainsFunc(g.Hosts, func(host string) bool { return strings.EqualFold(host, name) }))
+}
+
+func bearerOf(r *http.Request) string {
+	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(given)
+	}
+	return ""
+}
+
+func (g *guard) hasToken(r *http.Request) bool {
+	if g.Token == nil {
+		return false
+	}
+	wanted := g.Token()
+	givenSum, wantedSum := sha256.Sum256([]byte(bearerOf(r))), sha256.Sum256([]byte(wanted))
+	return wanted != "" && subtle.ConstantTimeCompare(givenSum[:], wantedSum[:]) == 1
+}
+
+// authenticated admits a request, and notes who made it.
+func (g *guard) authenticated(next http.Handler) http.Handler {
+	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
+		principal, err := g.identify(r)
+		if err == nil {
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), principalKey{}, principal)))
 		}
-		return "local", nil
+		return err
+	})
+}
+
+func (g *guard) identify(r *http.Request) (string, error) {
+	principal := "token"
+	if g.Token == nil {
+		principal = "local"
+	} else if !g.hasToken(r) {
+		return g.openKey(bearerOf(r))
 	}
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	wanted := token()
-	givenSum, wantedSum := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(wanted))
-	if wanted == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(givenSum[:], wantedSum[:]) != 1 {
-		return "", api.CodeUnauthorized.Errorf(`send the harness's token as "Authorization: Bearer TOKEN"`)
+	// Whoever holds the token may claim any name, so the trail keeps both the claim and what was verified.
+	switch user := r.Header.Get(api.UserHeader); {
+	case user == "":
+		return principal, nil
+	case len(user) > maxUser || strings.ContainsFunc(user, func(c rune) bool { return !unicode.IsPrint(c) }):
+		return "", api.CodeInvalidRequest.Errorf("%s has at most %d bytes of printable text", api.UserHeader, maxUser)
+	default:
+		return principal + ":" + user, nil
 	}
-	return "token", nil
 }
 
 func principalOf(r *http.Request) string {

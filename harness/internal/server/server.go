@@ -7,11 +7,13 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 
 type server struct {
 	engine   *agent.Engine
 	describe func() api.Context
+	guard    *guard
 }
 
 // endpoint serves a request, or returns the error to answer it with.
@@ -45,12 +47,13 @@ func (s *server) routes() []route {
 		{http.MethodGet, "/v1/pages", s.listPages},
 		{http.MethodGet, "/v1/pages/{id}", s.readPage},
 		{http.MethodPost, "/v1/pages/{id}", s.actOnPage},
+		{http.MethodPost, "/v1/tickets", s.guard.issueTicket},
 	}
 }
 
-// New returns the API. With a nil token it serves requests to a loopback name only.
-func New(engine *agent.Engine, describe func() api.Context, token func() string) http.Handler {
-	s := &server{engine: engine, describe: describe}
+// New returns the API and the web chat.
+func New(engine *agent.Engine, describe func() api.Context, access Access) http.Handler {
+	s := &server{engine: engine, describe: describe, guard: &guard{Access: access}}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range s.routes() {
@@ -67,5 +70,11 @@ func New(engine *agent.Engine, describe func() api.Context, token func() string)
 	mux.Handle("/", endpoint(func(http.ResponseWriter, *http.Request) error {
 		return api.CodeNotFound.Errorf("there is no such route")
 	}))
-	return guard(token, mux)
+	// The routes under /web/ belong to the page, and are no part of the API.
+	mux.Handle("POST /web/markdown", endpoint(renderMarkdown))
+	open := http.NewServeMux()
+	open.Handle("/", s.guard.authenticated(mux))
+	open.Handle("POST /web/login", endpoint(s.guard.login))
+	web.Mount(open)
+	return s.guard.ownOrigin(open)
 }

@@ -14,6 +14,7 @@ import (
 type serveFlags struct {
 	listen, statusListen string
 	dataDir, tokenFile   string
+	hosts                []string
 	drainTimeout         time.Duration
 }
 
@@ -30,6 +31,7 @@ func (p *process) serveCommand() *cobra.Command {
 	flags.StringVar(&f.statusListen, "status-listen", "127.0.0.1:8081", "address of /healthz, /readyz, /status and /metrics")
 	flags.StringVar(&f.dataDir, "data-dir", "", "directory for sessions and plugin data (default: data in the home directory)")
 	flags.StringVar(&f.tokenFile, "token-file", "", "file with the API's bearer token; a change applies at once")
+	flags.StringSliceVar(&f.hosts, "web-host", nil, "public name under which browsers reach the web chat; needs --token-file")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute, "how long running turns may take to finish at shutdown")
 	return cmd
 }
@@ -50,7 +52,7 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	} else if err != nil {
 		return errors.Join(err, p.leave(reportOf(err)))
 	}
-	ports.serve(ports.api, h.Handler(harness.HandlerOptions{Token: ports.token}))
+	ports.serve(ports.api, h.Handler(harness.HandlerOptions{Token: ports.token, Hosts: f.hosts}))
 	status.serving(h)
 	p.log.Info("serving", "api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
 

@@ -1,0 +1,95 @@
+package server
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+// A browser never sees the token. It trades a ticket for a key that is signed with the token, so the key outlives a
+// restart of the harness and dies with the token. The key is no cookie, which every port of localhost would share.
+const (
+	ticketLife = 2 * time.Minute
+	keyLife    = 12 * time.Hour
+	maxTickets = 64
+)
+
+type ticket struct {
+	code, principal string
+	issued          time.Time
+}
+
+type tickets struct {
+	mu   sync.Mutex
+	open []ticket
+}
+
+func (g *guard) issueTicket(w http.ResponseWriter, r *http.Request) error {
+	if g.Token != nil && !g.hasToken(r) {
+		return api.CodeForbidden.Errorf("a ticket takes the token itself")
+	}
+	issued := ticket{rand.Text(), principalOf(r), time.Now()}
+	g.tickets.mu.Lock()
+	g.tickets.open = append(g.tickets.open[max(len(g.tickets.open)-maxTickets+1, 0):], issued)
+	g.tickets.mu.Unlock()
+	return reply(w, http.StatusCreated, api.Ticket{Code: issued.code}, nil)
+}
+
+func (t *tickets) redeem(code string) (principal string, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.open = slices.DeleteFunc(t.open, func(open ticket) bool {
+		matches := hmac.Equal([]byte(open.code), []byte(code))
+		if matches {
+			principal, ok = open.principal, time.Since(open.issued) < ticketLife
+		}
+		return matches
+	})
+	return principal, ok
+}
+
+func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
+	given, err := readBody[api.Ticket](w, r)
+	if err != nil {
+		return err
+	}
+	principal, ok := g.tickets.redeem(given.Code)
+	if !ok {
+		return api.CodeUnauthorized.Errorf("this link has been used or has expired")
+	}
+	var key struct {
+		Key string `json:"key"`
+	}
+	if g.Token != nil {
+		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", time.Now().Add(keyLife).Unix(), principal))
+		key.Key = claims + "." + sign(g.Token(), claims)
+	}
+	return reply(w, http.StatusOK, key, nil)
+}
+
+func sign(token, claims string) string {
+	mac := hmac.New(sha256.New, []byte(token))
+	mac.Write([]byte("oharness web key " + claims))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func (g *guard) openKey(key string) (principal string, _ error) {
+	claims, signature, _ := strings.Cut(key, ".")
+	decoded, _ := base64.RawURLEncoding.DecodeString(claims) // What does not decode has no expiry.
+	expiry, principal, _ := strings.Cut(string(decoded), " ")
+	until, _ := strconv.ParseInt(expiry, 10, 64)
+	if token := g.Token(); token == "" || !hmac.Equal([]byte(signature), []byte(sign(token, claims))) || time.Now().Unix() >= until {
+		return "", api.CodeUnauthorized.Errorf(`send the harness's token as "Authorization: Bearer TOKEN"`)
+	}
+	return principal, nil
+}

@@ -1,0 +1,44 @@
+// The key stays in this tab, under this origin and port.
+const stored = "oharness-key";
+
+export async function send(method, path, { body, accept = "application/json", bearer = sessionStorage.getItem(stored), signal } = {}) {
+  const headers = { Accept: accept, ...(bearer && { Authorization: `Bearer ${bearer}` }), ...(body && { "Content-Type": "application/json" }) };
+  const response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal }).catch((error) => {
+    throw signal?.aborted ? error : new Error("The harness cannot be reached.");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  const message = error?.message ?? "the harness cannot be reached";
+  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { code: error?.code });
+}
+
+export async function call(method, path, body) {
+  const response = await send(method, path, { body });
+  return response.status === 204 ? null : response.json();
+}
+
+export const get = (path) => call("GET", path);
+
+export async function redeem(code) {
+  sessionStorage.setItem(stored, (await call("POST", "/web/login", { code })).key);
+}
+
+export async function signIn(token) {
+  await redeem((await (await send("POST", "/v1/tickets", { bearer: token })).json()).code);
+}
+
+// exact keeps a number as it was written where JavaScript would round it, so that a card shows what will run.
+const exact = (_, value, context) =>
+  typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value;
+
+// events yields a session's events after a cursor, in batches, until the connection ends.
+export async function* events(session, cursor, signal) {
+  const path = `/v1/sessions/${encodeURIComponent(session)}/events?cursor=${encodeURIComponent(cursor)}`;
+  const reader = (await send("GET", path, { accept: "text/event-stream", signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  yield [];
+  for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    yield lines.filter((line) => line.startsWith("data: ")).map((line) => JSON.parse(line.slice(6), exact));
+  }
+}

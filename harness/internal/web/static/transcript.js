@@ -1,0 +1,85 @@
+import { card, inputOf } from "./cards.js";
+import { el } from "./dom.js";
+import { show } from "./markdown.js";
+
+// Transcript draws one session's events into an element.
+export class Transcript {
+  busy = false;
+  tokens = { input: 0, output: 0 };
+  #calls = new Map();
+  #cards = new Map();
+  #draft = null;
+
+  constructor(log) {
+    this.log = log;
+    log.replaceChildren();
+  }
+
+  add(event) {
+    // What a subagent does goes inside its task's fold. Its questions do not, or they would be missed.
+    const into = this.#calls.get(event.parentCallId)?.body ?? this.log;
+    switch (event.type) {
+      case "turn_started":
+        this.busy = true;
+        return this.log.append(el("p", { className: "user" }, event.text));
+      case "delta":
+        this.#draft ??= this.#reply(into);
+        return this.#write(this.#draft, this.#draft.text + (event.text ?? ""), this.#draft.reasoning + (event.reasoning ?? ""));
+      case "retry":
+        this.#draft?.element.remove();
+        this.#draft = null;
+        return this.#note(`Trying again: ${event.text}.`);
+      case "message":
+        this.#write(this.#draft ?? this.#reply(into), event.text ?? "", event.reasoning ?? "");
+        this.#draft = null;
+        return event.calls?.forEach((call) => this.#call(call, into));
+      case "tool_result":
+        return this.#calls.get(event.callId)?.finish(event);
+      case "interaction_opened":
+        this.#cards.set(event.interaction.id, card(event.interaction));
+        return this.log.append(this.#cards.get(event.interaction.id).element);
+      case "interaction_closed":
+        return this.#cards.get(event.interaction.id)?.close(event.interaction.outcome);
+      case "compacted":
+        return event.parentCallId || this.#note("Older messages were summarised for the model.");
+      case "turn_ended":
+        this.busy = false;
+        this.#draft = null;
+        this.tokens.input += event.turn.usage.inputTokens;
+        this.tokens.output += event.turn.usage.outputTokens;
+        return event.turn.error && this.#note(`Turn ${event.turn.state}: ${event.turn.error.message}.`, event.turn.state === "failed");
+    }
+  }
+
+  #note(text, failed) {
+    this.log.append(el("p", { className: failed ? "note failed" : "note" }, text));
+  }
+
+  #reply(into) {
+    const thoughts = el("pre");
+    const fold = el("details", { hidden: true }, el("summary", {}, "Reasoning"), thoughts);
+    const body = el("div", { className: "markdown" });
+    const element = el("div", { className: "reply", hidden: true }, fold, body);
+    into.append(element);
+    return { element, fold, thoughts, body, text: "", reasoning: "" };
+  }
+
+  #write(reply, text, reasoning) {
+    if (text !== reply.text) show(reply.body, text);
+    Object.assign(reply, { text, reasoning });
+    reply.thoughts.textContent = reasoning;
+    reply.fold.hidden = !reasoning;
+    reply.element.hidden = !text && !reasoning;
+  }
+
+  #call({ id, tool, input }, into) {
+    const state = el("span", { className: "quiet" }, "pending");
+    const body = el("div", {}, inputOf(input));
+    into.append(el("details", { className: "call" }, el("summary", {}, el("code", {}, tool), " ", state), body));
+    const finish = (result) => {
+      Object.assign(state, result.isError ? { textContent: "failed", className: "failed" } : { textContent: "done" });
+      body.append(el("pre", {}, result.text));
+    };
+    this.#calls.set(id, { body, finish });
+  }
+}

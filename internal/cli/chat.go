@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/internal/document"
+)
+
+const chatHelp = `/plugins        what the harness says of each plugin
+/model [ID]     list the models, or choose one
+/plan [on|off]  refuse every tool that changes something, or stop that
+/new            start another session
+/exit           leave, as Ctrl-D does; Ctrl-C cancels a turn
+`
+
+type chat struct {
+	*conversation
+	terminal bool
+	lines    chan string
+	// next is a piped line that was no answer to a question, and so is the next prompt.
+	next string
+	// streamed is what has been printed of the reply that is being written.
+	streamed string
+}
+
+func (a *app) chatCommand() *cobra.Command {
+	var f runFlags
+	var latest bool
+	cmd := a.named("chat NAME", "Talk to an agent in the terminal; piped input is one prompt or answer a line", func(ctx context.Context, name string) error {
+		talk, past, err := a.converse(ctx, name, f)
+		if err == nil && latest {
+			past, err = talk.resumeLatest(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		c := &chat{conversation: talk, terminal: term.IsTerminal(int(os.Stdin.Fd())), lines: make(chan string, 256)} //nolint:gosec // A descriptor fits.
+		go c.read()
+		return c.loop(ctx, past)
+	})
+	f.addSessionFlags(cmd)
+	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the newest session")
+	cmd.MarkFlagsMutuallyExclusive("continue", "session")
+	return cmd
+}
+
+func (c *conversation) resumeLatest(ctx context.Context) ([]api.Event, error) {
+	sessions, err := c.client.Sessions(ctx, "")
+	if err != nil || len(sessions.Items) == 0 {
+		return nil, err
+	}
+	if _, err := c.client.UpdateSession(ctx, sessions.Items[0].ID, c.settings); err != nil {
+		return nil, err
+	}
+	return c.resume(ctx, sessions.Items[0].ID)
+}
+
+// read ends with the process.
+func (c *chat) read() {
+	defer close(c.lines)
+	input := bufio.NewReader(os.Stdin)
+	if !c.terminal {
+		input = bufio.NewReader(document.Reader(os.Stdin))
+	}
+	for {
+		line, err := input.ReadString('\n')
+		if line != "" {
+			c.lines <- strings.TrimSpace(line)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (c *chat) loop(ctx context.Context, past []api.Event) error {
+	if c.terminal {
+		c.note("Type a message, or /help.")
+	}
+	// A turn that is still running is followed from its start, so that its open questions are asked.
+	ended := len(past)
+	for ended > 0 && past[ended-1].Type != api.EventTurnEnded {
+		ended--
+	}
+	for _, event := range past[:ended] {
+		if event.Type == api.EventTurnStarted {
+			c.print("\n> %s\n", event.Text)
+		}
+		c.show(event)
+	}
+	var err error
+	if ended < len(past) {
+		c.cursor = past[ended].ID
+		c.print("\n> %s\n", past[ended].Text)
+		err = c.send(ctx, "")
+	}
+	for {
+		if err != nil && !c.terminal {
+			return err
+		} else if err != nil {
+			c.note("error: %v", err)
+		}
+		line, more := c.prompt()
+		if !more || line == "/exit" || line == "/quit" {
+			break
+		}
+		err = c.obey(ctx, line)
+	}
+	if c.terminal && c.session != "" {
+		c.note("\nGo on with: --session %s", c.session)
+	}
+	return nil
+}
+
+func (c *chat) prompt() (line string, more bool) {
+	if line, c.next = c.next, ""; line != "" {
+		return line, true
+	}
+	if c.terminal {
+		c.print("\n> ")
+	}
+	line, more = <-c.lines
+	return line, more
+}
+
+// obey sends whatever is not a command of the chat to the agent.
+func (c *chat) obey(ctx context.Context, line string) error {
+	command, argument, _ := strings.Cut(line, " ")
+	switch argument = strings.TrimSpace(argument); command {
+	case "":
+		return nil
+	case "/help":
+		c.print(chatHelp)
+		return nil
+	case "/new":
+		c.session, c.cursor = "", ""
+		c.note("The next message starts a new session.")
+		return nil
+	case "/plugins":
+		return c.showPlugins(ctx, c.client)
+	case "/model":
+		return c.model(ctx, argument)
+	case "/plan":
+		session, err := c.change(ctx, api.SessionSettings{})
+		if err == nil {
+			session, err = c.change(ctx, api.SessionSettings{PlanMode: new(argument == "on" || argument == "" && !session.PlanMode)})
+		}
+		if err == nil {
+			c.note("Plan mode is %s.", map[bool]string{true: "on", false: "off"}[session.PlanMode])
+		}
+		return err
+	default:
+		return c.send(ctx, line)
+	}
+}
+
+func (c *chat) change(ctx context.Context, settings api.SessionSettings) (session api.Session, err error) {
+	err = c.patiently(ctx, func() (err error) {
+		if c.session == "" {
+			session, err = c.client.CreateSession(ctx, c.settings)
+			c.session = session.ID
+		}
+		if err == nil {
+			session, err = c.client.UpdateSession(ctx, c.session, settings)
+		}
+		return err
+	})
+	return session, err
+}
+
+func (c *chat) model(ctx context.Context, id string) error {
+	var settings api.SessionSettings
+	if id != "" {
+		settings.Model = &id
+	}
+	session, err := c.change(ctx, settings)
+	if err != nil {
+		return err
+	}
+	models, err := c.client.Models(ctx)
+	if session.Model != "" && !slices.ContainsFunc(models, func(m api.Model) bool { return m.ID == session.Model }) {
+		models = append(models, api.Model{ID: session.Model})
+	}
+	for _, model := range models {
+		chosen := model.ID == session.Model || session.Model == "" && model.Default
+		c.print("%s %s\n", map[bool]string{true: "*", false: " "}[chosen], model.ID)
+	}
+	return err
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/pkg/browser"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+// send runs a turn. It shows events and reads answers at the same time, since a question can also be closed elsewhere.
+func (c *chat) send(ctx context.Context, text string) error {
+	events := make(chan api.Event)
+	var outcome api.Turn
+	var err error
+	go func() {
+		defer close(events)
+		outcome, err = c.turn(ctx, api.TurnRequest{Text: text, Interactive: true}, func(event api.Event) { events <- event })
+	}()
+	var open []api.Interaction
+	for asked, linked := "", ""; ; {
+		var answers <-chan string
+		if len(open) > 0 && (c.terminal || open[0].ID != linked) {
+			if answers = c.lines; asked != open[0].ID {
+				asked = open[0].ID
+				c.ask(open[0])
+			}
+			if c.next != "" { // A prompt is waiting, so no further line is an answer.
+				answers = noInput
+			}
+		}
+		select {
+		case event, running := <-events:
+			if !running {
+				return c.afterTurn(outcome, err)
+			}
+			if c.show(event); event.Type == api.EventInteractionOpened {
+				open = append(open, *event.Interaction)
+			} else if event.Type == api.EventInteractionClosed {
+				open = slices.DeleteFunc(open, func(q api.Interaction) bool { return q.ID == event.Interaction.ID })
+			}
+		case line, more := <-answers:
+			switch action := c.actionOf(open[0], line, more); {
+			case action == "":
+				asked = ""
+			case c.answer(ctx, open[0], action) && action == api.ActionConnect:
+				linked = open[0].ID
+			default:
+				open = open[1:]
+			}
+		}
+	}
+}
+
+// noInput is closed.
+var noInput = func() chan string {
+	closed := make(chan string)
+	close(closed)
+	return closed
+}()
+
+func (c *chat) afterTurn(outcome api.Turn, err error) error {
+	if codeOf(err) == api.CodeNotFound {
+		c.session, c.cursor = "", ""
+		c.note("The session is gone, as it is when an ephemeral harness restarts. The next message starts a new one.")
+	}
+	if outcome.State == api.TurnFailed && !c.terminal {
+		c.exitCode = exitFailed
+	}
+	return err
+}
+
+func (c *chat) ask(q api.Interaction) {
+	for c.terminal && len(c.lines) > 0 { // What was typed before the question is no answer to it.
+		<-c.lines
+	}
+	if q.Kind == api.KindConnect {
+		c.print("\nConnect %s? [y/n] ", exact(brief(q.Service, 128)))
+	} else {
+		var input bytes.Buffer
+		_ = json.Indent(&input, q.Input, "  ", "  ") // It came as JSON.
+		c.print("\n  %s %s\nAllow? [y/n] ", q.Tool, exact(input.String()))
+	}
+	if !c.terminal {
+		c.print("\n")
+	}
+}
+
+// actionOf returns "" for a line that is no answer, when the question can be asked again.
+func (c *chat) actionOf(q api.Interaction, line string, more bool) api.Action {
+	yes, no := api.ActionAllow, api.ActionDeny
+	if q.Kind == api.KindConnect {
+		yes, no = api.ActionConnect, api.ActionCancel
+	}
+	switch strings.ToLower(line) {
+	case "y", "yes", string(yes):
+		return yes
+	case "n", "no", string(no):
+		return no
+	}
+	if more && (c.terminal || line == "") {
+		return ""
+	} else if more {
+		c.next = line
+	}
+	return api.ActionCancel
+}
+
+func (c *chat) answer(ctx context.Context, q api.Interaction, action api.Action) bool {
+	id := q.ID
+	err := c.patiently(ctx, func() (err error) {
+		q, err = c.client.Answer(ctx, id, action)
+		return err
+	})
+	if err != nil {
+		c.note("error: %v", err)
+	} else if q.URL != "" {
+		c.print("Consent at %s\nThe agent goes on by itself after that; n cancels.\n", q.URL)
+		if c.terminal {
+			openBrowser(q.URL)
+		}
+	}
+	return err == nil
+}
+
+// openBrowser does not wait, since some browsers return only when they are closed. The address has been printed anyway.
+func openBrowser(url string) {
+	browser.Stdout, browser.Stderr = nil, nil
+	go func() { _ = browser.OpenURL(url) }()
+}
+
+func (c *chat) show(event api.Event) {
+	indent := "  "
+	if event.ParentCallID != "" {
+		indent = "    "
+	}
+	switch event.Type {
+	case api.EventDelta:
+		c.print("%s", event.Text)
+		c.streamed += event.Text
+	case api.EventRetry:
+		c.endReply()
+		c.note("Trying again: %s.", event.Text)
+	case api.EventMessage:
+		if rest, continues := strings.CutPrefix(event.Text, c.streamed); event.ParentCallID == "" && continues {
+			c.print("%s", rest)
+			c.streamed = event.Text
+		}
+		c.endReply()
+		for _, call := range event.Calls {
+			c.print("%s→ %s %s\n", indent, brief(call.Tool, 64), brief(string(call.Input), 70))
+		}
+	case api.EventToolResult:
+		c.print("%s%s %s\n", indent, map[bool]string{false: "✓", true: "✗"}[event.IsError], brief(event.Text, map[bool]int{false: 90, true: 300}[event.IsError]))
+	case api.EventTurnEnded:
+		if c.endReply(); event.Turn.Error != nil {
+			c.note("\nTurn %s: %s.", event.Turn.State, event.Turn.Error.Message)
+		}
+	default:
+	}
+}
+
+func (c *chat) endReply() {
+	if c.streamed != "" && !strings.HasSuffix(c.streamed, "\n") {
+		c.print("\n")
+	}
+	c.streamed = ""
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/harness/client"
+)
+
+const logLines = 10
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.named("status NAME", "Show a Harness's conditions, plugins and rollout, and explain a failure", func(ctx context.Context, name string) error {
+		if a.url != "" {
+			c, err := a.connect(ctx, name)
+			if err != nil {
+				return err
+			}
+			return a.showPlugins(ctx, c)
+		}
+		k, err := a.kube()
+		if err != nil {
+			return err
+		}
+		h, err := k.harness(ctx, name)
+		if err == nil {
+			a.showStatus(ctx, k, h)
+		}
+		return err
+	})
+}
+
+func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
+	rollout := "no revision serves"
+	if h.Status.Revision > 0 {
+		rollout = fmt.Sprintf("revision %d serves", h.Status.Revision)
+	}
+	if wanted := h.Status.WantedRevision; wanted > 0 && wanted != h.Status.Revision {
+		rollout += fmt.Sprintf(", revision %d is wanted", wanted)
+	}
+	a.table([][]string{{"Harness:", h.Namespace + "/" + h.Name}, {"Model:", h.Spec.Model}, {"Rollout:", rollout}, {"Endpoint:", h.Status.Endpoint}})
+	if h.Status.ObservedGeneration != h.Generation {
+		a.print("\nThe operator has not seen the latest change yet. If this lasts, check that it runs and watches this namespace.\n")
+	}
+	rows := [][]string{{"CONDITION", "STATUS", "REASON"}}
+	for _, c := range h.Status.Conditions {
+		if !strings.HasPrefix(c.Type, v1.PluginConditionPrefix) {
+			rows = append(rows, []string{c.Type, string(c.Status), c.Reason})
+		}
+	}
+	a.print("\n")
+	a.table(rows)
+	if len(h.Status.Plugins) > 0 {
+		a.print("\n")
+		a.pluginTable(h.Status.Plugins)
+	}
+	if ready := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
+		a.explain(ctx, k, "Not ready", ready.Message)
+	}
+	if degraded := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionDegraded); degraded != nil && degraded.Status == metav1.ConditionTrue {
+		a.explain(ctx, k, "Degraded", degraded.Message)
+	}
+}
+
+var pointsToLog = regexp.MustCompile(`kubectl logs ([a-z0-9-]+)$`)
+
+// explain prints a condition's message, and the complaints in the log that it points to.
+func (a *app) explain(ctx context.Context, k *kube, title, message string) {
+	a.print("\n%s: %s\n", title, message)
+	pod := pointsToLog.FindStringSubmatch(message)
+	if pod == nil {
+		return
+	}
+	log, err := k.core.Pods(k.namespace).GetLogs(pod[1], &corev1.PodLogOptions{Container: v1.ContainerName, LimitBytes: new(int64(256 << 10))}).DoRaw(ctx)
+	if err != nil {
+		a.print("\nThe log cannot be read: %v\n", k.needs(err, "get", "pods/log"))
+		return
+	}
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(log))), func(line string) bool { return strings.Contains(line, `"level":"INFO"`) })
+	a.print("\nFrom the log of %s:\n", pod[1])
+	for _, line := range lines[:min(len(lines), logLines)] { // What went wrong at the start comes first.
+		a.print("  %s\n", brief(line, 400))
+	}
+}
+
+func (a *app) pluginTable(plugins []v1.PluginStatus) {
+	rows := [][]string{{"PLUGIN", "VERSION", "REQUIRED", "STATE"}}
+	for _, p := range plugins {
+		if p.Reason != "" {
+			p.State += fmt.Sprintf(": %s in %s", p.Reason, p.Phase)
+		}
+		rows = append(rows, []string{p.ID, p.Version, map[bool]string{true: "yes", false: "no"}[p.Required], p.State})
+	}
+	a.table(rows)
+}
+
+// showPlugins asks the harness itself.
+func (a *app) showPlugins(ctx context.Context, c *client.Client) error {
+	described, err := c.Context(ctx)
+	if err != nil {
+		return err
+	}
+	var plugins []v1.PluginStatus
+	for _, p := range described.Plugins {
+		plugins = append(plugins, v1.PluginStatus{ID: p.ID, Version: p.Version, Required: p.Required, State: string(p.State), Phase: string(p.Phase), Reason: string(p.Reason)})
+	}
+	a.pluginTable(plugins)
+	rows := [][]string{{}, {"BUNDLE", "VERSION", "SOURCE"}}
+	for _, bundle := range described.Bundles {
+		rows = append(rows, []string{bundle.Name, brief(bundle.Version, 64), bundle.Source})
+	}
+	if len(described.Bundles) > 0 {
+		a.table(rows)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// inert writes control characters as visible escapes, so that no text from a model, a tool or a pod can move the cursor,
+// reorder a line or give a terminal a command.
+type inert struct {
+	to io.Writer
+}
+
+func (w inert) Write(text []byte) (int, error) {
+	_, err := io.WriteString(w.to, escape(strings.ReplaceAll(string(text), "\r\n", "\n"), func(c rune) bool {
+		return unicode.IsControl(c) && c != '\n' && c != '\t' || unicode.Is(unicode.Bidi_Control, c)
+	}))
+	return len(text), err
+}
+
+func escape(text string, unsafe func(rune) bool) string {
+	var out strings.Builder
+	for _, c := range text {
+		if unsafe(c) {
+			fmt.Fprintf(&out, `\u%04x`, c)
+		} else {
+			out.WriteRune(c)
+		}
+	}
+	return out.String()
+}
+
+// exact also shows what has no width, for text that a person is asked to approve.
+func exact(text string) string {
+	return escape(text, func(c rune) bool { return c != '\n' && !unicode.IsGraphic(c) })
+}
+
+// brief returns the start of a text on one line.
+func brief(text string, length int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > length {
+		return string(line[:length-1]) + "…"
+	}
+	return string(line)
+}
+
+func (a *app) table(rows [][]string) {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t")) // A builder takes every write.
+	}
+	_ = w.Flush()
+	for line := range strings.Lines(text.String()) {
+		a.print("%s\n", strings.TrimRight(line, " \n"))
+	}
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+)
+
+// tunnel reaches whichever pod a Harness has now. It is a port-forward because the API server's proxy drops the
+// Authorization header. Its forwards end with their pod, or with the process.
+type tunnel struct {
+	kube *kube
+	name string
+
+	mu      sync.Mutex
+	pod     types.UID
+	address string
+	ended   chan error
+}
+
+// dial also reaches a pod that is draining, which still takes answers.
+func (t *tunnel) dial(ctx context.Context, network, _ string) (net.Conn, error) {
+	var pod corev1.Pod
+	podName := (&v1.Harness{ObjectMeta: metav1.ObjectMeta{Name: t.name}}).ObjectName()
+	if err := t.kube.Get(ctx, t.kube.key(podName), &pod); client.IgnoreNotFound(err) != nil {
+		return nil, t.kube.needs(err, "get", "pods/"+podName)
+	}
+	if !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == v1.ContainerName && c.Ready }) {
+		h, err := t.kube.harness(ctx, t.name)
+		if err == nil {
+			err = notServing(h)
+		}
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.pod != pod.UID || len(t.ended) > 0 {
+		if err := t.forward(context.WithoutCancel(ctx), &pod); err != nil {
+			return nil, t.kube.needs(err, "create", "pods/portforward")
+		}
+	}
+	return new(net.Dialer).DialContext(ctx, network, t.address)
+}
+
+func (t *tunnel) forward(ctx context.Context, pod *corev1.Pod) error {
+	url := t.kube.core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
+	transport, upgrader, err := spdy.RoundTripperFor(t.kube.config)
+	if err != nil {
+		return err
+	}
+	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, t.kube.config)
+	if err != nil {
+		return err
+	}
+	dialer := portforward.NewFallbackDialerForStreaming(websocket, spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url),
+		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) })
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{"127.0.0.1"}, []string{":" + strconv.Itoa(v1.APIPort)}, ready, io.Discard, io.Discard)
+	if err != nil {
+		return err
+	}
+	go func() { ended <- forwarder.ForwardPorts() }()
+	select {
+	case err := <-ended:
+		if strings.Contains(fmt.Sprint(err), "is forbidden") {
+			return err
+		}
+		return fmt.Errorf("the pod is %w: %w", errNotServing, err)
+	case <-ready:
+	}
+	ports, err := forwarder.GetPorts()
+	if err == nil {
+		t.pod, t.address, t.ended = pod.UID, "127.0.0.1:"+strconv.Itoa(int(ports[0].Local)), ended
+	}
+	return err
+}
