@@ -19,13 +19,13 @@ include hack/tools.mk
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
 
-tools: $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) ## Install all tools; each target installs its own anyway
+tools: $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_REFERENCE_SERVER) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 
-test: $(CONTROL_PLANE) ## Run the unit and envtest suites with the race detector
+test: $(CONTROL_PLANE) $(MCP_REFERENCE_SERVER) ## Run the unit and envtest suites with the race detector
 	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(PKG),./...)
 
 lint: $(GOLANGCI_LINT) ## Lint all code

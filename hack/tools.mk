@@ -6,6 +6,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 HELM_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
+MCP_REFERENCE_VERSION := 2026.8.31
 
 TOOLS := $(CURDIR)/bin/tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/bin/controller-gen
@@ -14,6 +15,13 @@ HELM := $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
 CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
 export KUBEBUILDER_ASSETS
+
+# The tests call the MCP project's reference server where npm can install it.
+ifneq ($(shell command -v npm),)
+export MCP_REFERENCE_SERVER := $(TOOLS)/mcp-$(MCP_REFERENCE_VERSION)/node_modules/@modelcontextprotocol/server-everything/dist/index.js
+$(MCP_REFERENCE_SERVER):
+	npm install --silent --ignore-scripts --prefix $(TOOLS)/mcp-$(MCP_REFERENCE_VERSION) @modelcontextprotocol/server-everything@$(MCP_REFERENCE_VERSION)
+endif
 
 go-install = GOBIN=$(@D) GOOS= GOARCH= go install $(1)
 ifneq ($(shell command -v micromamba),)

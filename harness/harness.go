@@ -109,6 +109,10 @@ func (h *Harness) RuntimePluginStatus() []report.Plugin { return h.loaded.host.S
 // Report returns the plugins' status with what else an operator is told.
 func (h *Harness) Report() report.Report { return h.loaded.report() }
 
+// Failed is closed when a required plugin has exited. The harness goes on without it; a program that can be started
+// afresh should drain and close it.
+func (h *Harness) Failed() <-chan struct{} { return h.loaded.host.Failed() }
+
 // Drain refuses new turns for good, and waits until the running ones have ended or ctx does. Questions can still be
 // answered meanwhile.
 func (h *Harness) Drain(ctx context.Context) error { return h.engine.Drain(ctx) }

@@ -131,7 +131,7 @@ func (l *loaded) resolvePlugins() (err error) {
 			return err
 		}
 	}
-	resolved, err := host.Resolve(host.Sources{Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries}, l.log)
+	resolved, err := host.Resolve(host.Sources{Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries, HomeDir: l.options.HomeDir}, l.log)
 	if err == nil {
 		l.host = resolved
 	}

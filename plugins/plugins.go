@@ -17,6 +17,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/files"
 	"github.com/oharness/oharness-operator/plugins/internal/command"
+	"github.com/oharness/oharness-operator/plugins/mcp"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
@@ -45,7 +46,7 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	defaults := []plugin.Plugin{memory.Plugin()}
 	listed := []plugin.Plugin{
-		auditjsonl.Plugin(), files.Plugin(), connectorcomposio.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
+		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

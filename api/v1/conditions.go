@@ -28,6 +28,9 @@ const (
 	ReasonSetupFailed     = "SetupFailed"
 	ReasonStartFailed     = "StartFailed"
 	ReasonExited          = "Exited"
+	ReasonNotExecutable   = "NotExecutable"
+	ReasonUnresponsive    = "Unresponsive"
+	ReasonProtocolError   = "ProtocolError"
 	ReasonStopped         = "Stopped"
 )
 

@@ -19,48 +19,48 @@ type Hooks struct {
 
 // SessionStart says that a session was created.
 type SessionStart struct {
-	SessionID string
+	SessionID string `json:"sessionId"`
 }
 
 // TurnStart says that a turn was accepted.
 type TurnStart struct {
-	SessionID string
-	TurnID    string
-	Text      string
+	SessionID string `json:"sessionId"`
+	TurnID    string `json:"turnId"`
+	Text      string `json:"text"`
 }
 
 // BeforeTool announces a call whose input fits the tool's schema.
 type BeforeTool struct {
-	SessionID string
-	TurnID    string
-	CallID    string
-	Tool      string
-	Input     json.RawMessage
+	SessionID string          `json:"sessionId"`
+	TurnID    string          `json:"turnId"`
+	CallID    string          `json:"callId"`
+	Tool      string          `json:"tool"`
+	Input     json.RawMessage `json:"input"`
 }
 
 // Verdict is a hook's answer to [BeforeTool]. The zero value lets the call go on to the gate.
 type Verdict struct {
-	Block bool
+	Block bool `json:"block"`
 	// Reason tells the model why the call was blocked.
-	Reason string
+	Reason string `json:"reason"`
 }
 
 // AfterTool carries the result of a call.
 type AfterTool struct {
-	SessionID string
-	TurnID    string
-	CallID    string
-	Tool      string
-	Result    string
-	IsError   bool
+	SessionID string `json:"sessionId"`
+	TurnID    string `json:"turnId"`
+	CallID    string `json:"callId"`
+	Tool      string `json:"tool"`
+	Result    string `json:"result"`
+	IsError   bool   `json:"isError"`
 }
 
 // TurnEnd says how a turn ended.
 type TurnEnd struct {
-	SessionID string
-	TurnID    string
+	SessionID string `json:"sessionId"`
+	TurnID    string `json:"turnId"`
 	// State is "completed", "failed", "cancelled" or "interrupted".
-	State string
-	Text  string
-	Usage Usage
+	State string `json:"state"`
+	Text  string `json:"text"`
+	Usage Usage  `json:"usage"`
 }

@@ -12,16 +12,16 @@ import (
 // ModelProvider serves the models that are selected as "ID/model".
 type ModelProvider struct {
 	// ID has the form of a plugin id.
-	ID string
+	ID string `json:"id"`
 	// Models are the ones that a session is offered. Their ids do not repeat the provider's.
-	Models []Model
+	Models []Model `json:"models,omitempty"`
 	// AnyModel accepts model ids beyond those listed, and passes them on.
-	AnyModel bool
+	AnyModel bool `json:"anyModel"`
 	// Stream makes one model call, passes its output to emit as it arrives, and returns the whole reply. It does not
 	// retry: the engine does, as a [ModelError] directs. The engine also ends a call that has emitted nothing for five
 	// minutes, so emit an empty Delta for progress that has no text. Its context ends when the turn is cancelled or
 	// the plugin stops. It must not change the request.
-	Stream func(ctx context.Context, request ModelRequest, emit func(Delta)) (Reply, error)
+	Stream func(ctx context.Context, request ModelRequest, emit func(Delta)) (Reply, error) `json:"-"`
 }
 
 // Model is one model of a provider.
@@ -34,25 +34,25 @@ type Model struct {
 // ModelRequest is the input of one model call.
 type ModelRequest struct {
 	// Model is the id without the provider's.
-	Model string
+	Model string `json:"model"`
 	// SessionID is the same for all calls of a session, and so suits a cache key.
-	SessionID string
+	SessionID string `json:"sessionId"`
 	// Credential comes from the [AuthProvider] for this provider. It is empty when there is none.
-	Credential Secret
-	System     string
+	Credential Secret `json:"-"`
+	System     string `json:"system"`
 	// Messages begins with a user message and does not end with an assistant's. The calls of an assistant message are
 	// answered, all and in order, by the tool message that follows it. No message is empty; two user messages may follow
 	// each other, or a tool message.
-	Messages []Message
+	Messages []Message `json:"messages"`
 	// Tools is sorted by name.
-	Tools []ToolSpec
+	Tools []ToolSpec `json:"tools,omitempty"`
 }
 
 // ToolSpec is a tool as a model sees it.
 type ToolSpec struct {
-	Name        string
-	Description string
-	InputSchema json.RawMessage
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
 }
 
 // Role says whose message it is.
@@ -67,38 +67,38 @@ const (
 
 // Message is one entry of a conversation.
 type Message struct {
-	Role Role
-	Text string
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
 	// Calls belongs to an assistant message, and Results to a tool message.
-	Calls   []ToolCall
-	Results []ToolResult
+	Calls   []ToolCall   `json:"calls,omitempty"`
+	Results []ToolResult `json:"results,omitempty"`
 	// Native is the [Reply.Native] of an assistant message. It is set only for the provider and model that gave it.
-	Native json.RawMessage
+	Native json.RawMessage `json:"native,omitempty"`
 }
 
 // ToolCall is a model's request to run a tool.
 type ToolCall struct {
 	// ID is unique within a request. The engine replaces an empty or repeated one in a reply, so Native data should
 	// refer to calls by position. It may come from another provider, and need adapting.
-	ID   string
-	Name string
+	ID   string `json:"id"`
+	Name string `json:"name"`
 	// Input is a JSON object in a request. In a reply it is the text that the model wrote: the engine takes an empty one
 	// as {}, and answers a broken one with an error result.
-	Input json.RawMessage
+	Input json.RawMessage `json:"input"`
 }
 
 // ToolResult answers a [ToolCall].
 type ToolResult struct {
-	CallID string
+	CallID string `json:"callId"`
 	// Text is never empty.
-	Text    string
-	IsError bool
+	Text    string `json:"text"`
+	IsError bool   `json:"isError"`
 }
 
 // Delta is a piece of a reply that is being written.
 type Delta struct {
-	Text      string
-	Reasoning string
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
 }
 
 // Reply is the outcome of a model call that succeeded.

@@ -11,12 +11,12 @@ import (
 // no plugin code runs in the browser.
 type Page struct {
 	// ID has the form of a plugin id.
-	ID    string
-	Title string
+	ID    string `json:"id"`
+	Title string `json:"title"`
 	// Read returns what the page shows now.
-	Read func(context.Context) (PageView, error)
+	Read func(context.Context) (PageView, error) `json:"-"`
 	// Act handles a submitted form. It is nil for a page without forms. Only an [InputError] is shown with its text.
-	Act func(context.Context, PageAction) error
+	Act func(context.Context, PageAction) error `json:"-"`
 }
 
 // PageView is the content of a page.
@@ -50,8 +50,8 @@ type PageField struct {
 
 // PageAction is a submitted form. It comes from a client, and need not match any form of the page.
 type PageAction struct {
-	Name   string
-	Values map[string]string
+	Name   string            `json:"name"`
+	Values map[string]string `json:"values"`
 }
 
 // InputError refuses a [PageAction] with a message for the person who submitted it.

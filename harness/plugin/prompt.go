@@ -15,19 +15,19 @@ type PromptSource func(context.Context, PromptRequest) (string, error)
 
 // PromptRequest names the turn that a prompt is for.
 type PromptRequest struct {
-	SessionID string
-	TurnID    string
+	SessionID string `json:"sessionId"`
+	TurnID    string `json:"turnId"`
 }
 
 // Skill is a set of instructions that the model loads, through the "skill" tool, when the description fits its task.
 type Skill struct {
 	// Name has 1 to 64 characters from a-z, 0-9 and "-". No stored skill or other plugin may have it.
-	Name string
+	Name string `json:"name"`
 	// Description is listed in every prompt, and has at most 1,024 characters.
-	Description string
-	Body        string
+	Description string `json:"description"`
+	Body        string `json:"body"`
 	// Dir is optional: the absolute path of a directory with files that the body refers to.
-	Dir string
+	Dir string `json:"dir,omitempty"`
 }
 
 func (s Skill) validate() error {

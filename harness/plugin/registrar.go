@@ -34,12 +34,15 @@ type Contributions struct {
 	Pages          []Page
 	Starts         []func(context.Context) error
 	Disposes       []func(context.Context) error
+	// Exited is closed by [Registrar.Exit].
+	Exited <-chan struct{}
 }
 
 // Run runs the setup and collects what it registered. Hosts and tests call it; plugins do not. The plugin's context
 // is ctx. With an error, the caller must still run the Disposes.
 func (s Setup) Run(ctx context.Context, env Environment) (Contributions, error) {
-	r := &Registrar{ctx: ctx, env: env}
+	exited := make(chan struct{})
+	r := &Registrar{ctx: ctx, env: env, made: Contributions{Exited: exited}, exit: sync.OnceFunc(func() { close(exited) })}
 	err := func() (err error) {
 		defer func() {
 			if recover() != nil {
@@ -58,8 +61,9 @@ func (s Setup) Run(ctx context.Context, env Environment) (Contributions, error) 
 // stops. A malformed contribution fails the setup even if the error is dropped. So does a name that the harness or
 // another plugin already has: nothing is ever replaced.
 type Registrar struct {
-	ctx context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
-	env Environment
+	ctx  context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
+	env  Environment
+	exit func()
 
 	mu      sync.Mutex
 	made    Contributions
@@ -81,6 +85,10 @@ func (r *Registrar) DataDir() string { return r.env.DataDir }
 
 // ProjectDir returns [Environment.ProjectDir].
 func (r *Registrar) ProjectDir() string { return r.env.ProjectDir }
+
+// Exit says, at any time, that the plugin can no longer work. It is stopped, and fails in the phase "run". If it is
+// required, "oharness serve" drains and exits, to be started afresh.
+func (r *Registrar) Exit() { r.exit() }
 
 // Tool registers a tool.
 func (r *Registrar) Tool(tool Tool) error {

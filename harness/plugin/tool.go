@@ -16,40 +16,40 @@ import (
 // Tool is something that the model can call. Every call passes the permission gate first.
 type Tool struct {
 	// Name has 1 to 64 letters, digits, "_" and "-", which every provider accepts.
-	Name        string
-	Description string
+	Name        string `json:"name"`
+	Description string `json:"description"`
 	// InputSchema is a JSON Schema of type "object", with no oneOf, anyOf or allOf at its root and no remote
 	// reference. Input is checked against it before the gate.
-	InputSchema json.RawMessage
+	InputSchema json.RawMessage `json:"inputSchema"`
 	// ReadOnly promises that a call changes nothing. Such calls need no approval by default, are allowed in plan mode,
 	// and run in parallel.
-	ReadOnly bool
+	ReadOnly bool `json:"readOnly"`
 	// SessionLocal promises that a call has no effect outside its session. Such calls need no approval by default and
 	// are allowed in plan mode.
-	SessionLocal bool
+	SessionLocal bool `json:"sessionLocal"`
 	// Subject derives from the input the text that the glob of a permission rule is matched against, such as a path.
 	// It appears in audit events. Without it, the subject is empty.
-	Subject func(input json.RawMessage) string
+	Subject func(input json.RawMessage) string `json:"-"`
 	// Execute runs a call. Its context ends when the turn is cancelled or the plugin stops. The text of its error
 	// goes to the model and into the transcript, so it must hold no secret.
-	Execute func(context.Context, Call) (Result, error)
+	Execute func(context.Context, Call) (Result, error) `json:"-"`
 }
 
 // Call is one use of a tool.
 type Call struct {
-	ID        string
-	SessionID string
+	ID        string `json:"id"`
+	SessionID string `json:"sessionId"`
 	// Input is a JSON object that fits the tool's schema.
-	Input json.RawMessage
+	Input json.RawMessage `json:"input"`
 	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
 	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
-	Connect func(context.Context, Connection) error
+	Connect func(context.Context, Connection) error `json:"-"`
 }
 
 // Result is what a tool gives back to the model.
 type Result struct {
 	// Text is cut off after 64 KiB.
-	Text string
+	Text string `json:"text"`
 }
 
 // ToolOption adjusts a tool made by [Func].

@@ -73,6 +73,10 @@ const (
 	ReasonSetupFailed     Reason = "SetupFailed"
 	ReasonStartFailed     Reason = "StartFailed"
 	ReasonExited          Reason = "Exited"
+	// These are why a module could not be loaded, beside ReasonNotFound, ReasonIncompatibleAPI and ReasonExited.
+	ReasonNotExecutable Reason = "NotExecutable"
+	ReasonUnresponsive  Reason = "Unresponsive"
+	ReasonProtocolError Reason = "ProtocolError"
 	// ReasonStopped goes with [PhaseDispose]: the plugin was stopped, and its cleanup failed or took too long.
 	ReasonStopped Reason = "Stopped"
 )

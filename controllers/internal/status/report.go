@@ -39,7 +39,8 @@ func ParseReport(data []byte, number int64) *report.Report {
 		if clean.State == report.StateFailed {
 			clean.Phase = known(p.Phase, "", report.PhaseResolve, report.PhaseConfig, report.PhaseSetup, report.PhaseStart, report.PhaseRun, report.PhaseDispose)
 			clean.Reason = known(p.Reason, report.ReasonStopped, report.ReasonNotFound, report.ReasonIncompatibleAPI, report.ReasonConfigInvalid,
-				report.ReasonConflict, report.ReasonSetupFailed, report.ReasonStartFailed, report.ReasonExited)
+				report.ReasonConflict, report.ReasonSetupFailed, report.ReasonStartFailed, report.ReasonExited,
+				report.ReasonNotExecutable, report.ReasonUnresponsive, report.ReasonProtocolError)
 		}
 		plugins = append(plugins, clean)
 	}
@@ -79,6 +80,12 @@ func explainPlugin(p report.Plugin, source revision.Source) string {
 		text = "failed to start; check what it needs, and its config in " + where
 	case report.ReasonExited:
 		text = "has exited; mend the cause, and restart the Harness"
+	case report.ReasonNotExecutable:
+		text = "has a module that cannot be executed; check its mode, its architecture and its interpreter in the image"
+	case report.ReasonUnresponsive:
+		text = "has a module that does not answer; check that it speaks the protocol and flushes its output"
+	case report.ReasonProtocolError:
+		text = "has a module that prints something other than the protocol; have it log to standard error"
 	case report.ReasonStopped:
 	}
 	return fmt.Sprintf("plugin %q %s", p.ID, text)
@@ -93,7 +100,7 @@ func failedPlugin(r *report.Report, required bool) (report.Plugin, bool) {
 }
 
 func mayPass(reason report.Reason) bool {
-	return reason == report.ReasonSetupFailed || reason == report.ReasonStartFailed || reason == report.ReasonExited
+	return reason == report.ReasonSetupFailed || reason == report.ReasonStartFailed || reason == report.ReasonExited || reason == report.ReasonUnresponsive
 }
 
 // faultIn explains the report of a failed check or start. It returns nil if the report does not.

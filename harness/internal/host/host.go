@@ -28,6 +28,10 @@ type Host struct {
 
 	closeOnce sync.Once
 	closeErr  error
+
+	watchers sync.WaitGroup
+	failOnce sync.Once
+	failed   chan struct{}
 }
 
 // Status reports every plugin, in the order of setup.
@@ -78,14 +82,37 @@ func (h *Host) Start(ctx context.Context, env plugin.Environment, registry *Regi
 	for _, in := range h.instances {
 		if in.viable() {
 			in.setState(report.StateActive)
+			h.watchers.Go(func() { h.watch(ctx, in) })
 		}
 	}
 	return nil
 }
 
+// watch stops a plugin that exits.
+func (h *Host) watch(ctx context.Context, in *instance) {
+	select {
+	case <-in.made.Exited:
+	case <-in.life.Done():
+	}
+	if in.life.Err() != nil {
+		return
+	}
+	in.fail(report.PhaseRun, report.ReasonExited)
+	if in.report().Required {
+		h.failOnce.Do(func() { close(h.failed) })
+	}
+	_ = h.stop(ctx, in) // It is logged, and the exit is the failure to report.
+}
+
+// Failed is closed when a required plugin has exited.
+func (h *Host) Failed() <-chan struct{} { return h.failed }
+
 // Close stops every plugin. It goes on past errors, and a second call returns what the first did.
 func (h *Host) Close(ctx context.Context) error {
-	h.closeOnce.Do(func() { h.closeErr = h.stop(ctx, h.instances...) })
+	h.closeOnce.Do(func() {
+		h.closeErr = h.stop(ctx, h.instances...)
+		h.watchers.Wait()
+	})
 	return h.closeErr
 }
 

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/internal/names"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/harness/plugin/module"
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
@@ -19,6 +21,8 @@ type Sources struct {
 	// Catalog plugins run only when an entry lists them.
 	Catalog []plugin.Plugin
 	Entries []config.PluginEntry
+	// HomeDir has the modules that are named and not given by path, under "plugins".
+	HomeDir string
 }
 
 // Resolve finds every enabled plugin and has it parse its config. Nothing is set up yet. An error means that the lists
@@ -35,7 +39,7 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{}
+	h := &Host{failed: make(chan struct{})}
 	for _, entry := range entries {
 		p, found := known[entry.ID]
 		if found && entry.Module != "" && entry.IsEnabled() {
@@ -46,6 +50,8 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 		switch {
 		case !entry.IsEnabled():
 			in.setState(report.StateDisabled)
+		case entry.Module != "":
+			in.loadModule(entry, sources.HomeDir)
 		case !found:
 			in.fail(report.PhaseResolve, report.ReasonNotFound)
 		default:
@@ -75,6 +81,27 @@ func (s Sources) ordered() ([]config.PluginEntry, error) {
 		return nil, errors.New(`every plugin needs an id of 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`)
 	}
 	return entries, nil
+}
+
+func (in *instance) loadModule(entry config.PluginEntry, home string) {
+	path := entry.Module
+	if !filepath.IsAbs(path) {
+		if home == "" || filepath.Base(path) != path || !filepath.IsLocal(path) {
+			in.log.Error(`a module is an absolute path, or the name of a file in the home's "plugins"`)
+			in.fail(report.PhaseResolve, report.ReasonNotFound)
+			return
+		}
+		path = filepath.Join(home, "plugins", path)
+	}
+	p, err := module.Load(path, in.log)
+	if failed, ok := errors.AsType[*module.LoadError](err); ok {
+		in.fail(report.PhaseResolve, failed.Reason)
+	} else if p.ID != entry.ID {
+		in.log.Error("the module is a plugin of another id")
+		in.fail(report.PhaseResolve, report.ReasonNotFound)
+	} else {
+		in.configure(p, entry)
+	}
 }
 
 func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {

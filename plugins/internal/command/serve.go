@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oharness/oharness-operator/harness"
+	"github.com/oharness/oharness-operator/harness/report"
 )
 
 type serveFlags struct {
@@ -59,6 +60,10 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	select {
 	case <-ctx.Done():
 	case err = <-ports.failed:
+	case <-h.Failed():
+		last := h.Report()
+		last.Failure = report.FailurePlugin
+		err = errors.Join(errors.New("a required plugin has exited"), p.leave(last))
 	}
 	// Both ports stay open through the drain: the pod must stay ready for answers to approvals to reach it.
 	p.log.Info("draining", "timeout", f.drainTimeout.String())

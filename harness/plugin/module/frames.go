@@ -1,0 +1,65 @@
+package module
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/oharness/oharness-operator/internal/document"
+)
+
+// maxFrame holds the request to a model with a window of a million tokens, several times over.
+const maxFrame = 32 << 20
+
+// frames carries one JSON value a line.
+type frames struct {
+	in  *bufio.Reader
+	out io.WriteCloser
+	// garbled says that the other side sent something else.
+	garbled atomic.Bool
+}
+
+func newFrames(in io.Reader, out io.WriteCloser) *frames {
+	return &frames{in: bufio.NewReader(document.Reader(in)), out: out}
+}
+
+// ReadObject uses no Scanner, which searches a long line again from its start after every read.
+func (f *frames) ReadObject(into any) error {
+	var line []byte
+	for more := true; more || len(line) == 0; {
+		part, isPrefix, err := f.in.ReadLine()
+		if err != nil {
+			return err
+		}
+		if line, more = append(line, part...), isPrefix; len(line) >= maxFrame {
+			return f.garble()
+		} else if !more {
+			line = bytes.TrimSpace(line)
+		}
+	}
+	if line[0] != '{' || json.Unmarshal(line, into) != nil {
+		return f.garble() // The decoder's error would quote the line.
+	}
+	return nil
+}
+
+func (f *frames) garble() error {
+	f.garbled.Store(true)
+	return io.ErrUnexpectedEOF
+}
+
+func (f *frames) WriteObject(value any) error {
+	line, err := json.Marshal(value)
+	if len(line) >= maxFrame {
+		err = fmt.Errorf("a message to or from a module has at most %d bytes", maxFrame)
+	}
+	if err == nil {
+		_, err = f.out.Write(append(line, '\n'))
+	}
+	return err
+}
+
+func (f *frames) Close() error { return f.out.Close() }

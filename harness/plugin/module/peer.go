@@ -1,0 +1,130 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/sourcegraph/jsonrpc2"
+)
+
+var (
+	errNoMethod = errors.New("the module has no such method")
+	errGone     = errors.New("the module has exited, so the outcome is unknown")
+)
+
+type method func(ctx context.Context, id jsonrpc2.ID, params json.RawMessage) (any, error)
+
+// typed makes a method of a function.
+func typed[Params, Result any](serve func(ctx context.Context, request uint64, params Params) (Result, error)) method {
+	return func(ctx context.Context, id jsonrpc2.ID, raw json.RawMessage) (any, error) {
+		var params Params
+		if err := json.Unmarshal(raw, &params); err != nil {
+			return nil, errors.New("the params are malformed")
+		}
+		return serve(ctx, id.Num, params)
+	}
+}
+
+// peer is either end of the connection.
+type peer struct {
+	conn    *jsonrpc2.Conn
+	frames  *frames
+	methods map[string]method
+	lastID  atomic.Uint64
+	// serving holds what cancels each request of the other side.
+	serving table[jsonrpc2.ID, context.CancelFunc]
+	running sync.WaitGroup
+}
+
+func (p *peer) open(in io.Reader, out io.WriteCloser, methods map[string]method) {
+	p.frames, p.methods = newFrames(in, out), methods
+	p.methods[methodCancel] = typed(func(_ context.Context, _ uint64, params cancellation) (none, error) {
+		if cancel, ok := p.serving.get(params.ID); ok {
+			cancel()
+		}
+		return none{}, nil
+	})
+	p.conn = jsonrpc2.NewConn(context.Background(), p.frames, p, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+}
+
+// Handle takes notifications in order, so that the deltas of a reply come before it, and requests side by side.
+func (p *peer) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	serve, params := p.methods[request.Method], json.RawMessage("null")
+	if request.Params != nil {
+		params = *request.Params
+	}
+	if request.Notif {
+		if serve != nil {
+			_, _ = serve(ctx, request.ID, params) // A notification has no answer.
+		}
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	forget := p.serving.put(request.ID, cancel)
+	p.running.Go(func() {
+		defer cancel()
+		defer forget()
+		refusal := &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "no such method"}
+		if serve != nil {
+			result, err := recovering(func() (any, error) { return serve(ctx, request.ID, params) })
+			if err == nil {
+				err = conn.Reply(ctx, request.ID, result)
+			}
+			if err == nil {
+				return
+			}
+			refusal = encodeError(err)
+		}
+		_ = conn.ReplyWithError(ctx, request.ID, refusal) // The other side has gone.
+	})
+}
+
+func recovering(serve func() (any, error)) (result any, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("it panicked") // The value may hold a secret.
+		}
+	}()
+	return serve()
+}
+
+func call[Result, Params any](ctx context.Context, p *peer, name string, params Params) (Result, error) {
+	return callAs[Result](ctx, p, p.lastID.Add(1), name, params)
+}
+
+// callAs tells the other side when ctx ends, and still waits for its answer: only that says that the work has stopped.
+func callAs[Result, Params any](ctx context.Context, p *peer, id uint64, name string, params Params) (result Result, _ error) {
+	waiter, err := p.conn.DispatchCall(ctx, name, params, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
+	if err == nil {
+		defer context.AfterFunc(ctx, func() { _ = p.conn.Notify(ctx, methodCancel, cancellation{jsonrpc2.ID{Num: id}}) })()
+		err = waiter.Wait(context.WithoutCancel(ctx), &result)
+	}
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return result, decodeError(refusal)
+	} else if errors.Is(err, jsonrpc2.ErrClosed) || errors.Is(err, syscall.EPIPE) {
+		return result, errGone
+	}
+	return result, err
+}
+
+// table is a map for several goroutines.
+type table[K comparable, V any] struct {
+	entries sync.Map
+}
+
+func (t *table[K, V]) put(key K, value V) (remove func()) {
+	t.entries.Store(key, value)
+	return func() { t.entries.Delete(key) }
+}
+
+func (t *table[K, V]) get(key K) (V, bool) {
+	found, _ := t.entries.Load(key)
+	value, ok := found.(V)
+	return value, ok
+}

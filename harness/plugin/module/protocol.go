@@ -1,0 +1,188 @@
+// Package module runs a plugin in a process of its own. [Serve] is the whole main function of such a program, and [Load]
+// is the host's side. They speak JSON-RPC over standard input and output, as docs/module-protocol.md describes.
+//
+// Modules are experimental: the protocol may gain a new version.
+package module
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const protocolVersion = 1
+
+// The host's requests and notifications.
+const (
+	methodInitialize = "initialize"
+	methodConfigure  = "configure"
+	methodSetup      = "setup"
+	methodStart      = "start"
+	methodStop       = "stop"
+	methodDispose    = "dispose"
+	methodSubject    = "tool.subject"
+	methodExecute    = "tool.execute"
+	methodStream     = "model.stream"
+	methodCredential = "auth.credential" //nolint:gosec // It is a method's name.
+	methodAudit      = "audit.event"
+	methodPrompt     = "prompt.section"
+	methodPageRead   = "page.read"
+	methodPageAct    = "page.act"
+	methodLink       = "connection.link"
+	methodWait       = "connection.wait"
+	hookPrefix       = "hook."
+)
+
+// The module's, of which each names the request that it belongs to. Either side sends cancel.
+const (
+	methodDelta   = "model.delta"
+	methodLoad    = "credential.load"
+	methodSave    = "credential.save"
+	methodConnect = "connect"
+	methodCancel  = "cancel"
+)
+
+// The hooks.
+const (
+	hookSessionStart = "sessionStart"
+	hookTurnStart    = "turnStart"
+	hookBeforeTool   = "beforeTool"
+	hookAfterTool    = "afterTool"
+	hookTurnEnd      = "turnEnd"
+)
+
+type none = struct{}
+
+type greeting struct {
+	ProtocolVersion int `json:"protocolVersion"`
+}
+
+type identity struct {
+	greeting
+	ID         string `json:"id"`
+	Version    string `json:"version"`
+	APIVersion int    `json:"apiVersion"`
+}
+
+type configuration struct {
+	Config json.RawMessage `json:"config,omitempty"`
+}
+
+type directories struct {
+	HomeDir    string `json:"homeDir"`
+	DataDir    string `json:"dataDir"`
+	ProjectDir string `json:"projectDir"`
+}
+
+// manifest is what a setup registered. Requests name a contribution by its index in its list.
+type manifest struct {
+	Tools          []toolEntry            `json:"tools,omitempty"`
+	Skills         []plugin.Skill         `json:"skills,omitempty"`
+	ModelProviders []plugin.ModelProvider `json:"modelProviders,omitempty"`
+	AuthProviders  []string               `json:"authProviders,omitempty"`
+	Hooks          [][]string             `json:"hooks,omitempty"`
+	AuditSinks     int                    `json:"auditSinks,omitempty"`
+	PromptSources  int                    `json:"promptSources,omitempty"`
+	Pages          []pageEntry            `json:"pages,omitempty"`
+}
+
+type toolEntry struct {
+	plugin.Tool
+	HasSubject bool `json:"hasSubject,omitempty"`
+}
+
+type pageEntry struct {
+	plugin.Page
+	HasActions bool `json:"hasActions,omitempty"`
+}
+
+// to is the params of a request to one contribution.
+type to[T any] struct {
+	Index int `json:"index"`
+	Value T   `json:"value"`
+}
+
+// within is the params of a message that belongs to a request of the host.
+type within[T any] struct {
+	Request uint64 `json:"request"`
+	Value   T      `json:"value"`
+}
+
+type cancellation struct {
+	ID jsonrpc2.ID `json:"id"`
+}
+
+type modelRequest struct {
+	plugin.ModelRequest
+	Key string `json:"credential"`
+}
+
+// modelReply has a call's input as text, since a model may write broken JSON.
+type modelReply struct {
+	Text   string            `json:"text"`
+	Calls  []modelCall       `json:"calls,omitempty"`
+	Native json.RawMessage   `json:"native,omitempty"`
+	Stop   plugin.StopReason `json:"stop,omitempty"`
+	Usage  plugin.Usage      `json:"usage"`
+}
+
+type modelCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// errorData says which of the contract's errors a JSON-RPC error stands for.
+type errorData struct {
+	Type         string                `json:"type"`
+	Field        string                `json:"field,omitempty"`
+	Kind         plugin.ModelErrorKind `json:"kind,omitempty"`
+	RetryAfterMS int64                 `json:"retryAfterMs,omitempty"`
+}
+
+var connectErrors = map[string]error{"unattended": plugin.ErrUnattended, "declined": plugin.ErrDeclined, "timeout": plugin.ErrConnectTimeout}
+
+func encodeError(err error) *jsonrpc2.Error {
+	wire, data := &jsonrpc2.Error{Code: -32000, Message: err.Error()}, errorData{}
+	if field, ok := errors.AsType[*plugin.FieldError](err); ok {
+		wire.Message, data = field.Problem, errorData{Type: "field", Field: field.Field}
+	} else if model, ok := errors.AsType[*plugin.ModelError](err); ok {
+		wire.Message, data = model.Message, errorData{Type: "model", Kind: model.Kind, RetryAfterMS: model.RetryAfter.Milliseconds()}
+	} else if input, ok := errors.AsType[*plugin.InputError](err); ok {
+		wire.Message, data = input.Message, errorData{Type: "input"}
+	}
+	for name, known := range connectErrors {
+		if err == known { //nolint:errorlint // One that is wrapped has more to say, and crosses as text.
+			data.Type = name
+		}
+	}
+	if data.Type != "" {
+		wire.SetError(data)
+	}
+	return wire
+}
+
+func decodeError(wire *jsonrpc2.Error) error {
+	var data errorData
+	if wire.Data != nil {
+		_ = json.Unmarshal(*wire.Data, &data) // Other data leaves a plain error.
+	}
+	switch {
+	case wire.Code == jsonrpc2.CodeMethodNotFound:
+		return errNoMethod
+	case data.Type == "field":
+		return &plugin.FieldError{Field: data.Field, Problem: wire.Message}
+	case data.Type == "model":
+		return &plugin.ModelError{Kind: data.Kind, Message: wire.Message, RetryAfter: time.Duration(data.RetryAfterMS) * time.Millisecond}
+	case data.Type == "input":
+		return &plugin.InputError{Message: wire.Message}
+	case connectErrors[data.Type] != nil:
+		return connectErrors[data.Type]
+	default:
+		return errors.New(wire.Message)
+	}
+}

@@ -1,0 +1,126 @@
+// Package child runs a program that talks over its standard input and output, in a process group of its own.
+package child
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// maxLogLine is where a line of the child's log is cut.
+const maxLogLine = 4096
+
+// inherited is all that a child gets of our environment: what it needs to run and to reach the network.
+var inherited = []string{
+	"PATH", "HOME", "TMPDIR", "LANG", "TZ", "SSL_CERT_DIR", "SSL_CERT_FILE",
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+}
+
+// Command describes a child.
+type Command struct {
+	Program string
+	Args    []string
+	// Env is added to the few variables that are inherited.
+	Env []string
+	Dir string
+	// Log gets each line of its standard error.
+	Log func(line string)
+}
+
+// Process is a running child.
+type Process struct {
+	Stdin  io.WriteCloser
+	Stdout io.ReadCloser
+	// Exited is closed when the child has exited, and its group has been killed.
+	Exited chan struct{}
+
+	stderr  io.Closer
+	logging sync.WaitGroup
+	process *os.Process
+}
+
+// Start starts the child. The caller calls Stop.
+func (c Command) Start() (*Process, error) {
+	cmd := exec.Command(c.Program, c.Args...) //nolint:gosec,noctx // The program is trusted config, and Stop ends it.
+	cmd.Dir, cmd.SysProcAttr, cmd.Env = c.Dir, attributes(), []string{}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Env = append(cmd.Env, c.Env...)
+	// The pipes are our own, since those of exec close at the exit, before the child's last words are read.
+	theirIn, stdin, errIn := os.Pipe()
+	stdout, theirOut, errOut := os.Pipe()
+	stderr, theirErr, errErr := os.Pipe()
+	defer closeAll(theirIn, theirOut, theirErr)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
+	p := &Process{Stdin: stdin, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
+	err := errors.Join(errIn, errOut, errErr)
+	if err == nil {
+		started := make(chan error)
+		go p.run(cmd, started)
+		err = <-started
+	}
+	if err != nil {
+		closeAll(stdin, stdout, stderr)
+		return nil, err
+	}
+	p.logging.Go(func() { logLines(stderr, c.Log) })
+	return p, nil
+}
+
+func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
+	// The signal that ends a child with its parent is tied to the thread that started it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := cmd.Start()
+	p.process = cmd.Process
+	if started <- err; err == nil {
+		_ = cmd.Wait() // That it has exited is all that counts.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		close(p.Exited)
+	}
+}
+
+func logLines(from io.Reader, log func(string)) {
+	lines := bufio.NewReaderSize(from, maxLogLine)
+	for continued := false; ; {
+		line, more, err := lines.ReadLine()
+		if err != nil {
+			return
+		}
+		if text := strings.TrimSpace(string(line)); !continued && text != "" {
+			log(text)
+		}
+		continued = more
+	}
+}
+
+// Stop closes the child's input, gives it that long to exit, and kills it with its group.
+func (p *Process) Stop(grace time.Duration) {
+	closeAll(p.Stdin)
+	select {
+	case <-p.Exited:
+	case <-time.After(grace):
+		_ = p.process.Kill()
+		<-p.Exited
+	}
+	// A process that has left the group may still hold the pipe.
+	defer time.AfterFunc(100*time.Millisecond, func() { closeAll(p.stderr) }).Stop()
+	p.logging.Wait()
+	closeAll(p.Stdout, p.stderr)
+}
+
+func closeAll(files ...io.Closer) {
+	for _, file := range files {
+		_ = file.Close() // A pipe has nothing to flush, and may be closed already.
+	}
+}

@@ -1,0 +1,138 @@
+// Package everything is a plugin that uses every contribution, and tells through its tools and page what reached it.
+package everything
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+type config struct {
+	Key plugin.Secret `json:"key"`
+	// Hang makes the dispose function ignore its bound.
+	Hang bool `json:"hang"`
+}
+
+type state struct {
+	config
+	r *plugin.Registrar
+
+	mu   sync.Mutex
+	seen []string
+}
+
+func (s *state) note(what string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seen = append(s.seen, what)
+	return nil
+}
+
+// Plugin returns everything.
+func Plugin() plugin.Plugin {
+	return plugin.Define("everything", "1.2.3", func(r *plugin.Registrar, c config) error {
+		s := &state{config: c, r: r}
+		do := plugin.Func[input]("do", "Do something.", nil, plugin.SessionLocal)
+		do.Execute = s.do
+		return errors.Join(
+			r.Tool(do),
+			r.Skill(plugin.Skill{Name: "all", Description: "About all", Body: "Body of all"}),
+			r.ModelProvider(plugin.ModelProvider{ID: "every", Models: []plugin.Model{{ID: "model", ContextWindow: 9000}}, Stream: s.stream}),
+			r.AuthProvider(plugin.AuthProvider{Provider: "every", Credential: s.credential}),
+			r.Hooks(plugin.Hooks{
+				SessionStart: func(context.Context, plugin.SessionStart) error { return s.note("sessionStart") },
+				TurnStart:    func(context.Context, plugin.TurnStart) error { return s.note("turnStart") },
+				BeforeTool: func(_ context.Context, event plugin.BeforeTool) (plugin.Verdict, error) {
+					return plugin.Verdict{Block: strings.Contains(string(event.Input), "forbidden"), Reason: "not that"}, nil
+				},
+				AfterTool: func(context.Context, plugin.AfterTool) error { return s.note("afterTool") },
+				TurnEnd:   func(context.Context, plugin.TurnEnd) error { return s.note("turnEnd") },
+			}),
+			r.AuditSink(func(_ context.Context, event plugin.AuditEvent) error { return s.note("audit " + event.Subject) }),
+			r.PromptSource(func(context.Context, plugin.PromptRequest) (string, error) { return "Section of everything", nil }),
+			r.Page(plugin.Page{ID: "all", Title: "All", Read: s.read, Act: func(context.Context, plugin.PageAction) error {
+				return &plugin.InputError{Message: "not now"}
+			}}),
+			r.OnStart(func(context.Context) error {
+				r.Logger().Info("started")
+				return s.note("start")
+			}),
+			r.OnDispose(s.dispose))
+	})
+}
+
+type input struct {
+	What string `json:"what"`
+}
+
+func (in input) Subject() string { return in.What }
+
+func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
+	var in input
+	switch err = json.Unmarshal(call.Input, &in); in.What {
+	case "block":
+		_ = s.note("blocking")
+		<-ctx.Done()
+		err = s.note("cancelled")
+	case "connect":
+		linked := make(chan struct{})
+		err = call.Connect(ctx, plugin.Connection{
+			Service: "all",
+			Link:    func(context.Context) (string, error) { close(linked); return "https://example.com/consent", nil },
+			Wait:    func(context.Context) error { <-linked; return nil },
+		})
+	case "environment":
+		result.Text = strings.Join(append(os.Environ(), os.Args...), " ")
+	case "processes":
+		sleeper := exec.CommandContext(context.WithoutCancel(ctx), "sleep", "60")
+		if err = sleeper.Start(); err == nil {
+			result.Text = strconv.Itoa(os.Getpid()) + " " + strconv.Itoa(sleeper.Process.Pid)
+		}
+	case "exit":
+		s.r.Exit()
+	}
+	return result, err
+}
+
+func (s *state) credential(ctx context.Context, store plugin.CredentialStore) (plugin.Secret, error) {
+	if err := store.Save(ctx, s.Key); err != nil {
+		return "", err
+	}
+	return store.Load(ctx)
+}
+
+func (s *state) stream(_ context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	switch last := request.Messages[len(request.Messages)-1]; {
+	case request.Credential != s.Key || last.Text == "fail":
+		return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelOutOfQuota, Message: "no more"}
+	case last.Role == plugin.RoleUser:
+		return plugin.Reply{Calls: []plugin.ToolCall{{Name: "do", Input: json.RawMessage(`{"broken`)}}, Native: json.RawMessage(`"kept"`)}, nil
+	}
+	native := string(request.Messages[len(request.Messages)-2].Native)
+	emit(plugin.Delta{Reasoning: "one "})
+	emit(plugin.Delta{Reasoning: "two"})
+	return plugin.Reply{Text: native + request.System, Usage: plugin.Usage{InputTokens: 7}}, nil
+}
+
+func (s *state) read(context.Context) (plugin.PageView, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return plugin.PageView{Sections: []plugin.PageSection{{Text: strings.Join(slices.Clone(s.seen), ",")}}}, nil
+}
+
+func (s *state) dispose(context.Context) error {
+	if s.Hang {
+		time.Sleep(time.Minute)
+	}
+	return os.WriteFile(filepath.Join(s.r.DataDir(), "disposed"), nil, 0o600)
+}
