@@ -32,7 +32,7 @@ lint: $(GOLANGCI_LINT) ## Lint all code
 	$(GOLANGCI_LINT) run
 
 vet: ## Vet all code
-	go vet -tags e2e ./...
+	go vet -tags e2e,browser ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the chart's
 	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \

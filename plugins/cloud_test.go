@@ -9,13 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/oharness/oharness-operator/cloud"
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
@@ -24,50 +22,33 @@ import (
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/plugins/memory"
+	"github.com/oharness/oharness-operator/test/cloudsite"
 	"github.com/oharness/oharness-operator/test/fakecomposio"
 	"github.com/oharness/oharness-operator/test/fakeissuer"
 	"github.com/oharness/oharness-operator/test/fakemodel"
 )
 
 const (
-	composioKey = "c0mp0s10-k3y"
-	gmailTools  = `/call cloud_app_tools {"app": "gmail"}` + "\n"
-	sendMail    = `/call cloud_app_execute {"app": "gmail", "tool": "GMAIL_SEND_EMAIL", "version": "` + fakecomposio.Version + `", "arguments": {"text": "hi"}}` + "\n"
+	gmailTools = `/call cloud_app_tools {"app": "gmail"}` + "\n"
+	sendMail   = `/call cloud_app_execute {"app": "gmail", "tool": "GMAIL_SEND_EMAIL", "version": "` + fakecomposio.Version + `", "arguments": {"text": "hi"}}` + "\n"
 )
 
-// site is a real gateway before a fake Composio.
 type site struct {
-	*fakecomposio.Server
-	url, composioURL string
-	issuer           *fakeissuer.Issuer
-	requests         atomic.Int32
-	down             atomic.Bool
-	logs             *gbytes.Buffer
+	*cloudsite.Site
+	logs *gbytes.Buffer
 }
 
 func newSite() *site {
-	s := &site{Server: fakecomposio.New(composioKey), issuer: fakeissuer.Start(), logs: gbytes.NewBuffer()}
-	DeferCleanup(s.issuer.Close)
-	s.composioURL = serve(s.Server)
-	gateway := must(cloud.New(cloud.Options{
-		Issuer: s.issuer.URL, Audience: fakeissuer.Audience, ComposioKey: composioKey, ComposioURL: s.composioURL,
-		FreeApps: 2, RequestsPerMinute: 6000, DataDir: GinkgoT().TempDir(), Logger: slog.New(slog.NewTextHandler(s.logs, nil)),
-	}))
-	DeferCleanup(gateway.Close)
-	handler := gateway.Handler()
-	s.url = serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.requests.Add(1); s.down.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		handler.ServeHTTP(w, r)
-	}))
-	return s
+	logs := gbytes.NewBuffer()
+	s := must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.NewTextHandler(logs, nil))))
+	DeferCleanup(s.Close)
+	return &site{s, logs}
 }
 
 // homeOf returns a home whose login is the file "token" in it.
 func (s *site) homeOf(user string) string {
-	home := dirWith("token", s.issuer.Token(user, nil)+"\r\n")
-	write(filepath.Join(home, "cloud.json"), fmt.Sprintf("\ufeff{\"siteUrl\": %q, \"tokenFile\": %q}", s.url+"/", filepath.Join(home, "token")))
+	home := dirWith("token", s.Issuer.Token(user, nil)+"\r\n")
+	write(filepath.Join(home, "cloud.json"), fmt.Sprintf("\ufeff{\"siteUrl\": %q, \"tokenFile\": %q}", s.URL+"/", filepath.Join(home, "token")))
 	return home
 }
 
@@ -114,7 +95,7 @@ var _ = Describe("connector-cloud", func() {
 		a := start(ctx, options)
 		Expect(a.toolsOf("connector-cloud")).To(ConsistOf("cloud_app_tools", "cloud_app_execute"))
 		Expect(a.Context().Tools).NotTo(ContainElement(And(HaveField("Plugin", "connector-cloud"), HaveField("ReadOnly", true))))
-		Expect(s.requests.Load()).To(BeZero())
+		Expect(s.Requests.Load()).To(BeZero())
 		Expect(a.say(ctx, "/call cloud_app_tools {}")).To(ContainSubstring(`{"slug":"gmail"}`))
 	})
 
@@ -126,15 +107,15 @@ var _ = Describe("connector-cloud", func() {
 			return start(ctx, options).say(ctx, "/call cloud_app_tools {}")
 		}
 		Expect(list("", "")).To(ContainSubstring("no usable Cloud address"))
-		Expect(list(s.homeOf("ann"), fmt.Sprintf(`{"siteUrl": %q}`, other.url))).To(ContainSubstring("no login for this Cloud address"))
-		own := fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, other.url, other.issuer.Token("ann", nil))
+		Expect(list(s.homeOf("ann"), fmt.Sprintf(`{"siteUrl": %q}`, other.URL))).To(ContainSubstring("no login for this Cloud address"))
+		own := fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, other.URL, other.Issuer.Token("ann", nil))
 		Expect(list(s.homeOf("ann"), own)).To(ContainSubstring("gmail"))
-		Expect(s.requests.Load()).To(BeZero())
-		GinkgoT().Setenv("OHARNESS_SITE_URL", s.url)
+		Expect(s.Requests.Load()).To(BeZero())
+		GinkgoT().Setenv("OHARNESS_SITE_URL", s.URL)
 		Expect(list("", own)).To(ContainSubstring("no login for this Cloud address"))
-		Expect(s.requests.Load()).To(BeZero())
+		Expect(s.Requests.Load()).To(BeZero())
 		Expect(list(s.homeOf("ann"), own)).To(ContainSubstring("gmail"))
-		Expect(other.requests.Load()).To(BeEquivalentTo(1))
+		Expect(other.Requests.Load()).To(BeEquivalentTo(1))
 	})
 
 	It("waits for Connect and consent, goes on in the same turn, and leaks no key, token or link", func(ctx context.Context) {
@@ -162,7 +143,7 @@ var _ = Describe("connector-cloud", func() {
 			}
 			return err
 		})).To(Succeed())
-		for _, secret := range []string{composioKey, strings.TrimSpace(read(options.HomeDir, "token")), filepath.Base(link)} {
+		for _, secret := range []string{cloudsite.Key, strings.TrimSpace(read(options.HomeDir, "token")), filepath.Base(link)} {
 			Expect(strings.Join(everything, "")).NotTo(ContainSubstring(secret))
 		}
 	})
@@ -171,7 +152,7 @@ var _ = Describe("connector-cloud", func() {
 		options.Settings.Permissions.Deny = []string{"cloud_app_execute(gmail/*SEND*)"}
 		a := start(ctx, options)
 		Expect(a.say(ctx, sendMail)).To(ContainSubstring("denies it"))
-		Expect(s.requests.Load()).To(BeZero())
+		Expect(s.Requests.Load()).To(BeZero())
 		Expect(a.say(ctx, gmailTools)).To(ContainSubstring("kubectl harness chat"))
 	})
 
@@ -207,7 +188,7 @@ var _ = Describe("connector-cloud", func() {
 		a := start(ctx, options)
 		asked, done := a.attend(ctx, gmailTools)
 		a.answer(ctx, asked, api.ActionConnect)
-		write(filepath.Join(options.HomeDir, "token"), s.issuer.Token("bob", nil))
+		write(filepath.Join(options.HomeDir, "token"), s.Issuer.Token("bob", nil))
 		Expect((<-done).Text).To(ContainSubstring("login changed"))
 	})
 
@@ -227,7 +208,7 @@ var _ = Describe("connector-cloud", func() {
 		options.Entries = append(options.Entries, entry("connector-cloud", `{"pricingUrl": "https://example.com/plans"}`))
 		a := start(ctx, options)
 		Expect(a.say(ctx, sendMail)).To(ContainSubstring("paid plan: https://example.com/plans"))
-		write(filepath.Join(options.HomeDir, "token"), s.issuer.Token("ann", fakeissuer.Claims{"ent": "pro"}))
+		write(filepath.Join(options.HomeDir, "token"), s.Issuer.Token("ann", fakeissuer.Claims{"ent": "pro"}))
 		Expect(a.say(ctx, strings.ReplaceAll(sendMail, "2026", "2025"))).To(ContainSubstring("Call cloud_app_tools again"))
 		s.Change(func(state *fakecomposio.State) { state.Fail["execute"] = 0 })
 		Expect(a.say(ctx, sendMail)).To(ContainSubstring("outcome unknown"))
@@ -239,15 +220,15 @@ var _ = Describe("connector-composio", func() {
 	It("offers the allowed tools of connected apps with the environment's key, and does not run in a pod", func(ctx context.Context) {
 		s := newSite()
 		s.Connect("ann", "slack")
-		GinkgoT().Setenv("COMPOSIO_API_KEY", composioKey)
-		GinkgoT().Setenv("COMPOSIO_BASE_URL", s.composioURL)
+		GinkgoT().Setenv("COMPOSIO_API_KEY", cloudsite.Key)
+		GinkgoT().Setenv("COMPOSIO_BASE_URL", s.ComposioURL)
 		GinkgoT().Setenv("KUBERNETES_SERVICE_HOST", "")
 		plugintest.Check(GinkgoT(), connectorcomposio.Plugin(), `{"userId": "ann"}`)
 		options := optionsWith(entry("connector-composio", `{"userId": "ann"}`))
 		a := start(ctx, options)
 		Expect(a.toolsOf("connector-composio")).To(ConsistOf("composio__SLACK_SEND_MESSAGE"))
 		Expect(a.say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "hi"}`)).To(Equal(`{"execution":1}`))
-		Expect(a.say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "fail"}`)).To(And(ContainSubstring("invalid_grant"), Not(ContainSubstring(composioKey))))
+		Expect(a.say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "fail"}`)).To(And(ContainSubstring("invalid_grant"), Not(ContainSubstring(cloudsite.Key))))
 
 		GinkgoT().Setenv("KUBERNETES_SERVICE_HOST", "10.0.0.1")
 		Expect(plugins.New(ctx, options)).Error().To(MatchError(ContainSubstring("ConfigInvalid")))
@@ -284,12 +265,12 @@ var _ = Describe("Memory sync", func() {
 	})
 
 	It("works while Cloud is down, and then keeps both sides of a conflict", func(ctx context.Context) {
-		s.down.Store(true)
+		s.Down.Store(true)
 		one, two := fresh(ctx, "ann"), fresh(ctx, "ann")
 		must(one.Call(ctx, "memory", saving("tea", "Green")))
 		must(two.Call(ctx, "memory", saving("tea", "Black")))
 		Expect([]error{one.Stop(), two.Stop()}).To(HaveEach(Succeed()))
-		s.down.Store(false)
+		s.Down.Store(false)
 		boot(ctx, one.Environment)
 		boot(ctx, two.Environment)
 		Expect(read(fresh(ctx, "ann").DataDir, "memory", "notes.json")).To(And(ContainSubstring("Green"), ContainSubstring("Black"), ContainSubstring("tea-conflict-")))
@@ -314,6 +295,6 @@ var _ = Describe("Memory sync", func() {
 			_, err := os.Stat(filepath.Join(options.DataDir, "memory", "notes.json"))
 			Expect(err == nil).To(Equal(listed.IsEnabled()))
 		}
-		Expect(s.requests.Load()).To(BeZero())
+		Expect(s.Requests.Load()).To(BeZero())
 	})
 })

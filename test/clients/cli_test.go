@@ -1,0 +1,93 @@
+package clients_test
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+)
+
+func cli(input io.Reader, args ...string) *gexec.Session {
+	cmd := exec.CommandContext(bg, kubectl, append(args, "--url", server.API)...)
+	cmd.Stdin, cmd.Env = input, []string{"OHARNESS_TOKEN=" + token, "KUBECONFIG=" + os.DevNull}
+	session := must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
+	DeferCleanup(func() { session.Kill().Wait() })
+	return session
+}
+
+func output(code int, input string, args ...string) string {
+	GinkgoHelper()
+	session := cli(strings.NewReader(input), args...)
+	Eventually(session).Should(gexec.Exit(code))
+	return string(session.Out.Contents()) + string(session.Err.Contents())
+}
+
+// typing returns a chat, and what types a line into it.
+func typing() (*gexec.Session, func(string)) {
+	theirs, ours, err := os.Pipe()
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(ours.Close)
+	defer theirs.Close()
+	return cli(theirs, "chat"), func(line string) { must(ours.WriteString(line + "\n")) }
+}
+
+var _ = Describe("kubectl harness", func() {
+	It("runs one turn from an argument or standard input, and tells the outcome by its exit code", func() {
+		Expect(output(0, "", "run", "Hello")).To(Equal("You said: Hello\n"))
+		Expect(output(0, "\ufeffone\r\ntwo\r\n", "run", "-o", "json")).To(ContainSubstring(`"state":"completed","text":"You said: one\ntwo"`))
+		Expect(output(1, strings.Repeat("/call demo_echo {\"text\": \"a\"}\n", 51), "run", "agent", "-")).To(ContainSubstring("limits.maxSteps"))
+		Expect(output(2, " \n", "run")).To(ContainSubstring("the prompt is empty"))
+		Expect(output(2, "", "run", "--model=nobody/x", "Hello")).To(ContainSubstring("no active plugin"))
+		Expect(output(0, "", "sessions")).To(MatchRegexp(`ses_\w+ +idle +\d+s +Hello\n$`))
+
+		running := cli(nil, "run", "/sleep 1m")
+		Eventually(func() string { return output(0, "", "sessions") }).Should(ContainSubstring("busy"))
+		Eventually(running.Interrupt()).Should(gexec.Exit(3))
+	})
+
+	It("keeps a reply from giving the terminal commands", func() {
+		Expect(output(0, "", "run", "\x1b]0;title\x07\u009b2J\u202eok")).To(Equal(`You said: \u001b]0;title\u0007\u009b2J\u202eok` + "\n"))
+	})
+
+	It("chats over a pipe, with answers, commands and a resumed session", func() {
+		said := output(0, strings.Join([]string{post, "y", post, "n", post, "/plugins", "/plan", post, "/plan off", "/model demo/scripted", "Hi"}, "\r\n"), "chat")
+		Expect(said).To(MatchRegexp(`(?s)"channel": "ops".*Allow\?.*Posted message 1.*denied it.*dismissed.*nobody .*failed: NotFound.*kit .*plan mode.*\* demo/scripted.*returned: Hi`))
+		Expect(output(0, "Again", "chat", "--continue")).To(MatchRegexp(`(?s)Posted message 1.*returned: Again`))
+		Expect(must(agent.Sessions(bg, "")).Items).To(HaveLen(1))
+	})
+
+	It("connects an app at the prompt", func() {
+		chat, typeIn := typing()
+		typeIn(gmailTools)
+		Eventually(chat).Should(gbytes.Say(`Connect gmail\?`))
+		typeIn("y")
+		Eventually(chat).Should(gbytes.Say(`Consent at \S+\n`))
+		link := regexp.MustCompile(`http://\S+`).Find(chat.Out.Contents())
+		Expect(must(http.DefaultClient.Do(must(http.NewRequestWithContext(bg, http.MethodPost, string(link), nil)))).Body.Close()).To(Succeed())
+		Eventually(chat).Should(gbytes.Say("GMAIL_SEND_EMAIL"))
+	})
+
+	It("cancels a turn on Ctrl-C, and waits through a restart without sending anything twice", func() {
+		chat, typeIn := typing()
+		typeIn(post)
+		Eventually(chat).Should(gbytes.Say(`Allow\?`))
+		Eventually(chat.Interrupt().Err).Should(gbytes.Say("Turn cancelled"))
+		typeIn(post)
+		Eventually(chat).Should(gbytes.Say(`Allow\?`))
+		crash(func() { Eventually(chat.Err).Should(gbytes.Say("Waiting for the harness")) })
+		Eventually(chat.Err).Should(gbytes.Say("Turn interrupted"))
+		crash(func() {
+			typeIn("Back?")
+			Eventually(chat.Err).Should(gbytes.Say("Waiting for the harness"))
+		})
+		Eventually(chat).Should(gbytes.Say(`You said: Back\?`))
+		Expect(strings.Count(output(0, "", "chat", "-c"), "\n> ")).To(Equal(3))
+	})
+})
