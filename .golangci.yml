@@ -9,7 +9,6 @@ formatters:
 linters:
   default: standard
   enable:
-  - bodyclose
   - containedctx
   - depguard
   - errorlint
@@ -73,6 +72,6 @@ linters:
     presets: [std-error-handling]
     rules:
     - path: _test\.go$|^test/|^hack/
-      linters: [gosec]
+      linters: [gosec, unparam]
     - path: _test\.go$
       text: dot-imports|context-as-argument

@@ -6,6 +6,7 @@ REGISTRY ?= oharness.local
 TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
+E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
 # All targets compile alike, so that they share one build cache.
@@ -14,7 +15,7 @@ export GOFLAGS += -trimpath
 
 include hack/tools.mk
 
-.PHONY: help tools demo test lint vet generate build images push deploy e2e
+.PHONY: browser bench help tools demo test lint vet generate build images push deploy e2e
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
@@ -27,6 +28,13 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 
 test: $(CONTROL_PLANE) $(MCP_REFERENCE_SERVER) ## Run the unit and envtest suites with the race detector
 	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(PKG),./...)
+
+browser: ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
+	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
+
+bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BENCH=harness or BENCH=fleet selects one
+	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
+	bin/tools/bench $(or $(BENCH),harness fleet)
 
 lint: $(GOLANGCI_LINT) ## Lint all code
 	$(GOLANGCI_LINT) run
@@ -55,10 +63,11 @@ deploy: ## Install the operator into the current cluster, with the images of REG
 
 e2e: override REGISTRY := oharness.local
 e2e: override TAG := dev
-e2e: images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
+e2e: build images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
 	@test -n "$(E2E_KUBECONFIG)" || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster." >&2; exit 2; }
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside ./examples/hello-module
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar dist/bin/outside
-	for name in $(IMAGES) outside; do $(E2E_LOAD) dist/$$name.tar; done
-	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
-		go test -tags e2e -vet=off -count=1 -timeout 15m ./test/e2e -v -ginkgo.v $(E2E_FLAGS)
+	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
+	for name in $(IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
+	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
+		go test -tags e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)

@@ -174,7 +174,7 @@ func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	var set jose.JSONWebKeySet
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&set) // An error page has no keys.
 	keys := &oidc.StaticKeySet{}

@@ -91,7 +91,7 @@ var _ = Describe("Contributions", func() {
 			})
 		})).start(ctx)
 
-		Expect(late.(interface{ Unwrap() []error }).Unwrap()).To(HaveEach(MatchError(plugin.ErrSetupOver))) //nolint:errorlint // It is the join above.
+		Expect(late.(interface{ Unwrap() []error }).Unwrap()).To(HaveEach(MatchError(plugin.ErrSetupOver)))
 		Expect(r.toolNames()).To(ConsistOf("task"))
 	})
 

@@ -166,7 +166,7 @@ var _ = Describe("Compaction", func() {
 				Expect(r.Close(ctx)).To(Succeed())
 				r.start(ctx)
 			}
-			Expect(r.turn(ctx, "call bulky\ncall bulky").Error).To(BeNil())
+			Expect(r.turn(ctx, "call bulky\ncall bulky").Error).NotTo(HaveOccurred())
 		}
 		Expect(overflows.Load()).To(BeZero())
 		Expect(r.requests.last().Messages[0].Text).To(HaveSuffix("the gist"))
@@ -177,10 +177,10 @@ var _ = Describe("Compaction", func() {
 		var overflows atomic.Int32
 		r := withWindow(newRig().withTools(bulky), 10_000, &overflows).start(ctx)
 		for range 20 {
-			Expect(r.turn(ctx, "call bulky\ncall bulky").Error).To(BeNil())
+			Expect(r.turn(ctx, "call bulky\ncall bulky").Error).NotTo(HaveOccurred())
 		}
 		Expect(overflows.Load()).NotTo(BeZero())
 		Expect(r.turn(ctx, strings.Repeat("long ", 4000))).To(endWith(api.TurnFailed, api.Code(plugin.ModelContextOverflow)))
-		Expect(r.turn(ctx, "hi").Error).To(BeNil())
+		Expect(r.turn(ctx, "hi").Error).NotTo(HaveOccurred())
 	})
 })

@@ -33,7 +33,7 @@ func serve(r *rig) site {
 }
 
 func serveWith(r *rig, options harness.HandlerOptions) site {
-	server := httptest.NewServer(r.Handler(options))
+	server := httptest.NewServer(heldToSpec(r.Handler(options)))
 	DeferCleanup(server.Close)
 	return site{server}
 }

@@ -211,6 +211,17 @@ var _ = Describe("The providers", func() {
 				{"type": "function_call", "call_id": "c1", "name": "a", "arguments": "{}"}, {"type": "function_call_output", "call_id": "c1", "output": "done"}]}`))
 	})
 
+	It("send each request as it is, whatever the session's last one was", func(ctx context.Context) {
+		p := replaying(chat, events(delta(`"content": "Yes"`), finish("stop")))
+		longer := after(hello, must(p.call(ctx, hello)))
+		must(p.call(ctx, longer))
+		longer.Messages[0].Text = "A summary"
+		must(p.call(ctx, longer))
+		Expect(p.sent).To(And(ContainSubstring("A summary"), Not(ContainSubstring(`"Hi"`))))
+		must(p.call(ctx, hello))
+		Expect(p.sent).To(HaveSuffix(`"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"Hi"}]}`))
+	})
+
 	It("take no key from the environment, and say so when there is none", func(ctx context.Context) {
 		GinkgoT().Setenv("OPENAI_API_KEY", marker)
 		p, keyless := replaying(chat, events(finish("stop"))), hello

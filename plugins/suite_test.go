@@ -102,7 +102,7 @@ func (a agent) turn(ctx context.Context, text string) api.Turn {
 func (a agent) say(ctx context.Context, text string) string {
 	GinkgoHelper()
 	turn := a.turn(ctx, text)
-	Expect(turn.Error).To(BeNil())
+	Expect(turn.Error).NotTo(HaveOccurred())
 	return turn.Text
 }
 

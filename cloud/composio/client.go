@@ -19,7 +19,7 @@ import (
 
 // The environment variables that Composio's own SDKs read.
 const (
-	KeyEnv     = "COMPOSIO_API_KEY" //nolint:gosec // It is a variable's name.
+	KeyEnv     = "COMPOSIO_API_KEY"
 	BaseURLEnv = "COMPOSIO_BASE_URL"
 )
 
@@ -93,7 +93,7 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 	} else if err != nil {
 		return reply, ErrNoReply
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	data = bytes.ReplaceAll(data, []byte(c.key), []byte("[redacted]"))
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -126,7 +126,7 @@ func call[T any](ctx context.Context, c *Client, method, path string, body any) 
 	if err != nil {
 		return reply, err
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != http.StatusNoContent {
 		err = json.Unmarshal(data, &reply)
@@ -161,7 +161,7 @@ func (c *Client) send(ctx context.Context, method, path string, body any, accept
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	var refusal api.ErrorReply
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&refusal) != nil || refusal.Error == nil {
 		return nil, fmt.Errorf("%s %s: HTTP %d, and not from a harness", method, path, response.StatusCode)

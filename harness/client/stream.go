@@ -38,7 +38,7 @@ func (c *Client) events(ctx context.Context, method, path string, body any) iter
 			yield(api.Event{}, err)
 			return
 		}
-		defer response.Body.Close() //nolint:errcheck // It was only read.
+		defer response.Body.Close()
 		for lines := bufio.NewReader(response.Body); err == nil; {
 			var line []byte
 			line, err = lines.ReadBytes('\n')

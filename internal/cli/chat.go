@@ -42,7 +42,7 @@ func (a *app) chatCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		c := &chat{conversation: talk, terminal: term.IsTerminal(int(os.Stdin.Fd())), lines: make(chan string, 256)} //nolint:gosec // A descriptor fits.
+		c := &chat{conversation: talk, terminal: term.IsTerminal(int(os.Stdin.Fd())), lines: make(chan string, 256)}
 		go c.read()
 		return c.loop(ctx, past)
 	})

@@ -157,7 +157,9 @@ func (c *chat) show(event api.Event) {
 	case api.EventToolResult:
 		c.print("%s%s %s\n", indent, map[bool]string{false: "✓", true: "✗"}[event.IsError], brief(event.Text, map[bool]int{false: 90, true: 300}[event.IsError]))
 	case api.EventTurnEnded:
-		if c.endReply(); event.Turn.Error != nil {
+		if c.endReply(); event.Turn.State == api.TurnCancelled {
+			c.note("\nTurn cancelled.")
+		} else if event.Turn.Error != nil {
 			c.note("\nTurn %s: %s.", event.Turn.State, event.Turn.Error.Message)
 		}
 	default:

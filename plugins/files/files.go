@@ -97,7 +97,7 @@ func (t *tools) load(given string) ([]byte, error) {
 	if err != nil {
 		return nil, explain(given, err)
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxFile))
 	return data, explain(given, err)
 }

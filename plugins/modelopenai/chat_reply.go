@@ -35,8 +35,12 @@ type chatChunk struct {
 	Error *json.RawMessage `json:"error"`
 }
 
-func streamChat(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-	response, err := post(ctx, at, request.Credential, "chat/completions", newChatRequest(request))
+func (c chatAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	body, err := c.encode(request)
+	if err != nil {
+		return plugin.Reply{}, err
+	}
+	response, err := post(ctx, at, request.Credential, "chat/completions", body)
 	if err != nil {
 		return plugin.Reply{}, err
 	}

@@ -6,11 +6,15 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
+type chatAPI struct {
+	encoder[chatMessage]
+}
+
+// chatRequest is all of a request but its messages.
 type chatRequest struct {
-	Model         string        `json:"model"`
-	Messages      []chatMessage `json:"messages"`
-	Tools         []chatTool    `json:"tools,omitempty"`
-	Stream        bool          `json:"stream"`
+	Model         string     `json:"model"`
+	Tools         []chatTool `json:"tools,omitempty"`
+	Stream        bool       `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -56,24 +60,27 @@ type chatNative struct {
 	CallExtras map[int]json.RawMessage `json:"callExtras,omitempty"`
 }
 
-func newChatRequest(request plugin.ModelRequest) chatRequest {
-	body := chatRequest{Model: request.Model, Stream: true, Messages: make([]chatMessage, 0, len(request.Messages)+1)}
-	body.StreamOptions.IncludeUsage = true
-	if request.System != "" {
-		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: request.System})
-	}
-	for _, message := range request.Messages {
-		for _, result := range message.Results {
-			body.Messages = append(body.Messages, chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)})
-		}
-		if message.Role != plugin.RoleTool {
-			body.Messages = append(body.Messages, newChatMessage(message))
-		}
-	}
+func (c chatAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+	head := chatRequest{Model: request.Model, Stream: true}
+	head.StreamOptions.IncludeUsage = true
 	for _, tool := range request.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema}})
+		head.Tools = append(head.Tools, chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema}})
 	}
-	return body
+	var system []chatMessage
+	if request.System != "" {
+		system = []chatMessage{{Role: "system", Content: request.System}}
+	}
+	return c.body(head, "messages", system, request)
+}
+
+func chatMessagesOf(message plugin.Message) (converted []chatMessage) {
+	if message.Role != plugin.RoleTool {
+		return []chatMessage{newChatMessage(message)}
+	}
+	for _, result := range message.Results {
+		converted = append(converted, chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)})
+	}
+	return converted
 }
 
 func newChatMessage(message plugin.Message) chatMessage {

@@ -36,20 +36,16 @@ func (c *config) Validate() error {
 // Plugin returns model-openai. It reads no OPENAI_ variable of the environment.
 func Plugin() plugin.Plugin {
 	return plugin.Define("model-openai", "1.0.0", func(r *plugin.Registrar, c config) error {
-		stream := streamResponses
+		stream := responsesAPI{newEncoder(itemsOf)}.stream
 		if c.API == apiChat || c.API == "" && c.BaseURL != "" {
-			stream = streamChat
+			stream = chatAPI{newEncoder(chatMessagesOf)}.stream
 		}
 		return c.Register(r, "openai", "https://api.openai.com/v1/", stream)
 	})
 }
 
 // post sends a request once. The caller finishes the response.
-func post[T any](ctx context.Context, at provider.Endpoint, key plugin.Secret, path string, body T) (*http.Response, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
+func post(ctx context.Context, at provider.Endpoint, key plugin.Secret, path string, body []byte) (*http.Response, error) {
 	client := openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client), option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
 	}}
@@ -57,7 +53,7 @@ func post[T any](ctx context.Context, at provider.Endpoint, key plugin.Secret, p
 		client.Options = append(client.Options, option.WithAPIKey(string(key)))
 	}
 	var response *http.Response
-	err = client.Post(ctx, path, nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(encoded)))
+	err := client.Post(ctx, path, nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(body)))
 	return response, err
 }
 

@@ -17,11 +17,14 @@ const (
 	itemCall      = "function_call"
 )
 
-// responsesRequest never has the server store anything: the session is ours, and carries the encrypted reasoning.
+type responsesAPI struct {
+	encoder[item]
+}
+
+// responsesRequest is all of a request but its input. It never has the server store anything: the session is ours, and carries the encrypted reasoning.
 type responsesRequest struct {
 	Model          string     `json:"model"`
 	Instructions   string     `json:"instructions,omitempty"`
-	Input          []item     `json:"input"`
 	Tools          []function `json:"tools,omitempty"`
 	PromptCacheKey string     `json:"prompt_cache_key,omitempty"`
 	Store          bool       `json:"store"`
@@ -51,20 +54,17 @@ type responsesNative struct {
 	Items []item `json:"items"`
 }
 
-func newResponsesRequest(request plugin.ModelRequest) responsesRequest {
-	body := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
-	for _, message := range request.Messages {
-		body.Input = appendItems(body.Input, message)
-	}
+func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+	head := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
 	for _, tool := range request.Tools {
 		// Strict is the default here, and refuses any schema with an optional field.
-		body.Tools = append(body.Tools,
+		head.Tools = append(head.Tools,
 			function{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema, Strict: new(false)})
 	}
-	return body
+	return r.body(head, "input", nil, request)
 }
 
-func appendItems(items []item, message plugin.Message) []item {
+func itemsOf(message plugin.Message) (items []item) {
 	for _, result := range message.Results {
 		items = append(items, item{Type: "function_call_output", CallID: callID(result.CallID), Output: resultText(result)})
 	}
@@ -110,8 +110,12 @@ type responsesEvent struct {
 	} `json:"response"`
 }
 
-func streamResponses(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-	response, err := post(ctx, at, request.Credential, "responses", newResponsesRequest(request))
+func (r responsesAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	body, err := r.encode(request)
+	if err != nil {
+		return plugin.Reply{}, err
+	}
+	response, err := post(ctx, at, request.Credential, "responses", body)
 	if err != nil {
 		return plugin.Reply{}, err
 	}

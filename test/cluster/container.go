@@ -109,7 +109,7 @@ func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) 
 // follow keeps the log. The line that gives the harness's addresses takes the place of a readiness probe.
 func (r *podRunner) follow(ctx context.Context, lines *bufio.Scanner) {
 	log, _ := os.OpenFile(r.node.logFile(client.ObjectKeyFromObject(r.pod)), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	defer log.Close() //nolint:errcheck // The log is a convenience.
+	defer log.Close()
 	for lines.Scan() {
 		_, _ = fmt.Fprintln(log, lines.Text())
 		var line struct{ Msg, API, Status string }

@@ -12,6 +12,12 @@ import (
 	. "github.com/onsi/gomega"
 )
 
+var selfSigned = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+
+func operatorMetrics() string {
+	return "https://" + forward(system, "service/oharness-operator-metrics", "8443") + "/metrics"
+}
+
 var _ = Describe("The installation", func() {
 	It("lets admin and edit write the kinds, and view only read them", func() {
 		can := func(role, verb string) string {
@@ -31,8 +37,7 @@ var _ = Describe("The installation", func() {
 		kubectl("create serviceaccount scraper")
 		kubectl("create clusterrolebinding oharness-e2e --clusterrole=oharness-metrics-reader --serviceaccount=" + namespace + ":scraper")
 		defer kubectl("delete clusterrolebinding oharness-e2e")
-		address := "https://" + forward(system, "service/oharness-operator-metrics", "8443") + "/metrics"
-		selfSigned := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+		address := operatorMetrics()
 		code, _ := fetch(selfSigned, http.MethodGet, address, strings.TrimSpace(kubectl("create token default")))
 		Expect(code).To(Equal(http.StatusForbidden))
 		_, metrics := fetch(selfSigned, http.MethodGet, address, strings.TrimSpace(kubectl("create token scraper")))

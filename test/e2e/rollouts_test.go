@@ -94,7 +94,8 @@ var _ = Describe("Changes", Ordered, func() {
 			turn := a.attend("/sleep 20s\n/key\n"+`/call demo_connector_post {"channel": "a", "text": "b"}`, func(event api.Event) {
 				if event.Type == api.EventTurnStarted {
 					key("key-new2")
-				} else if event.Type == api.EventInteractionOpened {
+				}
+				if event.Type == api.EventInteractionOpened {
 					Eventually(a.state).Should(HavePrefix(v1.ReasonDraining))
 					must(a.Answer(bg, event.Interaction.ID, api.ActionAllow))
 				}

@@ -174,7 +174,7 @@ func (a *agent) session() string { return must(a.CreateSession(bg, api.SessionSe
 func (a *agent) say(text string) string {
 	GinkgoHelper()
 	turn := must(a.Run(bg, a.session(), api.TurnRequest{Text: text}))
-	Expect(turn.Error).To(BeNil())
+	Expect(turn.Error).NotTo(HaveOccurred())
 	return turn.Text
 }
 
@@ -186,7 +186,7 @@ func (a *agent) attend(text string, on func(api.Event)) api.Turn {
 		last = must(event, err)
 		on(last)
 	}
-	Expect(last.Turn.Error).To(BeNil())
+	Expect(last.Turn.Error).NotTo(HaveOccurred())
 	return *last.Turn
 }
 

@@ -115,7 +115,7 @@ func (p *Prober) ask(ctx context.Context, url string, number int64) *report.Repo
 	if err != nil {
 		return nil
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, maxReport))
 	return status.ParseReport(data, number) // Half a report, or an error page, does not parse.
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	// SecretType marks a Secret as a revision.
-	SecretType corev1.SecretType = "oharness.dev/revision"
+	SecretType corev1.SecretType = "oharness.dev/revision" //nolint:gosec // It is the name of a type.
 	// CloudTokenFile is where a pod has its login for the gateway.
 	CloudTokenFile = "/var/run/oharness/cloud/token" //nolint:gosec // It is a path.
 	// CAKey holds the CA bundle.

@@ -56,7 +56,11 @@ func (a *agent) modelRequest() plugin.ModelRequest {
 // promptTokens estimates the next request: what the provider last counted, plus what came since. It is at least a
 // cautious count of the bytes, since a server that truncates in silence counts only what it kept.
 func (a *agent) promptTokens() int64 {
-	byBytes := tokensIn(requestSize(a.modelRequest()))
+	size := requestSize(plugin.ModelRequest{System: a.system, Tools: a.specs}) + len(a.history.summary)
+	for i := range a.history.exchanges {
+		size += a.history.exchanges[i].size()
+	}
+	byBytes := tokensIn(size)
 	since := 0
 	for _, x := range slices.Backward(a.history.exchanges) {
 		if x.tokens > 0 && x.model == a.model.ID {

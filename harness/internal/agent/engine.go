@@ -17,10 +17,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/internal/recent"
 )
 
-// MaxTurns is how many turns may run at once.
-const MaxTurns = 512
+// maxTurns is how many turns may run at once.
+const maxTurns = 512
 
 // Config is what an engine is made from.
 type Config struct {
@@ -41,6 +42,7 @@ type Config struct {
 type Engine struct {
 	Config
 	questions questions
+	recent    *recent.Cache[remembered]
 	closed    chan struct{}
 	// active counts the entries of busy, until their outcome is published.
 	active sync.WaitGroup
@@ -60,7 +62,7 @@ func New(ctx context.Context, cfg Config) (*Engine, error) {
 		MaxTokensPerTurn: cmp.Or(cfg.Limits.MaxTokensPerTurn, 500_000),
 		TurnTimeout:      cmp.Or(cfg.Limits.TurnTimeout, config.Duration(30*time.Minute)),
 	}
-	e := &Engine{Config: cfg, closed: make(chan struct{}), busy: map[string]*Run{}, wake: map[string]chan struct{}{}}
+	e := &Engine{Config: cfg, recent: newRecent(), closed: make(chan struct{}), busy: map[string]*Run{}, wake: map[string]chan struct{}{}}
 	open, err := e.Store.OpenSessions(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("look for interrupted turns: %w", err)
@@ -115,8 +117,8 @@ func (e *Engine) claim(sessionID string, run *Run) error {
 		return api.CodeShuttingDown.Errorf("the harness is shutting down; try again shortly")
 	case e.busy[sessionID] != nil:
 		return api.CodeSessionBusy.Errorf("the session has a running turn; wait for it or cancel it")
-	case len(e.busy) >= MaxTurns:
-		return api.CodeTooManyTurns.Errorf("%d turns are running, which is the limit; try again shortly", MaxTurns)
+	case len(e.busy) >= maxTurns:
+		return api.CodeTooManyTurns.Errorf("%d turns are running, which is the limit; try again shortly", maxTurns)
 	}
 	e.busy[sessionID] = run
 	e.active.Add(1)

@@ -108,7 +108,7 @@ func (f *follower) advance(ctx context.Context) bool {
 		stored = firstSeq - 1 // The run has the rest, with its deltas.
 	}
 	for f.at.seq < stored {
-		events, err := f.engine.storedEvents(ctx, session, f.at.seq+1, min(f.at.seq+DefaultPage, stored))
+		events, err := f.engine.storedEvents(ctx, session, f.at.seq+1, min(f.at.seq+defaultPage, stored))
 		if err != nil || len(events) == 0 || !f.send(events) {
 			return false
 		}

@@ -14,9 +14,9 @@ import (
 
 const (
 	maxTitle = 200
-	// DefaultPage and MaxPage are the sizes of a page of a list.
-	DefaultPage = 100
-	MaxPage     = 500
+	// defaultPage and maxPage are the sizes of a page of a list.
+	defaultPage = 100
+	maxPage     = 500
 )
 
 // CreateSession starts a conversation.
@@ -91,9 +91,9 @@ func (e *Engine) Sessions(ctx context.Context, cursor string, limit int) (api.Li
 func pageSize(limit int) (int, error) {
 	switch {
 	case limit == 0:
-		return DefaultPage, nil
-	case limit < 0 || limit > MaxPage:
-		return 0, api.CodeInvalidRequest.Errorf("the limit must be from 1 to %d", MaxPage)
+		return defaultPage, nil
+	case limit < 0 || limit > maxPage:
+		return 0, api.CodeInvalidRequest.Errorf("the limit must be from 1 to %d", maxPage)
 	}
 	return limit, nil
 }
@@ -105,6 +105,7 @@ func (e *Engine) DeleteSession(ctx context.Context, id string) error {
 	}
 	defer e.active.Done()
 	defer e.release(id)
+	e.recent.Take(id)
 	return e.Store.DeleteSession(ctx, id)
 }
 

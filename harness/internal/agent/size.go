@@ -40,9 +40,14 @@ func requestSize(request plugin.ModelRequest) int {
 	return size
 }
 
-func (x exchange) size() int { return messageSize(x.message) + x.resultsSize() }
+func (x *exchange) size() int { return messageSize(x.message) + x.resultsSize() }
 
-func (x exchange) resultsSize() int { return messageSize(plugin.Message{Results: x.results}) }
+func (x *exchange) resultsSize() int {
+	if x.results == nil {
+		return 0
+	}
+	return messageSize(plugin.Message{Results: x.results})
+}
 
 // clip returns valid UTF-8 with at most limit bytes of the text: its start and its end, and a note between them.
 func clip(text string, limit int) string {

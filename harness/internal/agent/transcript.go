@@ -75,7 +75,11 @@ func (t *transcript) addResult(record store.Record) {
 
 // messages returns the conversation for a model, which gets back only the native data that it gave itself.
 func (t *transcript) messages(model string) []plugin.Message {
-	messages := make([]plugin.Message, 0, 2*len(t.exchanges)+1)
+	count := 1
+	for i := range t.exchanges {
+		count += 1 + min(len(t.exchanges[i].results), 1)
+	}
+	messages := make([]plugin.Message, 0, count)
 	if t.summary != "" {
 		messages = append(messages, plugin.Message{Role: plugin.RoleUser, Text: summaryPreface + t.summary})
 	}

@@ -78,15 +78,8 @@ func (t *turn) begin(ctx context.Context, sessionID string, run *Run) (history *
 	if err := e.endOpenTurn(ctx, &t.session); err != nil {
 		return nil, err
 	}
-	records, err := e.Store.Records(ctx, t.session.Number, t.session.ContextSeq, t.session.LastSeq)
-	if err != nil {
+	if history, err = t.load(ctx); err != nil {
 		return nil, err
-	}
-	history = &transcript{}
-	for _, record := range records {
-		if record.ParentCallID == "" {
-			history.apply(record)
-		}
 	}
 	t.journal = newJournal(e.Store, t.session, t.id, run)
 	history.apply(t.journal.stage(store.Record{Event: api.Event{Type: api.EventTurnStarted, Text: t.request.Text}}))
@@ -120,6 +113,7 @@ func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
 	if outcome.State == api.TurnFailed {
 		e.Log.Warn("turn failed", "session", t.session.ID, "turn", t.id, "code", outcome.Error.Code, "error", outcome.Error.Message)
 	}
+	t.remember(history)
 	e.release(t.session.ID)
 	publish()
 	run.end(outcome)

@@ -50,7 +50,8 @@ var _ = Describe("The gate", func() {
 
 	DescribeTable("matches rules", func(rule, tool, subject string, matches bool) {
 		decision := decide(config.Permissions{Deny: []string{rule}}, gate.Call{Tool: tool, Subject: subject})
-		Expect(decision == gate.Decision{Verdict: gate.Deny, Rule: rule}).To(Equal(matches))
+		denied := decision == gate.Decision{Verdict: gate.Deny, Rule: rule}
+		Expect(denied).To(Equal(matches))
 	},
 		Entry(nil, "send", "send", "anything", true),
 		Entry(nil, "send", "send_all", "", false),

@@ -26,7 +26,7 @@ func (t tree) text(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer root.Close() //nolint:errcheck // It was only read.
+	defer root.Close()
 	if info, err := root.Stat(name); err != nil {
 		return "", err
 	} else if !info.Mode().IsRegular() {
@@ -36,7 +36,7 @@ func (t tree) text(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
 	if err != nil {
 		return "", err
@@ -64,7 +64,7 @@ func (t tree) foldersWith(dir, file string) ([]string, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	defer root.Close() //nolint:errcheck // It was only read.
+	defer root.Close()
 	entries, err := fs.ReadDir(root.FS(), dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -13,6 +13,12 @@ import (
 // titleLength is how many characters of its first prompt an untitled session takes as its title.
 const titleLength = 80
 
+const (
+	insertEvent    = `INSERT INTO events (session, seq, record) VALUES (?, ?, ?)`
+	advanceSession = `UPDATE sessions SET last_seq = ?, updated_ms = ?, open_seq = coalesce(?, open_seq),
+		context_seq = coalesce(?, context_seq), title = iif(title = '', substr(?, 1, ?), title) WHERE number = ?`
+)
+
 // Record is a stored event, with what only the engine needs of it.
 type Record struct {
 	api.Event
@@ -47,15 +53,13 @@ func (s *Store) Append(ctx context.Context, session int64, records []Record) err
 		encoded[i] = text.String()
 	}
 	last := records[len(records)-1]
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for i, record := range records {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO events (session, seq, record) VALUES (?, ?, ?)`, session, record.Seq, encoded[i]); err != nil {
+			if _, err := tx.StmtContext(ctx, s.insertEvent).ExecContext(ctx, session, record.Seq, encoded[i]); err != nil {
 				return err
 			}
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE sessions SET last_seq = ?, updated_ms = ?, open_seq = coalesce(?, open_seq),
-			context_seq = coalesce(?, context_seq), title = iif(title = '', substr(?, 1, ?), title) WHERE number = ?`,
-			last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, session)
+		_, err := tx.StmtContext(ctx, s.advanceSession).ExecContext(ctx, last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, session)
 		return err
 	})
 }

@@ -23,6 +23,8 @@ type Session struct {
 
 const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq`
 
+const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ?`
+
 func scanSession(scan func(...any) error) (Session, error) {
 	var s Session
 	var created, updated int64
@@ -61,7 +63,7 @@ func (s *Store) writeSession(ctx context.Context, query string, args ...any) (se
 
 // Session returns one session.
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
-	session, err := scanSession(s.reader.QueryRowContext(ctx, `SELECT `+sessionColumns+` FROM sessions WHERE id = ?`, id).Scan)
+	session, err := scanSession(s.selectSession.QueryRowContext(context.WithoutCancel(ctx), id).Scan)
 	return session, explain(err)
 }
 
@@ -81,7 +83,7 @@ func query[T any](ctx context.Context, s *Store, scan func(func(...any) error) (
 	if err != nil {
 		return nil, explain(err)
 	}
-	defer rows.Close() //nolint:errcheck // rows.Err has it.
+	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		one, err := scan(rows.Scan)

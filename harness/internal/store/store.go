@@ -27,8 +27,11 @@ const readers = 4
 type Store struct {
 	lock *flock.Flock
 	// writer has one connection, so writes queue here and never meet a locked database.
-	writer *sql.DB
-	reader *sql.DB
+	writer  *sql.DB
+	reader  *sql.DB
+	batches batches
+	// These run in every turn, where parsing them anew would cost as much as the sync does.
+	insertEvent, advanceSession, selectSession *sql.Stmt
 }
 
 // Open locks the directory, and creates or migrates the database in it.
@@ -63,7 +66,14 @@ func Open(ctx context.Context, dir string) (_ *Store, err error) {
 	if s.reader, err = connect(path, readers, "query_only(ON)"); err != nil {
 		return nil, err
 	}
-	return s, s.migrate(ctx)
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	var errs [3]error
+	s.insertEvent, errs[0] = s.writer.PrepareContext(ctx, insertEvent)
+	s.advanceSession, errs[1] = s.writer.PrepareContext(ctx, advanceSession)
+	s.selectSession, errs[2] = s.reader.PrepareContext(ctx, selectSession)
+	return s, errors.Join(errs[:]...)
 }
 
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {

@@ -22,7 +22,7 @@ func Mount(mux *http.ServeMux) {
 		if file := r.PathValue("file"); file != "" {
 			name = file
 		}
-		http.ServeFileFS(w, r, files, "static/"+name)
+		http.ServeFileFS(w, r, files, "static/"+name) //nolint:gosec // The embedded files are all that it can reach.
 	}
 	for _, route := range []string{"/{$}", "/context", "/pages/{id}", "/static/{file}"} {
 		mux.HandleFunc("GET "+route, serve)

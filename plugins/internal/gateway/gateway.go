@@ -74,7 +74,7 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	} else if err != nil {
 		return reply, ErrNoReply
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	data = bytes.ReplaceAll(data, []byte(token), []byte("[redacted]"))
 	if err == nil && response.StatusCode == http.StatusOK && json.Unmarshal(data, &reply) == nil {

@@ -68,7 +68,7 @@ func Check(request *http.Request, next func(*http.Request) (*http.Response, erro
 	if err != nil || response.StatusCode == http.StatusOK {
 		return response, err
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	fault := FaultIn(body)
 	fault.StatusCode, fault.header = response.StatusCode, response.Header

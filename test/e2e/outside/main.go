@@ -1,14 +1,18 @@
 // Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake Composio,
-// and an HTTP proxy to Services. With arguments it reads or removes a file, for a pod that mounts a Harness's volume.
+// and an HTTP proxy to Services. With arguments it reads or removes a file or kills a process, since the images have no shell.
 package main
 
 import (
 	"encoding/json"
+	"errors"
 	"log"
 	"net/http"
 	"net/http/httputil"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/oharness/oharness-operator/test/fakecomposio"
@@ -22,6 +26,8 @@ func main() {
 		err = cat(os.Args[2])
 	case len(os.Args) == 3 && os.Args[1] == "rm":
 		err = os.Remove(os.Args[2])
+	case len(os.Args) == 3 && os.Args[1] == "kill":
+		err = kill(os.Args[2])
 	default:
 		err = serve()
 	}
@@ -38,6 +44,18 @@ func cat(path string) error {
 	}
 	data, err := os.ReadFile(path)
 	log.Printf("%v\n%s", info.Mode(), data)
+	return err
+}
+
+// kill ends the container's processes that run a program.
+func kill(program string) error {
+	links, err := filepath.Glob("/proc/[0-9]*/exe")
+	for _, link := range links {
+		if target, _ := os.Readlink(link); target == program {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(link)))
+			err = errors.Join(err, syscall.Kill(pid, syscall.SIGKILL))
+		}
+	}
 	return err
 }
 

@@ -47,6 +47,7 @@ export class Transcript {
         this.#draft = null;
         this.tokens.input += event.turn.usage.inputTokens;
         this.tokens.output += event.turn.usage.outputTokens;
+        if (event.turn.state === "cancelled") return this.#note("Turn cancelled.");
         return event.turn.error && this.#note(`Turn ${event.turn.state}: ${event.turn.error.message}.`, event.turn.state === "failed");
     }
   }

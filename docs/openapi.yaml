@@ -1,0 +1,342 @@
+openapi: 3.0.3
+info:
+  title: OHarness session API
+  version: "1"
+  description: >-
+    What the API has acknowledged is on disk. Later releases add fields, event types and error codes; a client passes
+    over those that it does not know. The optional header Oharness-User names a person in the audit trail.
+security: [{token: []}]
+paths:
+  /v1/sessions:
+    get:
+      summary: List sessions, newest first
+      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties: {items: {type: array, items: {$ref: "#/components/schemas/Session"}}, next: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      summary: Start a session
+      requestBody: {$ref: "#/components/requestBodies/SessionSettings"}
+      responses:
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: Read a session
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Refusal"}
+    patch:
+      summary: Change a session, from its next turn on
+      requestBody: {$ref: "#/components/requestBodies/SessionSettings"}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      summary: Delete a session that has no running turn
+      responses:
+        "204": {description: Deleted}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/turns:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      summary: Run a turn
+      description: The turn outlives its connection. One that was accepted and then failed is a 200 with that state.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [text]
+              properties:
+                text: {type: string}
+                interactive: {type: boolean, description: A person will answer questions. Otherwise a question is a tool error at once.}
+      responses:
+        "200":
+          description: The outcome or, by the Accept header, the turn's events
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Turn"}}
+            text/event-stream: {schema: {type: string, description: The data of each event is an Event.}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/events:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: Follow a session's events, or with Accept application/json page through the stored ones
+      parameters:
+      - {$ref: "#/components/parameters/cursor"}
+      - {$ref: "#/components/parameters/limit"}
+      - {name: Last-Event-ID, in: header, schema: {type: string}, description: Takes the place of cursor.}
+      responses:
+        "200":
+          description: The events after the cursor
+          content:
+            text/event-stream: {schema: {type: string, description: The data of each event is an Event. A comment comes every 15 seconds.}}
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties: {items: {type: array, items: {$ref: "#/components/schemas/Event"}}, next: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      summary: End the running turn, if there is one, and wait for that
+      responses:
+        "204": {description: No turn is running}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/interactions:
+    get:
+      summary: List the open questions, oldest first
+      parameters: [{name: session, in: query, schema: {type: string}}]
+      responses:
+        "200":
+          description: The questions
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Interaction"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/interactions/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      summary: Answer a question
+      description: An approval takes allow, deny or cancel. A connect question takes cancel, or connect, which returns it still open with a url.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [action]
+              properties: {action: {type: string, enum: [allow, deny, connect, cancel]}}
+      responses:
+        "200": {description: The question, content: {application/json: {schema: {$ref: "#/components/schemas/Interaction"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/context:
+    get:
+      summary: Describe the plugins, bundles, tools and skills
+      responses:
+        "200": {description: The context, content: {application/json: {schema: {$ref: "#/components/schemas/Context"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/models:
+    get:
+      summary: List what a session may choose; a provider may accept more
+      responses:
+        "200":
+          description: The models
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Model"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/pages:
+    get:
+      summary: List the plugins' pages, without their views
+      responses:
+        "200":
+          description: The pages
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Page"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/pages/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: Read a page
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      summary: Submit a form of a page
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {action: {type: string}, values: {type: object, additionalProperties: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/tickets:
+    post:
+      summary: Get a code that signs one browser tab in at /#ticket=CODE, within two minutes
+      responses:
+        "201": {description: The ticket, content: {application/json: {schema: {type: object, required: [code], properties: {code: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    cursor: {name: cursor, in: query, allowEmptyValue: true, schema: {type: string}, description: "A page's next, or an event's id."}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 100}}
+  requestBodies:
+    SessionSettings:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              title: {type: string, maxLength: 200}
+              model: {type: string, description: "provider/model, or empty to follow the harness's"}
+              planMode: {type: boolean}
+  responses:
+    Session: {description: The session, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+    Page: {description: The page with its view, content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}}
+    Refusal:
+      description: >-
+        400 invalid_request or unknown_model, 401 unauthorized, 403 forbidden, 404 not_found or interaction_not_pending,
+        405 method_not_allowed, 409 session_busy, 413 too_large, 429 too_many_turns, 500 storage_failed or internal,
+        502 plugin_failed, 503 shutting_down, 507 storage_full. 429 and 503 have Retry-After.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Error:
+      type: object
+      required: [code, message]
+      properties: {code: {type: string}, message: {type: string}}
+    Session:
+      type: object
+      required: [id, title, planMode, busy, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        model: {type: string}
+        planMode: {type: boolean}
+        busy: {type: boolean}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    Usage:
+      type: object
+      description: The cache counts are parts of inputTokens, and reasoningTokens is a part of outputTokens.
+      required: [inputTokens, outputTokens]
+      properties:
+        inputTokens: {type: integer}
+        cacheReadTokens: {type: integer}
+        cacheWriteTokens: {type: integer}
+        outputTokens: {type: integer}
+        reasoningTokens: {type: integer}
+    Turn:
+      type: object
+      description: >-
+        The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused,
+        model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
+        model_rejected, plugin_failed, storage_full, storage_failed or internal.
+      required: [id, state, text, usage]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [completed, failed, cancelled, interrupted]}
+        text: {type: string}
+        usage: {$ref: "#/components/schemas/Usage"}
+        error: {$ref: "#/components/schemas/Error"}
+    Event:
+      type: object
+      description: All types but delta and retry are stored. A retry voids the deltas since the last message.
+      required: [id, type, time, turnId]
+      properties:
+        id: {type: string}
+        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_result, compacted, turn_ended]}
+        time: {type: string, format: date-time}
+        turnId: {type: string}
+        parentCallId: {type: string, description: "In a subagent's events, the task call that started it."}
+        text: {type: string}
+        reasoning: {type: string}
+        model: {type: string}
+        calls:
+          type: array
+          items: {type: object, required: [id, tool, input], properties: {id: {type: string}, tool: {type: string}, input: {type: object}}}
+        usage: {$ref: "#/components/schemas/Usage"}
+        callId: {type: string}
+        tool: {type: string}
+        isError: {type: boolean}
+        permission:
+          type: object
+          required: [decision, source]
+          properties:
+            decision: {type: string, enum: [allow, deny, ask]}
+            source: {type: string, enum: [rule, mode, person, unattended, cancelled]}
+            rule: {type: string}
+            subject: {type: string}
+            principal: {type: string}
+        interaction: {$ref: "#/components/schemas/Interaction"}
+        turn: {$ref: "#/components/schemas/Turn"}
+    Interaction:
+      type: object
+      required: [id, kind, sessionId, callId, tool, input, createdAt]
+      properties:
+        id: {type: string}
+        kind: {type: string, enum: [approval, connect]}
+        sessionId: {type: string}
+        callId: {type: string}
+        tool: {type: string}
+        input: {type: object, description: Exactly what the tool is given.}
+        subject: {type: string}
+        service: {type: string, description: What is to be connected.}
+        url: {type: string, description: Where the person consents. It is in the reply to connect alone.}
+        createdAt: {type: string, format: date-time}
+        outcome: {type: string, enum: [allowed, denied, connected, expired, failed, cancelled, interrupted]}
+    Model:
+      type: object
+      required: [id, contextWindow]
+      properties: {id: {type: string}, contextWindow: {type: integer}, default: {type: boolean}}
+    Context:
+      type: object
+      required: [model, instructions, mode, plugins, bundles, tools, skills]
+      properties:
+        model: {type: string}
+        instructions: {type: string}
+        mode: {type: string, enum: [default, auto, plan]}
+        plugins:
+          type: array
+          items:
+            type: object
+            required: [id, required, state]
+            properties: {id: {type: string}, version: {type: string}, required: {type: boolean}, state: {type: string}, phase: {type: string}, reason: {type: string}}
+        bundles:
+          type: array
+          items: {type: object, properties: {name: {type: string}, version: {type: string}, description: {type: string}, source: {type: string}}}
+        tools:
+          type: array
+          items:
+            type: object
+            properties: {name: {type: string}, description: {type: string}, plugin: {type: string}, readOnly: {type: boolean}, sessionLocal: {type: boolean}}
+        skills:
+          type: array
+          items: {type: object, properties: {name: {type: string}, description: {type: string}, source: {type: string}, plugin: {type: string}}}
+    Page:
+      type: object
+      required: [id, title, plugin]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        plugin: {type: string}
+        view:
+          type: object
+          properties:
+            sections:
+              type: array
+              items: {type: object, properties: {title: {type: string}, text: {type: string}, forms: {type: array, items: {$ref: "#/components/schemas/PageForm"}}}}
+    PageForm:
+      type: object
+      required: [action, label]
+      properties:
+        action: {type: string}
+        label: {type: string}
+        fields:
+          type: array
+          items:
+            type: object
+            properties: {name: {type: string}, label: {type: string}, value: {type: string}, multiline: {type: boolean}, hidden: {type: boolean}}

@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/oharness/oharness-operator/internal/recent"
+)
+
+// recentBytes bounds the conversations that are kept between turns, so that a turn does not cost what reading and decoding
+// all the earlier ones does.
+const recentBytes = 8 << 20
+
+// remembered is a session's conversation up to an event.
+type remembered struct {
+	history *transcript
+	lastSeq int64
+}
+
+func newRecent() *recent.Cache[remembered] { return recent.New[remembered](recentBytes) }
+
+// remember keeps the conversation of a turn that has ended, if all of it is on disk.
+func (t *turn) remember(history *transcript) {
+	if len(t.journal.staged) > 0 {
+		return
+	}
+	size := len(history.summary)
+	for _, x := range history.exchanges {
+		size += exchangeOverhead + x.size() + len(x.message.Native)
+	}
+	t.engine.recent.Put(t.session.ID, remembered{history, t.journal.last.seq}, size)
+}
+
+// exchangeOverhead is about what an exchange takes in memory beside its text.
+const exchangeOverhead = 200
+
+// load returns the session's conversation, which from then on belongs to this turn.
+func (t *turn) load(ctx context.Context) (*transcript, error) {
+	if kept, ok := t.engine.recent.Take(t.session.ID); ok && kept.lastSeq == t.session.LastSeq {
+		return kept.history, nil
+	}
+	history := &transcript{}
+	if t.session.LastSeq == 0 {
+		return history, nil
+	}
+	records, err := t.engine.Store.Records(ctx, t.session.Number, t.session.ContextSeq, t.session.LastSeq)
+	for _, record := range records {
+		if record.ParentCallID == "" {
+			history.apply(record)
+		}
+	}
+	return history, err
+}

@@ -1,0 +1,49 @@
+// Package recent keeps what was put last, within a total size.
+package recent
+
+import (
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+const maxEntries = 1024
+
+// Cache lends each value to one user at a time: Take removes it, and Put gives it back.
+type Cache[V any] struct {
+	mu      sync.Mutex
+	room    int
+	entries *simplelru.LRU[string, sized[V]]
+}
+
+type sized[V any] struct {
+	value V
+	size  int
+}
+
+// New returns a cache of that many bytes.
+func New[V any](bytes int) *Cache[V] {
+	c := &Cache[V]{room: bytes}
+	c.entries, _ = simplelru.NewLRU(maxEntries, func(_ string, gone sized[V]) { c.room += gone.size }) // The count is positive.
+	return c
+}
+
+// Take removes and returns a value.
+func (c *Cache[V]) Take(key string) (V, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, ok := c.entries.Peek(key)
+	c.entries.Remove(key)
+	return entry.value, ok
+}
+
+// Put adds a value, and drops the oldest until all fit.
+func (c *Cache[V]) Put(key string, value V, size int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Remove(key)
+	c.entries.Add(key, sized[V]{value, size})
+	for c.room -= size; c.room < 0; {
+		c.entries.RemoveOldest()
+	}
+}
