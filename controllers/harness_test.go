@@ -266,6 +266,12 @@ var _ = Describe("Admission", func() {
 		return err
 	}
 
+	It("takes the manual's example", func() {
+		_, example, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(root, "docs", "resources.md")))), "```yaml\n")
+		example, _, _ = strings.Cut(example, "```")
+		Expect(lab.Kubectl(bg, example, "apply", "--dry-run=server", "-n", w.namespace, "-f", "-")).To(ContainSubstring("support created"))
+	})
+
 	It("refuses what cannot work, and says why", func() {
 		for _, name := range []string{strings.Repeat("a", 49), "1st", "a.b"} {
 			Expect(apply("Harness", name, "model: a/b")).To(MatchError(ContainSubstring("at most 48 characters")))

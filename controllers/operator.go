@@ -81,7 +81,7 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 	}
 	byLabel := map[client.Object]cache.ByObject{}
 	for _, kind := range ownedKinds() {
-		byLabel[kind] = cache.ByObject{Label: ours}
+		byLabel[kind] = cache.ByObject{Label: ours, Transform: trim}
 	}
 	cluster = rest.CopyConfig(cluster)
 	cluster.QPS, cluster.UserAgent = -1, operatorName // The API server's own fairness paces us.
@@ -99,6 +99,18 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 			BindAddress: cmp.Or(options.MetricsAddress, "0"), SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization,
 		},
 	})
+}
+
+// trim drops what the operator never reads of an object. It writes them by patches alone, so nothing is lost.
+func trim(object any) (any, error) {
+	if pod, ok := object.(*corev1.Pod); ok {
+		containers := make([]corev1.Container, len(pod.Spec.Containers))
+		for i, c := range pod.Spec.Containers {
+			containers[i] = corev1.Container{Name: c.Name, Image: c.Image}
+		}
+		pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers}
+	}
+	return cache.TransformStripManagedFields()(object)
 }
 
 func ownedKinds() []client.Object {

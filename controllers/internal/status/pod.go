@@ -21,6 +21,8 @@ const (
 	stuckAfter = time.Minute
 	// bindTime is how long a claim may take to bind before it is named as the cause.
 	bindTime = 10 * time.Second
+	// placeTime covers the scheduler's first refusal of nearly every new pod, whose claim is a moment from being bound.
+	placeTime = 3 * time.Second
 )
 
 // Pod is what can be told of a pod without asking it.
@@ -85,7 +87,7 @@ func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondit
 
 func delayOf(pod *corev1.Pod, around Surroundings) *problem.Problem {
 	scheduled := conditionOf(pod, corev1.PodScheduled)
-	refused := scheduled.Status == corev1.ConditionFalse
+	refused := scheduled.Status == corev1.ConditionFalse && around.Now.Sub(pod.CreationTimestamp.Time) >= placeTime
 	claimPending := around.Claim != nil && around.Claim.Status.Phase != corev1.ClaimBound && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
 	switch {
 	case pod.DeletionTimestamp != nil && around.Now.Sub(pod.DeletionTimestamp.Time) >= stuckAfter:

@@ -71,3 +71,15 @@ var _ = Describe("The gate", func() {
 		Expect(gate.New(config.Permissions{Ask: []string{"fine", rule}})).Error().To(MatchError(ContainSubstring("permissions.ask[1]")))
 	}, Entry(nil, ""), Entry(nil, "a("), Entry(nil, "a()"), Entry(nil, "(a)"), Entry(nil, "a (b)"), Entry(nil, "a(b)c"), Entry(nil, "a.b"))
 })
+
+// FuzzRule holds that a rule which is written out from a call denies that call, if it parses.
+func FuzzRule(f *testing.F) {
+	f.Add("files_write", `a(b)\E.*[`)
+	f.Add("*", "\xff)")
+	f.Fuzz(func(t *testing.T, tool, subject string) {
+		g, err := gate.New(config.Permissions{Mode: config.ModeAuto, Deny: []string{tool + "(" + subject + ")"}})
+		if err == nil && !strings.Contains(tool, "(") && g.Decide(gate.Call{Tool: tool, Subject: subject}).Verdict != gate.Deny {
+			t.Errorf("%q(%q) does not deny its own call", tool, subject)
+		}
+	})
+}

@@ -1,0 +1,33 @@
+# Sample rules for Prometheus. For the Prometheus Operator, put "groups" under the spec of a PrometheusRule.
+groups:
+- name: oharness
+  rules:
+  - alert: HarnessDown
+    expr: max by (namespace, harness) (oharness_harness_condition{type="Available", status="False", reason!="Suspended"}) == 1
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: "No revision serves. Run: kubectl harness status {{ $labels.harness }} -n {{ $labels.namespace }}"
+  - alert: HarnessNotReady
+    expr: max by (namespace, harness) (oharness_harness_condition{type="Ready", status!="True", reason!~"Suspended|UpgradeQueued"}) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "A change has not rolled out. Run: kubectl harness status {{ $labels.harness }} -n {{ $labels.namespace }}"
+  - alert: HarnessPluginFailed
+    expr: max by (namespace, harness, plugin) (oharness_harness_plugin{state="failed"}) == 1
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "Plugin {{ $labels.plugin }} of {{ $labels.namespace }}/{{ $labels.harness }} has failed."
+  - alert: HarnessTurnsFailing
+    expr: sum by (instance) (rate(oharness_turns_total{state="failed"}[10m])) / sum by (instance) (rate(oharness_turns_total[10m])) > 0.2
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: "More than a fifth of the turns of {{ $labels.instance }} fail."
+  - alert: HarnessAuditEventsDropped
+    expr: increase(oharness_audit_events_dropped_total[10m]) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: "An audit sink of {{ $labels.instance }} is not keeping up."

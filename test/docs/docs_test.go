@@ -1,0 +1,62 @@
+// Package docs_test holds the manual to the code.
+package docs_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+const root = "../.."
+
+func TestDocs(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Docs")
+}
+
+func read(path string) string {
+	GinkgoHelper()
+	data, err := os.ReadFile(filepath.Join(root, path))
+	Expect(err).NotTo(HaveOccurred())
+	return string(data)
+}
+
+func matches(pattern, text string) (found []string) {
+	GinkgoHelper()
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	Expect(found).NotTo(BeEmpty())
+	return found
+}
+
+var _ = Describe("The manual", func() {
+	It("has a row for every reason", func() {
+		rows := read("docs/troubleshooting.md")
+		for _, reason := range matches(`Reason\w+ += "(\w+)"`, read("api/v1/conditions.go")) {
+			Expect(rows).To(MatchRegexp(`(?m)^\| [^|]*` + "`" + reason + "`"))
+		}
+	})
+
+	It("shows the examples as they are", func() {
+		pages := read("docs/writing-plugins.md") + read("docs/module-protocol.md")
+		for _, example := range []string{"hello/hello.go", "hello-module/main.go", "custom-build/main.go", "embed/main.go", "words.py"} {
+			Expect(pages).To(ContainSubstring(read("examples/" + example)))
+		}
+	})
+
+	It("has every page that the README links to, and no other", func() {
+		pages, _ := filepath.Glob(root + "/docs/*")
+		links := matches(`\]\((docs/[\w.-]+)\)`, read("README.md"))
+		for _, page := range pages {
+			Expect(links).To(ContainElement("docs/" + filepath.Base(page)))
+		}
+		for _, link := range links {
+			Expect(read(link)).NotTo(BeEmpty())
+		}
+	})
+})
