@@ -120,6 +120,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 		h := must(plugins.New(ctx, options))
 		a := agent{h, must(h.CreateSession(ctx, api.SessionSettings{})).ID}
 		processes := strings.Fields(a.say(ctx, do("processes")))
+		Expect(processes).To(And(HaveLen(2), HaveEach(Satisfy(alive))))
 		began := time.Now()
 		Expect(a.Close(ctx)).To(MatchError(ContainSubstring(`stop plugin "everything"`)))
 		Expect(time.Since(began)).To(BeNumerically(">", 4*time.Second))

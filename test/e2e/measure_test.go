@@ -70,12 +70,16 @@ var _ = It("Ten minutes of turns, rotations, evictions and operator restarts los
 	acknowledged := map[*agent]map[string]string{shaken: {}, calm: {}}
 	for a, turns := range acknowledged {
 		talking.Go(func() {
+			refused := map[string]int{}
+			defer func() { GinkgoWriter.Println(a.name, "was refused:", refused) }()
 			for session := (api.Session{}); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 				if session.ID == "" || len(turns)%100 == 99 {
 					session, _ = a.CreateSession(bg, api.SessionSettings{})
 				}
 				if turn, err := a.Run(bg, session.ID, api.TurnRequest{Text: "/sleep 100ms\n" + `/call demo_echo {"text": "a"}`}); err == nil {
 					turns[turn.ID] = session.ID
+				} else {
+					refused[strings.ReplaceAll(err.Error(), session.ID, "")]++
 				}
 			}
 		})

@@ -104,6 +104,11 @@ func (m *process) register(r *plugin.Registrar, made manifest) error {
 		}})
 	}
 	for i, names := range made.Hooks {
+		known := []string{hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd}
+		if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
+			r.Logger().Error("the module names a hook that does not exist") // Passed over, a mistyped guard would guard nothing.
+			return errors.New("an unknown hook")
+		}
 		_ = r.Hooks(m.hooks(i, names))
 	}
 	for i := range made.AuditSinks {
