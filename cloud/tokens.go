@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -45,10 +46,25 @@ type verifier struct {
 	Options
 	client *http.Client
 
-	mu             sync.Mutex
-	current        *oidc.IDTokenVerifier
-	fetched, tried time.Time
-	failure        error
+	// current is read without the lock, so that a slow issuer holds up no token that the known keys verify.
+	current atomic.Pointer[fetchedKeys]
+
+	fetching sync.Mutex
+	tried    time.Time
+	failure  error
+}
+
+type fetchedKeys struct {
+	*oidc.IDTokenVerifier
+	at time.Time
+}
+
+// keysWithin returns nil when there are none that young.
+func (v *verifier) keysWithin(age time.Duration) *fetchedKeys {
+	if keys := v.current.Load(); keys != nil && time.Since(keys.at) <= age {
+		return keys
+	}
+	return nil
 }
 
 func newVerifier(o Options) (_ *verifier, err error) {
@@ -143,19 +159,22 @@ func (v *verifier) callerOf(token *oidc.IDToken) (caller, error) {
 }
 
 // keys returns a verifier whose keys are no older than keysLast, and no older than maxAge if the issuer answers.
-func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*oidc.IDTokenVerifier, error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if time.Since(v.fetched) > maxAge && time.Since(v.tried) > keysRest {
+func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys, error) {
+	if keys := v.keysWithin(maxAge); keys != nil {
+		return keys, nil
+	}
+	v.fetching.Lock()
+	defer v.fetching.Unlock()
+	if time.Since(v.tried) > keysRest {
 		keys, err := v.fetch(context.WithoutCancel(ctx))
 		if v.tried, v.failure = time.Now(), err; err == nil {
-			v.current, v.fetched = oidc.NewVerifier(v.Issuer, keys, &oidc.Config{ClientID: v.Audience, SupportedSigningAlgs: algorithms}), v.tried
+			v.current.Store(&fetchedKeys{oidc.NewVerifier(v.Issuer, keys, &oidc.Config{ClientID: v.Audience, SupportedSigningAlgs: algorithms}), v.tried})
 		}
 	}
-	if time.Since(v.fetched) > keysLast {
-		return nil, cmp.Or(v.failure, errors.New("the keys are too old"))
+	if keys := v.keysWithin(keysLast); keys != nil {
+		return keys, nil
 	}
-	return v.current, nil
+	return nil, cmp.Or(v.failure, errors.New("the keys are too old"))
 }
 
 func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {

@@ -8,11 +8,13 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/api"
@@ -161,6 +163,23 @@ var _ = Describe("The objects of a Harness", func() {
 			g.Expect(get[corev1.Secret](podName)).To(HaveField("Data", HaveKey(v1.TokenKey)))
 		}).Should(Succeed())
 		Expect(w.ready().UID).To(Equal(pod.UID))
+	})
+
+	It("do not keep a pod from coming back when a webhook that is down refuses one of them", func() {
+		pod := w.serve("", "")
+		hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: down}, webhooks: [{name: down.example.com, sideEffects: None,
+  admissionReviewVersions: [v1], clientConfig: {url: "https://127.0.0.1:1"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
+  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [services]}]}]}`)
+		w.create(&hook)
+		Eventually(func() error {
+			return w.Create(bg, &corev1.Service{ObjectMeta: named("probe"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}}}, client.DryRunAll)
+		}).Should(MatchError(ContainSubstring("webhook")))
+		w.remove(&corev1.Service{}, podName)
+		Eventually(w.status).Should(stalled(v1.ReasonObjectRefused, "down.example.com"))
+		w.remove(&corev1.Pod{}, podName)
+		w.replaced(pod)
+		w.remove(&hook, "down")
+		w.ready()
 	})
 
 	It("are never taken from somebody else", func() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -112,10 +113,11 @@ func nameTaken(object client.Object) *problem.Problem {
 		describe(object), v1.HarnessLabel)
 }
 
-// refusal explains an error that the same write would meet again: from admission, a quota or validation. For any other
-// it returns nil.
+// refusal explains an error that the same write would meet again: from admission, a webhook that is down, a quota or
+// validation. For any other it returns nil.
 func refusal(err error, reason string, object client.Object, next string) *problem.Problem {
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
+	webhookDown := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook")
+	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !webhookDown {
 		return nil
 	}
 	if _, secret := object.(*corev1.Secret); secret && !apierrors.IsForbidden(err) { // A validator may quote the data.

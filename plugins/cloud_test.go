@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -146,6 +147,13 @@ var _ = Describe("connector-cloud", func() {
 		for _, secret := range []string{cloudsite.Key, strings.TrimSpace(read(options.HomeDir, "token")), filepath.Base(link)} {
 			Expect(strings.Join(everything, "")).NotTo(ContainSubstring(secret))
 		}
+	})
+
+	It("says that nothing was sent to a gateway whose certificate it does not trust", func(ctx context.Context) {
+		untrusted := httptest.NewTLSServer(http.NotFoundHandler())
+		defer untrusted.Close()
+		options = optionsWith(entry("connector-cloud", `{"siteUrl": "`+untrusted.URL+`", "token": "t"}`))
+		Expect(start(ctx, options).say(ctx, sendMail)).To(ContainSubstring("not trusted, so nothing was sent"))
 	})
 
 	It("asks the gate first, and tells an unattended turn where to link", func(ctx context.Context) {

@@ -10,11 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
 // The environment variables that Composio's own SDKs read.
@@ -81,6 +82,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, path string, body []byte) (reply T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	ctx, neverSent := unsent.Watch(ctx)
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return reply, ErrUnreachable
@@ -88,7 +90,7 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 	request.Header.Set("X-Api-Key", c.key)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+	if err != nil && neverSent() {
 		return reply, ErrUnreachable
 	} else if err != nil {
 		return reply, ErrNoReply

@@ -146,6 +146,9 @@ func (f Facts) podProblem() *problem.Problem {
 }
 
 func (f Facts) progress() *problem.Problem {
+	if f.Check != nil && f.Check.Terminating && f.Check.Delay != nil { // The next check needs its name.
+		return f.beside(*f.Check.Delay, "")
+	}
 	if wanted := f.Rollout.Revision(f.Rollout.Wanted); wanted != nil && f.Rollout.Upgrade && !wanted.Admitted {
 		return f.beside(*problem.Waiting(v1.ReasonUpgradeQueued, "the new default image waits for its turn among the Harnesses"), "")
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/rollout"
 	"github.com/oharness/oharness-operator/controllers/internal/status"
 )
 
@@ -51,6 +52,13 @@ var _ = Describe("A pod", func() {
 		Expect(read(0).Ready).To(BeFalse())
 		pod.DeletionTimestamp = &metav1.Time{Time: created}
 		Expect(read(time.Minute).Delay).To(And(HaveField("Reason", v1.ReasonPodStuck), HaveField("Message", ContainSubstring("out-of-service"))))
+	})
+
+	It("is named as the cause when it is a check that does not go", func() {
+		pod.DeletionTimestamp = &metav1.Time{Time: created}
+		serving := &status.Pod{Pod: rollout.Pod{Revision: 1, Ready: true}}
+		facts := status.Facts{Harness: &v1.Harness{}, Pod: serving, Check: read(time.Minute), Rollout: rollout.Observed{Wanted: 2, Pod: &serving.Pod}}
+		Expect(status.Of(facts).Conditions).To(ContainElement(And(HaveField("Type", v1.ConditionStalled), HaveField("Reason", v1.ReasonPodStuck))))
 	})
 
 	It("is not quoted when its termination message is no report", func() {

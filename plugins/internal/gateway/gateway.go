@@ -5,16 +5,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"time"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
 const (
@@ -62,6 +63,7 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	if err != nil {
 		return reply, fmt.Errorf("encode the request: %w", err)
 	}
+	ctx, neverSent := unsent.Watch(ctx)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.login.site+path, bytes.NewReader(encoded))
 	if err != nil {
 		return reply, errors.New("the Cloud address is not usable")
@@ -69,7 +71,9 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return reply, errors.New("the Cloud gateway's certificate is not trusted, so nothing was sent; add its CA")
+	} else if err != nil && neverSent() {
 		return reply, errors.New("the Cloud gateway cannot be reached; nothing was sent")
 	} else if err != nil {
 		return reply, ErrNoReply
