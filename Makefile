@@ -6,6 +6,7 @@ REGISTRY ?= oharness.local
 TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
+PKG ?= ./...
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
@@ -27,7 +28,10 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 	@bin/tools/demo $(if $(ONCE),-once)
 
 test: $(CONTROL_PLANE) $(MCP_REFERENCE_SERVER) ## Run the unit and envtest suites with the race detector
-	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(PKG),./...)
+	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(RACE_ONLY),$(PKG))
+ifdef RACE_ONLY
+	go test -vet=off -timeout 15m $(TEST_FLAGS) $$(go list $(PKG) | grep -vxF "$$(go list $(RACE_ONLY))")
+endif
 
 browser: ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
