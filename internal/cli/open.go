@@ -57,7 +57,7 @@ func (a *app) openCommand() *cobra.Command {
 // relay keeps one local address through rollouts. It adds no token, so other users of the machine gain nothing by it.
 func (a *app) relay(tunnel http.RoundTripper) http.Handler {
 	var lost atomic.Bool
-	return &httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Transport: tunnel,
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		ErrorLog:  log.New(io.Discard, "", 0),
@@ -74,4 +74,9 @@ func (a *app) relay(tunnel http.RoundTripper) http.Handler {
 			http.Error(w, "The harness cannot be reached. It may be rolling out.", http.StatusBadGateway)
 		},
 	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a stream that starts at once closes the request's body under the proxy, which then cuts the stream.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
 }

@@ -261,3 +261,12 @@ var _ = JustAfterEach(func() {
 		GinkgoWriter.Println(kubectl("get ohar,pods -o wide"), kubectl("get events --sort-by=.lastTimestamp"))
 	}
 })
+
+// The cleanup's output buries a failure, so each is repeated where a log's tail shows it.
+var _ = ReportAfterSuite("failures", func(report Report) {
+	for _, spec := range report.SpecReports {
+		if spec.Failed() {
+			fmt.Printf("%s: %.1000s\n", spec.FailureLocation(), spec.FailureMessage())
+		}
+	}
+})

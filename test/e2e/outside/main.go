@@ -77,6 +77,8 @@ func serve() error {
 		case host == "" || strings.HasPrefix(host, "outside."):
 			mux.ServeHTTP(w, r)
 		case strings.HasSuffix(host, ".svc"):
+			// Otherwise a reply that starts at once closes the request's body under the proxy, which then cuts the reply.
+			_ = http.NewResponseController(w).EnableFullDuplex()
 			proxy.ServeHTTP(w, r)
 		default:
 			http.Error(w, "only Services are proxied", http.StatusForbidden)

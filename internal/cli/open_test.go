@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestCLI(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "CLI")
+}
+
+var _ = It("relays a reply that starts before the request's body has ended", func(ctx context.Context) {
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		_, _ = control.EnableFullDuplex(), control.Flush()
+		_, _ = io.Copy(w, r.Body)
+	}))
+	defer echo.Close()
+	tunnel := &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, echo.Listener.Addr().String())
+	}}
+	relay := httptest.NewServer((&app{notes: io.Discard}).relay(tunnel))
+	defer relay.Close()
+
+	body, rest := io.Pipe()
+	defer context.AfterFunc(ctx, func() { _ = rest.Close() })()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, relay.URL, body)
+	Expect(err).NotTo(HaveOccurred())
+	response, err := relay.Client().Do(request)
+	Expect(err).NotTo(HaveOccurred())
+	defer response.Body.Close()
+	Expect(io.WriteString(rest, "late")).To(Equal(4))
+	Expect(rest.Close()).To(Succeed())
+	Expect(io.ReadAll(response.Body)).To(BeEquivalentTo("late"))
+}, SpecTimeout(20*time.Second))
