@@ -1,13 +1,19 @@
-// Package recent keeps what was put last, within a total size.
+// Package recent keeps what was put last, within a total size and for a while.
 package recent
 
 import (
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-const maxEntries = 1024
+const (
+	maxEntries = 1024
+	// lifetime lets a process that has fallen idle give the memory back. After such a pause, making a value again costs
+	// nothing that anyone would notice.
+	lifetime = time.Minute
+)
 
 // Cache lends each value to one user at a time: Take removes it, and Put gives it back.
 type Cache[V any] struct {
@@ -17,14 +23,18 @@ type Cache[V any] struct {
 }
 
 type sized[V any] struct {
-	value V
-	size  int
+	value  V
+	size   int
+	expiry *time.Timer
 }
 
 // New returns a cache of that many bytes.
 func New[V any](bytes int) *Cache[V] {
 	c := &Cache[V]{room: bytes}
-	c.entries, _ = simplelru.NewLRU(maxEntries, func(_ string, gone sized[V]) { c.room += gone.size }) // The count is positive.
+	c.entries, _ = simplelru.NewLRU(maxEntries, func(_ string, gone sized[V]) { // The count is positive.
+		c.room += gone.size
+		gone.expiry.Stop()
+	})
 	return c
 }
 
@@ -42,7 +52,7 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
-	c.entries.Add(key, sized[V]{value, size})
+	c.entries.Add(key, sized[V]{value, size, time.AfterFunc(lifetime, func() { c.Take(key) })})
 	for c.room -= size; c.room < 0; {
 		c.entries.RemoveOldest()
 	}
