@@ -161,6 +161,32 @@ var _ = Describe("The providers", func() {
 		Entry("a redirect", messages, canned{status: 307, header: http.Header{"Location": {"/base/v1/messages"}}}, plugin.ModelRejected),
 	)
 
+	It("give up on a reply that has no end", func(ctx context.Context) {
+		_, err := replaying(messages, canned{body: strings.Repeat(": "+strings.Repeat("a", 1<<20)+"\n", 65)}).call(ctx, hello)
+		Expect(err).To(And(HaveField("Kind", plugin.ModelRejected), MatchError(ContainSubstring("larger than 64 MiB"))))
+	})
+
+	It("join Anthropic's messages of one role, and move the cache marks along", func(ctx context.Context) {
+		p := replaying(messages, events(stopFor("end_turn")...))
+		request := hello
+		for _, next := range []plugin.Message{
+			{Role: plugin.RoleAssistant, Calls: []plugin.ToolCall{{ID: "c", Name: "a", Input: json.RawMessage("{}")}}},
+			{Role: plugin.RoleTool, Results: []plugin.ToolResult{{CallID: "c", Text: "done"}}}, {Role: plugin.RoleUser, Text: "More"},
+			{Role: plugin.RoleAssistant, Text: "Yes"}, {Role: plugin.RoleUser, Text: "Bye"},
+		} {
+			request.Messages = append(slices.Clone(request.Messages), next)
+			must(p.call(ctx, request))
+		}
+		const mark = `"cache_control": {"type": "ephemeral"}`
+		Expect(p.sent).To(MatchJSON(`{"model": "m", "max_tokens": 16000, "stream": true, "system": [{"type": "text", "text": "Be brief.", ` + mark + `}],
+			"tools": [{"name": "a", "description": "A", "input_schema": {"type": "object"}}], "messages": [
+				{"role": "user", "content": [{"type": "text", "text": "Hi"}]},
+				{"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "a", "input": {}}]},
+				{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "done"}, {"type": "text", "text": "More", ` + mark + `}]},
+				{"role": "assistant", "content": [{"type": "text", "text": "Yes"}]},
+				{"role": "user", "content": [{"type": "text", "text": "Bye", ` + mark + `}]}]}`))
+	})
+
 	It("count a cache hit, and mark what to cache", func(ctx context.Context) {
 		start := `{"type": "message_start", "message": {"usage": {"input_tokens": 5, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20}}}`
 		p := replaying(messages, events(append([]string{start}, stopFor("end_turn")...)...))

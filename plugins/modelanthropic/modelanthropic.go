@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -37,13 +36,18 @@ func (c *config) Validate() error {
 // Plugin returns model-anthropic. It reads no ANTHROPIC_ variable of the environment.
 func Plugin() plugin.Plugin {
 	return plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
-		return c.Register(r, "anthropic", "https://api.anthropic.com/", c.stream)
+		messages := messagesAPI{cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens), provider.NewMemo[*conversation]()}
+		return c.Register(r, "anthropic", "https://api.anthropic.com/", messages.stream)
 	})
 }
 
-func (c *config) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-	body, prefix := newRequest(request, cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens))
-	encoded, err := json.Marshal(body)
+type messagesAPI struct {
+	maxTokens int
+	memo      provider.Memo[*conversation]
+}
+
+func (m messagesAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	body, prefix, err := m.encode(request)
 	if err != nil {
 		return plugin.Reply{}, err
 	}
@@ -55,7 +59,7 @@ func (c *config) stream(ctx context.Context, at provider.Endpoint, request plugi
 		client.Options = append(client.Options, option.WithHeader("X-Api-Key", string(request.Credential)))
 	}
 	var response *http.Response
-	if err := client.Post(ctx, "v1/messages", nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(encoded))); err != nil {
+	if err := client.Post(ctx, "v1/messages", nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(body))); err != nil {
 		return plugin.Reply{}, err
 	}
 	defer provider.Finish(response)

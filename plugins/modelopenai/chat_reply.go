@@ -15,9 +15,6 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// maxWholeReply bounds the reply of a server that does not stream.
-const maxWholeReply = 32 << 20
-
 type chatChunk struct {
 	Choices []struct {
 		Delta chatMessage `json:"delta"`
@@ -47,7 +44,7 @@ func (c chatAPI) stream(ctx context.Context, at provider.Endpoint, request plugi
 	defer provider.Finish(response)
 	reply := chatReply{emit: emit}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
-		whole, err := io.ReadAll(io.LimitReader(response.Body, maxWholeReply))
+		whole, err := io.ReadAll(response.Body)
 		if err == nil {
 			err = reply.add(whole)
 		}

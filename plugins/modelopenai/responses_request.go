@@ -1,0 +1,88 @@
+package modelopenai
+
+import (
+	"encoding/json"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	itemReasoning = "reasoning"
+	itemMessage   = "message"
+	itemCall      = "function_call"
+)
+
+type responsesAPI struct {
+	encoder[item]
+}
+
+// responsesRequest is all of a request but its input. It never has the server store anything: the session is ours, and carries the encrypted reasoning.
+type responsesRequest struct {
+	Model          string     `json:"model"`
+	Instructions   string     `json:"instructions,omitempty"`
+	Tools          []function `json:"tools,omitempty"`
+	PromptCacheKey string     `json:"prompt_cache_key,omitempty"`
+	Store          bool       `json:"store"`
+	Stream         bool       `json:"stream"`
+}
+
+type item struct {
+	Type string `json:"type"`
+	ID   string `json:"id,omitempty"`
+
+	Role  string `json:"role,omitempty"`
+	Phase string `json:"phase,omitempty"`
+	// Content is a string in a request, and a list of parts in a reply.
+	Content json.RawMessage `json:"content,omitempty"`
+
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    string `json:"output,omitempty"`
+
+	Summary          json.RawMessage `json:"summary,omitempty"`
+	EncryptedContent string          `json:"encrypted_content,omitempty"`
+}
+
+// responsesNative keeps a reply's items in order. A call is a placeholder for the message's call at that position.
+type responsesNative struct {
+	Items []item `json:"items"`
+}
+
+func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+	head := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
+	for _, tool := range request.Tools {
+		// Strict is the default here, and refuses any schema with an optional field.
+		head.Tools = append(head.Tools,
+			function{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema, Strict: new(false)})
+	}
+	return r.body(head, "input", nil, request)
+}
+
+func itemsOf(message plugin.Message) (items []item) {
+	for _, result := range message.Results {
+		items = append(items, item{Type: "function_call_output", CallID: callID(result.CallID), Output: resultText(result)})
+	}
+	var native responsesNative
+	if json.Unmarshal(message.Native, &native) != nil || native.Items == nil {
+		if message.Text != "" {
+			native.Items = []item{textItem(message.Role, message.Text, "")}
+		}
+		for range message.Calls {
+			native.Items = append(native.Items, item{Type: itemCall})
+		}
+	}
+	calls := message.Calls
+	for _, next := range native.Items {
+		if next.Type == itemCall && len(calls) > 0 {
+			next.CallID, next.Name, next.Arguments, calls = callID(calls[0].ID), calls[0].Name, string(calls[0].Input), calls[1:]
+		}
+		items = append(items, next)
+	}
+	return items
+}
+
+func textItem(role plugin.Role, text, phase string) item {
+	content, _ := json.Marshal(text) // A string always encodes.
+	return item{Type: itemMessage, Role: string(role), Content: content, Phase: phase}
+}
