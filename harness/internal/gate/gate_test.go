@@ -1,8 +1,10 @@
 package gate_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -80,6 +82,23 @@ func FuzzRule(f *testing.F) {
 		g, err := gate.New(config.Permissions{Mode: config.ModeAuto, Deny: []string{tool + "(" + subject + ")"}})
 		if err == nil && !strings.Contains(tool, "(") && g.Decide(gate.Call{Tool: tool, Subject: subject}).Verdict != gate.Deny {
 			t.Errorf("%q(%q) does not deny its own call", tool, subject)
+		}
+	})
+}
+
+// FuzzGlob holds the matching of subjects to that of package regexp.
+func FuzzGlob(f *testing.F) {
+	f.Add("a*a", "a")
+	f.Add("*ab*b*", "x\nab/b")
+	f.Add("a**b*ab", "abab")
+	f.Fuzz(func(t *testing.T, pattern, subject string) {
+		g, err := gate.New(config.Permissions{Mode: config.ModeAuto, Deny: []string{"tool(" + pattern + ")"}})
+		if err != nil || !utf8.ValidString(pattern) || !utf8.ValidString(subject) {
+			return
+		}
+		wanted := regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `$`).MatchString(subject)
+		if denied := g.Decide(gate.Call{Tool: "tool", Subject: subject}).Verdict == gate.Deny; denied != wanted {
+			t.Errorf("%q against %q gives %t", pattern, subject, denied)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,9 +10,8 @@ import (
 var ruleForm = regexp.MustCompile(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
 
 type rule struct {
-	text    string
-	tool    *regexp.Regexp
-	subject *regexp.Regexp // nil matches every subject
+	text          string
+	tool, subject glob
 }
 
 func parseRules(list string, texts []string) ([]rule, error) {
@@ -30,23 +30,28 @@ func parseRule(text string) (rule, bool) {
 	if parts == nil {
 		return rule{}, false
 	}
-	parsed := rule{text: text}
-	var err error
-	if parsed.tool, err = glob(parts[1]); err == nil && parts[2] != "" {
-		parsed.subject, err = glob(parts[2])
-	}
-	return parsed, err == nil
+	return rule{text, strings.Split(parts[1], "*"), strings.Split(cmp.Or(parts[2], "*"), "*")}, true
 }
 
-// glob compiles a pattern in which only "*" is special. It matches slashes and line breaks too, so that neither takes
-// a subject out of a deny rule.
-func glob(pattern string) (*regexp.Regexp, error) {
-	return regexp.Compile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `$`)
+// glob is what stands between the stars of a pattern, in which nothing else is special. A star matches slashes and line
+// breaks too, so that neither takes a subject out of a deny rule.
+type glob []string
+
+// matches reads the text once, however many stars there are.
+func (g glob) matches(text string) bool {
+	text, ok := strings.CutPrefix(text, g[0])
+	if len(g) == 1 {
+		return ok && text == ""
+	}
+	for i := 1; ok && i < len(g)-1; i++ {
+		_, text, ok = strings.Cut(text, g[i])
+	}
+	return ok && strings.HasSuffix(text, g[len(g)-1])
 }
 
 func firstMatch(rules []rule, call Call) (text string, ok bool) {
 	for _, r := range rules {
-		if r.tool.MatchString(call.Tool) && (r.subject == nil || r.subject.MatchString(call.Subject)) {
+		if r.tool.matches(call.Tool) && r.subject.matches(call.Subject) {
 			return r.text, true
 		}
 	}
