@@ -232,7 +232,7 @@ components:
     Turn:
       type: object
       description: >-
-        The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused,
+        The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused, too_large,
         model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
         model_rejected, plugin_failed, storage_full, storage_failed or internal.
       required: [id, state, text, usage]

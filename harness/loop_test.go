@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,20 @@ var _ = Describe("The loop", func() {
 		Expect(r.start(ctx).turn(ctx, "hi")).To(endWith(api.TurnFailed, api.CodeReplyCutOff))
 		Expect(ofType(r.events(ctx, 1), api.EventToolResult)).To(BeEmpty())
 	})
+
+	DescribeTable("drops a reply past a limit, and takes the next turn", func(ctx context.Context, calls []plugin.ToolCall) {
+		r := newRig().withTools(echo("echo", plugin.ReadOnly))
+		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+			r.stream = obey
+			return plugin.Reply{Calls: calls}, nil
+		}
+		Expect(r.start(ctx).turn(ctx, "hi")).To(endWith(api.TurnFailed, api.CodeTooLarge))
+		Expect(r.turn(ctx, "call echo").State).To(Equal(api.TurnCompleted))
+		Expect(ofType(r.events(ctx, 2), api.EventToolResult)).To(HaveLen(1))
+	},
+		Entry("of calls", slices.Repeat([]plugin.ToolCall{{Name: "echo"}}, 4097)),
+		Entry("of size", []plugin.ToolCall{{Name: "echo", Input: json.RawMessage(`{"text": "` + strings.Repeat("a", 4<<20) + `"}`)}}),
+	)
 
 	It("stops a model that streams past the token limit", func(ctx context.Context) {
 		r := newRig()

@@ -137,6 +137,20 @@ var _ = Describe("The HTTP API", func() {
 		Expect(open.post(ctx, "/v1/sessions", "", "Origin", "https://other.example")).To(beRefused(http.StatusForbidden, api.CodeForbidden))
 	})
 
+	It("ends a page of large events early, and leaves none out", func(ctx context.Context) {
+		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+			return plugin.Reply{Text: strings.Repeat("a", 3<<20), Usage: plugin.Usage{OutputTokens: 1}}, nil
+		}
+		r.turn(ctx, "hi")
+		page := func(cursor string) api.List[api.Event] {
+			return decoded[api.List[api.Event]](web.get(ctx, session+"/events?cursor="+cursor, "Accept", "application/json"), http.StatusOK)
+		}
+		first := page("")
+		Expect(first.Items).To(HaveLen(2))
+		Expect(page(first.Next)).To(And(HaveField("Items", ConsistOf(HaveField("Type", api.EventTurnEnded))), HaveField("Next", "")))
+		Expect(r.events(ctx, 1)).To(HaveLen(3))
+	})
+
 	It("creates, changes, pages through and deletes sessions", func(ctx context.Context) {
 		ids := []string{r.session}
 		for _, body := range []string{"", "{}", "\ufeff{\r\n\t\"model\": \"test/small\"}\r\n", `{"planMode": true}`} {

@@ -4,38 +4,13 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// cursor places an event. A stored one is "12"; those that follow it without being stored are "12.1", "12.2" and so on.
-type cursor struct{ seq, flash int64 }
-
-func (c cursor) String() string {
-	if c.flash == 0 {
-		return strconv.FormatInt(c.seq, 10)
-	}
-	return strconv.FormatInt(c.seq, 10) + "." + strconv.FormatInt(c.flash, 10)
-}
-
-func parseCursor(text string) (c cursor, ok bool) {
-	if text == "" {
-		return c, true
-	}
-	seq, flash, hasFlash := strings.Cut(text, ".")
-	var err error
-	if c.seq, err = strconv.ParseInt(seq, 10, 64); err == nil && hasFlash {
-		c.flash, err = strconv.ParseInt(flash, 10, 64)
-	}
-	return c, err == nil && c.seq >= 0 && c.flash >= 0
-}
-
-func (c cursor) before(other cursor) bool {
-	return c.seq < other.seq || c.seq == other.seq && c.flash < other.flash
-}
+// pageBytes ends a page of events early, so that reading a session of large ones takes no more memory than any other.
+const pageBytes = 2 << 20
 
 func (e *Engine) locate(ctx context.Context, sessionID, after string) (store.Session, cursor, error) {
 	session, err := e.Store.Session(ctx, sessionID)
@@ -57,16 +32,15 @@ func (e *Engine) Events(ctx context.Context, sessionID, after string, limit int)
 	if err != nil {
 		return list, err
 	}
-	to := min(at.seq+int64(limit), session.LastSeq)
-	if to < session.LastSeq {
-		list.Next = cursor{seq: to}.String()
+	list.Items, err = e.storedEvents(ctx, session, at.seq+1, min(at.seq+int64(limit), session.LastSeq))
+	if n := len(list.Items); n > 0 && at.seq+int64(n) < session.LastSeq {
+		list.Next = list.Items[n-1].ID
 	}
-	list.Items, err = e.storedEvents(ctx, session, at.seq+1, to)
 	return list, err
 }
 
 func (e *Engine) storedEvents(ctx context.Context, session store.Session, from, to int64) ([]api.Event, error) {
-	records, err := e.Store.Records(ctx, session.Number, from, to)
+	records, err := e.Store.FirstRecords(ctx, session.Number, from, to, pageBytes)
 	events := make([]api.Event, len(records))
 	for i, record := range records {
 		events[i] = record.Event

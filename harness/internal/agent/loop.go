@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// A reply past these is far beyond what any model writes.
+const (
+	maxCalls     = 4096
+	maxReplySize = 4 << 20
 )
 
 // agent is one context window at work: that of the session, or a subagent's.
@@ -81,20 +86,25 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
 		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
 	}}
-	switch reply.Stop {
-	case plugin.StopCutOff:
+	size := messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + len(reply.reasoning) + len(reply.Native)
+	switch {
+	case len(reply.Calls) > maxCalls || size > maxReplySize:
+		record.Text, record.Reasoning = "", ""
+		err = api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", maxCalls, maxReplySize>>20)
+	case reply.Stop == plugin.StopCutOff:
 		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; ask it to go on, or for less at a time")
-	case plugin.StopRefused:
+	case reply.Stop == plugin.StopRefused:
 		err = api.CodeReplyRefused.Errorf("the model or its provider's filter refused to reply")
 	default:
 		if json.Valid(reply.Native) {
 			record.Native = reply.Native
 		}
+		unused := a.history.unusedIDs(reply.Calls)
 		for _, call := range reply.Calls {
-			repeated := slices.ContainsFunc(calls, func(other pendingCall) bool { return other.ID == call.ID })
-			if call.ID == "" || repeated || a.history.hasCall(call.ID) {
+			if !unused[call.ID] {
 				call.ID = newID("call")
 			}
+			delete(unused, call.ID)
 			calls = append(calls, normalize(call))
 			record.Calls = append(record.Calls, calls[len(calls)-1].ToolCall)
 		}

@@ -95,8 +95,16 @@ func (t *transcript) messages(model string) []plugin.Message {
 	return messages
 }
 
-func (t *transcript) hasCall(id string) bool {
-	return slices.ContainsFunc(t.exchanges, func(x exchange) bool {
-		return slices.ContainsFunc(x.message.Calls, func(call plugin.ToolCall) bool { return call.ID == id })
-	})
+// unusedIDs returns those ids of the calls that no earlier call has.
+func (t *transcript) unusedIDs(calls []plugin.ToolCall) map[string]bool {
+	unused := map[string]bool{}
+	for _, call := range calls {
+		unused[call.ID] = call.ID != ""
+	}
+	for i := 0; i < len(t.exchanges) && len(unused) > 0; i++ {
+		for _, call := range t.exchanges[i].message.Calls {
+			delete(unused, call.ID)
+		}
+	}
+	return unused
 }

@@ -75,6 +75,15 @@ func (s *Store) Records(ctx context.Context, session, from, to int64) ([]Record,
 		`SELECT seq, record FROM events WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq`, session, from, to)
 }
 
+// FirstRecords is [Store.Records], but ends with the record that reaches a size in bytes.
+func (s *Store) FirstRecords(ctx context.Context, session, from, to int64, size int) ([]Record, error) {
+	return query(ctx, s, scanRecord, `SELECT seq, record FROM events WHERE session = ?1 AND seq BETWEEN ?2 AND (
+		SELECT max(seq) FROM (
+			SELECT seq, sum(octet_length(record)) OVER (ORDER BY seq) - octet_length(record) AS earlier
+			FROM events WHERE session = ?1 AND seq BETWEEN ?2 AND ?3
+		) WHERE earlier < ?4) ORDER BY seq`, session, from, to, size)
+}
+
 func scanRecord(scan func(...any) error) (Record, error) {
 	var record Record
 	var data sql.RawBytes
