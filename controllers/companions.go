@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -87,6 +88,8 @@ func ensure[T any, P pointerTo[T]](ctx context.Context, p *pass, c companion[P])
 		}
 	}
 	if err != nil {
+		p.obstruct(problem.Waiting(v1.ReasonObjectRefused, "the API server failed to create %s %q; the operator's log has the error, and it keeps trying",
+			reflect.TypeFor[T]().Name(), name.Name), c.vital)
 		return nil, fmt.Errorf("ensure %T: %w", object, err)
 	}
 	if !p.owns(object) {

@@ -1,13 +1,17 @@
 package controllers_test
 
 import (
+	"context"
 	"encoding/pem"
+	"errors"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -15,6 +19,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/api"
@@ -165,22 +170,32 @@ var _ = Describe("The objects of a Harness", func() {
 		Expect(w.ready().UID).To(Equal(pod.UID))
 	})
 
-	It("do not keep a pod from coming back when a webhook that is down refuses one of them", func() {
+	DescribeTable("do not keep a pod from coming back when one cannot be created", func(down bool, status func(string, ...string) types.GomegaMatcher, message string) {
 		pod := w.serve("", "")
+		server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+			return admission.Errored(http.StatusInternalServerError, errors.New("out of order"))
+		})})
+		if DeferCleanup(server.Close); down {
+			server.Close()
+		}
 		hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: down}, webhooks: [{name: down.example.com, sideEffects: None,
-  admissionReviewVersions: [v1], clientConfig: {url: "https://127.0.0.1:1"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
+  admissionReviewVersions: [v1], clientConfig: {url: "` + server.URL + `"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
   rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [services]}]}]}`)
+		hook.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 		w.create(&hook)
 		Eventually(func() error {
 			return w.Create(bg, &corev1.Service{ObjectMeta: named("probe"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}}}, client.DryRunAll)
 		}).Should(MatchError(ContainSubstring("webhook")))
 		w.remove(&corev1.Service{}, podName)
-		Eventually(w.status).Should(stalled(v1.ReasonObjectRefused, "down.example.com"))
+		Eventually(w.status).Should(status(v1.ReasonObjectRefused, message))
 		w.remove(&corev1.Pod{}, podName)
 		w.replaced(pod)
 		w.remove(&hook, "down")
 		w.ready()
-	})
+	},
+		Entry("for a webhook that is down", true, stalled, "down.example.com"),
+		Entry("for an error of the server", false, waiting, `failed to create Service "agent-harness"`),
+	)
 
 	It("are never taken from somebody else", func() {
 		w.secret(podName, "token", "theirs")

@@ -6,17 +6,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/prober"
@@ -70,47 +64,6 @@ func newHarnessReconciler(mgr ctrl.Manager, sources *sources, options Options) *
 	return r
 }
 
-func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
-	using := func(index string) handler.MapFunc {
-		return func(ctx context.Context, used client.Object) []reconcile.Request {
-			var list v1.HarnessList
-			listReferring(ctx, r.client, &list, index, used)
-			return requestsFor(list.Items)
-		}
-	}
-	usingSecret := func(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
-		var sets v1.RuntimePluginSetList
-		listReferring(ctx, r.client, &sets, setsBySecret, secret)
-		for i := range sets.Items {
-			requests = append(requests, using(harnessesBySet)(ctx, &sets.Items[i])...)
-		}
-		return requests
-	}
-	named := func(_ context.Context, name types.NamespacedName) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: name}}
-	}
-	b := ctrl.NewControllerManagedBy(mgr).For(&v1.Harness{}).
-		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), builder.WithPredicates(predicate.Funcs{
-			UpdateFunc: func(e event.UpdateEvent) bool {
-				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
-			},
-		})).
-		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
-		WatchesRawSource(r.sources.watch(kindConfigMap, using(harnessesByConfigMap))).
-		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(named)))
-	// By label and not by owner: a retained claim has none, and a restored object has a stale one.
-	for _, kind := range ownedKinds() {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-			return named(ctx, harnessOf(object))
-		}))
-	}
-	return b.Complete(r)
-}
-
-func harnessOf(object client.Object) types.NamespacedName {
-	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[v1.HarnessLabel]}
-}
-
 // Reconcile looks, takes the steps that follow from what it saw, and says how things stand.
 func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	if r.writes.unseen(ctx, r.client, request.NamespacedName) {
@@ -126,10 +79,13 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	}
 	p := &pass{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
 	if err = p.observe(ctx); err == nil {
-		err = errors.Join(p.advance(ctx), p.writeStatus(ctx))
+		// A companion that the API server fails to write holds up neither the pod, unless it is vital, nor the status.
+		if err = p.ensureCompanions(ctx); !isStale(err) {
+			err = errors.Join(err, p.advance(ctx), p.writeStatus(ctx))
+		}
 	}
 	switch {
-	case errors.Is(err, errStale) || apierrors.IsConflict(err):
+	case isStale(err):
 		return ctrl.Result{RequeueAfter: catchUp}, nil
 	case err != nil || isReady(harness) || harness.Spec.Suspend && p.pod == nil:
 		return ctrl.Result{}, err

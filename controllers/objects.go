@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -15,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
@@ -26,6 +24,8 @@ const kindHarness = "Harness"
 
 // errStale means that the cluster is not as the cache says.
 var errStale = errors.New("the cache is behind")
+
+func isStale(err error) bool { return errors.Is(err, errStale) || apierrors.IsConflict(err) }
 
 // owns reports whether an object is the Harness's: it has its label and no other live controller, or the Harness
 // already controls it. An earlier Harness of the same name is not live, so a restored backup is adopted.
@@ -104,24 +104,16 @@ func (p *pass) delete(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(err)
 }
 
-func describe(object client.Object) string {
-	return fmt.Sprintf("%s %q", reflect.TypeOf(object).Elem().Name(), object.GetName())
+type pointerTo[T any] interface {
+	*T
+	client.Object
 }
 
-func nameTaken(object client.Object) *problem.Problem {
-	return problem.Stalling(v1.ReasonNameTaken, "%s exists and is not this Harness's; delete it, or hand it over with the label %s and no other controller",
-		describe(object), v1.HarnessLabel)
-}
-
-// refusal explains an error that the same write would meet again: from admission, a webhook that is down, a quota or
-// validation. For any other it returns nil.
-func refusal(err error, reason string, object client.Object, next string) *problem.Problem {
-	webhookDown := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook")
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !webhookDown {
-		return nil
+// find returns nil for an object that does not exist.
+func find[T any, P pointerTo[T]](ctx context.Context, reader client.Reader, name types.NamespacedName) (P, error) {
+	object := P(new(T))
+	if err := reader.Get(ctx, name, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	if _, secret := object.(*corev1.Secret); secret && !apierrors.IsForbidden(err) { // A validator may quote the data.
-		return problem.Stalling(reason, "the cluster refused %s; %s", describe(object), next)
-	}
-	return problem.Stalling(reason, "the cluster refused %s: %.1000s; %s", describe(object), err.Error(), next)
+	return object, nil
 }

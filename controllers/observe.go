@@ -48,7 +48,7 @@ func (p *pass) observe(ctx context.Context) (err error) {
 		return fmt.Errorf("read what the Harness refers to: %w", err)
 	}
 	p.rendered = revision.Render(inputs)
-	return p.ensureCompanions(ctx)
+	return nil
 }
 
 func (p *pass) readRevisions(ctx context.Context) error {

@@ -88,17 +88,3 @@ func readSource[T any, P pointerTo[T]](ctx context.Context, s *sources, key sour
 	}
 	return object, err
 }
-
-type pointerTo[T any] interface {
-	*T
-	client.Object
-}
-
-// find returns nil for an object that does not exist.
-func find[T any, P pointerTo[T]](ctx context.Context, reader client.Reader, name types.NamespacedName) (P, error) {
-	object := P(new(T))
-	if err := reader.Get(ctx, name, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return object, nil
-}

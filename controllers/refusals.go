@@ -1,0 +1,36 @@
+package controllers
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
+)
+
+func describe(object client.Object) string {
+	return fmt.Sprintf("%s %q", reflect.TypeOf(object).Elem().Name(), object.GetName())
+}
+
+func nameTaken(object client.Object) *problem.Problem {
+	return problem.Stalling(v1.ReasonNameTaken, "%s exists and is not this Harness's; delete it, or hand it over with the label %s and no other controller",
+		describe(object), v1.HarnessLabel)
+}
+
+// refusal explains an error that the same write would meet again: from admission, a webhook that is down, a quota or
+// validation. For any other it returns nil.
+func refusal(err error, reason string, object client.Object, next string) *problem.Problem {
+	webhookDown := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook")
+	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !webhookDown {
+		return nil
+	}
+	if _, secret := object.(*corev1.Secret); secret && !apierrors.IsForbidden(err) { // A validator may quote the data.
+		return problem.Stalling(reason, "the cluster refused %s; %s", describe(object), next)
+	}
+	return problem.Stalling(reason, "the cluster refused %s: %.1000s; %s", describe(object), err.Error(), next)
+}

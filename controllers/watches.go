@@ -1,0 +1,58 @@
+package controllers
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+)
+
+func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
+	using := func(index string) handler.MapFunc {
+		return func(ctx context.Context, used client.Object) []reconcile.Request {
+			var list v1.HarnessList
+			listReferring(ctx, r.client, &list, index, used)
+			return requestsFor(list.Items)
+		}
+	}
+	usingSecret := func(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
+		var sets v1.RuntimePluginSetList
+		listReferring(ctx, r.client, &sets, setsBySecret, secret)
+		for i := range sets.Items {
+			requests = append(requests, using(harnessesBySet)(ctx, &sets.Items[i])...)
+		}
+		return requests
+	}
+	named := func(_ context.Context, name types.NamespacedName) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: name}}
+	}
+	b := ctrl.NewControllerManagedBy(mgr).For(&v1.Harness{}).
+		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), builder.WithPredicates(predicate.Funcs{
+			UpdateFunc: func(e event.UpdateEvent) bool {
+				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+			},
+		})).
+		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
+		WatchesRawSource(r.sources.watch(kindConfigMap, using(harnessesByConfigMap))).
+		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(named)))
+	// By label and not by owner: a retained claim has none, and a restored object has a stale one.
+	for _, kind := range ownedKinds() {
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+			return named(ctx, harnessOf(object))
+		}))
+	}
+	return b.Complete(r)
+}
+
+func harnessOf(object client.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[v1.HarnessLabel]}
+}
