@@ -36,9 +36,9 @@ endif
 browser: ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
 
-bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BENCH=harness or BENCH=fleet selects one
+bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BENCH selects harness, growth or fleet
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
-	bin/tools/bench $(or $(BENCH),harness fleet)
+	bin/tools/bench $(or $(BENCH),harness growth fleet)
 
 lint: $(GOLANGCI_LINT) ## Lint all code
 	$(GOLANGCI_LINT) run
@@ -74,4 +74,4 @@ e2e: build images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the 
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
 	for name in $(IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
-		go test -tags e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)
+		go test -tags e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)

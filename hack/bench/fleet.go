@@ -55,7 +55,9 @@ func measureFleet(ctx context.Context, dir string) {
 	})
 	f.settle()
 	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", memory(f.operator, "VmRSS")-before)
-	ratio("CPU a Harness of a shared Secret's change, 679 to 200", f.rotate(ctx, "large", 679), f.rotate(ctx, "small", 200))
+	f.add(ctx, "large", 679, 1000)
+	f.settle()
+	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), f.rotate(ctx, "small", 200))
 }
 
 func at(namespace string, i int) metav1.ObjectMeta {
@@ -102,13 +104,16 @@ func (f fleet) create(ctx context.Context, namespace string, n int) time.Duratio
 	check(f.Client.Create(ctx, &v1.RuntimePluginSet{ObjectMeta: shared, Spec: v1.RuntimePluginSetSpec{Plugins: []v1.RuntimePlugin{
 		{ID: "model-openai", ConfigSecretRef: &v1.ConfigSecretReference{LocalReference: v1.LocalReference{Name: shared.Name}}},
 	}}}))
-	return timed(func() {
-		each(n, func(i int) error {
-			spec := v1.HarnessSpec{Model: "openai/gpt-5", PluginSetRefs: []v1.LocalReference{{Name: shared.Name}}}
-			return f.Client.Create(ctx, &v1.Harness{ObjectMeta: at(namespace, i), Spec: spec})
-		})
-		f.awaitPods(ctx, namespace, n, "1")
+	return timed(func() { f.add(ctx, namespace, 0, n) })
+}
+
+// add takes a namespace from one number of Harnesses to another, and waits for their pods.
+func (f fleet) add(ctx context.Context, namespace string, from, to int) {
+	each(to-from, func(i int) error {
+		spec := v1.HarnessSpec{Model: "openai/gpt-5", PluginSetRefs: []v1.LocalReference{{Name: at(namespace, -1).Name}}}
+		return f.Client.Create(ctx, &v1.Harness{ObjectMeta: at(namespace, from+i), Spec: spec})
 	})
+	f.awaitPods(ctx, namespace, to, "1")
 }
 
 // copyPlainly creates a namespace's Harnesses and their objects again, and returns how long that took. The operator is

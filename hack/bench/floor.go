@@ -18,15 +18,23 @@ const chunks = 20
 
 var pooled = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
-// instantModel answers every request at once, in the format of Chat Completions.
+// instantModel answers every request at once, in the format of Chat Completions or of Anthropic's Messages.
 func instantModel(w http.ResponseWriter, r *http.Request) {
+	first, chunk, last := "", `data: {"choices":[{"index":0,"delta":{"content":"word "}}]}`+"\n\n",
+		`data: {"choices":[{"delta":{},"finish_reason":"stop"}],"usage":{"prompt_tokens":50,"completion_tokens":20}}`+"\n\ndata: [DONE]\n\n"
+	if strings.HasSuffix(r.URL.Path, "/messages") {
+		first = `data: {"type":"content_block_start","content_block":{"type":"text"}}` + "\n\n"
+		chunk = `data: {"type":"content_block_delta","delta":{"text":"word "}}` + "\n\n"
+		last = `data: {"type":"message_delta","usage":{"input_tokens":50,"output_tokens":20}}` + "\n\n" + `data: {"type":"message_stop"}` + "\n\n"
+	}
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = io.WriteString(w, first)
 	for range chunks {
-		_, _ = io.WriteString(w, `data: {"choices":[{"index":0,"delta":{"content":"word "}}]}`+"\n\n")
+		_, _ = io.WriteString(w, chunk)
 		_ = http.NewResponseController(w).Flush()
 	}
-	_, _ = io.WriteString(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}],"usage":{"prompt_tokens":50,"completion_tokens":20}}`+"\n\ndata: [DONE]\n\n")
+	_, _ = io.WriteString(w, last)
 }
 
 // stream posts a body, and copies the reply.

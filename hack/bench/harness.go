@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/client"
+	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/test/binary"
 )
 
@@ -27,12 +30,23 @@ type harness struct {
 	*binary.Server
 }
 
-func startHarness(ctx context.Context, home, modelURL string) harness {
-	check(os.MkdirAll(home, 0o700))
-	check(os.WriteFile(filepath.Join(home, "config.json"), []byte(`{"model": "openai/instant"}`), 0o600))
-	check(os.WriteFile(filepath.Join(home, "plugins.json"),
-		fmt.Appendf(nil, `{"runtimePlugins": [{"id": "audit-jsonl"}, {"id": "model-openai", "config": {"baseURL": %q}}]}`, modelURL), 0o600))
-	return harness{must(binary.Harness(ctx, "bin/oharness", home))}
+// startHarness serves a home with audit-jsonl, the provider of the settings' model, and these plugins.
+func startHarness(ctx context.Context, home, modelURL string, settings config.Settings, plugins ...string) harness {
+	provider, _, _ := strings.Cut(settings.Model, "/")
+	entries := []config.PluginEntry{{ID: "audit-jsonl"}, {
+		ID: "model-" + provider, Config: fmt.Appendf(nil, `{"baseURL": %q, "models": [{"id": "instant", "contextWindow": 1000000}]}`, modelURL),
+	}}
+	for _, id := range plugins {
+		entries = append(entries, config.PluginEntry{ID: id})
+	}
+	write(filepath.Join(home, config.SettingsFile), must(json.Marshal(settings)))
+	write(filepath.Join(home, config.PluginsFile), must(json.Marshal(config.Plugins{RuntimePlugins: entries})))
+	return harness{must(binary.Harness(ctx, "bin/oharness", home, "--data-dir="+filepath.Join(home, "data")))}
+}
+
+func write(path string, content []byte) {
+	check(os.MkdirAll(filepath.Dir(path), 0o700))
+	check(os.WriteFile(path, content, 0o600))
 }
 
 // sessions returns the URLs to which the turns of that many new sessions are sent.
@@ -44,10 +58,19 @@ func (h harness) sessions(ctx context.Context, n int) (urls []string) {
 	return urls
 }
 
-func turn(ctx context.Context, url string) {
+func turn(ctx context.Context, url string) { say(ctx, url, prompt) }
+
+// say returns the events of a turn.
+func say(ctx context.Context, url, body string) string {
 	var reply strings.Builder
-	if stream(ctx, url, prompt, &reply); !strings.Contains(reply.String(), completed) {
-		panic("a turn failed: " + reply.String())
+	stream(ctx, url, body, &reply)
+	expect(reply.String(), completed)
+	return reply.String()
+}
+
+func expect(reply, wanted string) {
+	if !strings.Contains(reply, wanted) {
+		log.Panicf("a reply lacks %q: %.2000s", wanted, reply)
 	}
 }
 
@@ -69,22 +92,27 @@ func converse(ctx context.Context, urls []string, turns int) time.Duration {
 func measureHarness(ctx context.Context, dir string) {
 	model := httptest.NewServer(http.HandlerFunc(instantModel))
 	defer model.Close()
+	usual := config.Settings{Model: "openai/instant"}
 	figure("Harness image, compressed", "%.1f MB", float64(must(os.Stat("dist/oharness.tar")).Size())/1e6)
 	for i, measure := range []func(harness){
 		func(h harness) { measureLatency(ctx, h, model.URL, dir) },
-		func(h harness) { measureGrowth(ctx, h) },
 		func(h harness) { measureThroughput(ctx, h, model.URL, dir) },
 		func(h harness) {
 			converse(ctx, h.sessions(ctx, 256), 10)
 			figure("256 sessions of 10 turns, peak resident", "%.1f MiB", memory(h.Process.Pid, "VmHWM"))
 		},
 	} {
-		h := startHarness(ctx, filepath.Join(dir, fmt.Sprint("home", i)), model.URL)
+		h := startHarness(ctx, filepath.Join(dir, fmt.Sprint("home", i)), model.URL, usual)
 		defer h.Kill()
 		measure(h)
 	}
+	for _, provider := range []string{"openai", "anthropic"} {
+		h := startHarness(ctx, filepath.Join(dir, provider), model.URL, config.Settings{Model: provider + "/instant"})
+		defer h.Kill()
+		measureLongSession(ctx, h, provider)
+	}
 	for _, stored := range []string{"no", "10,000"} {
-		h := startHarness(ctx, filepath.Join(dir, "idle"), model.URL)
+		h := startHarness(ctx, filepath.Join(dir, "idle"), model.URL, usual)
 		defer h.Kill()
 		time.Sleep(2 * time.Second)
 		figure("Idle, with "+stored+" stored sessions, resident", "%.1f MiB, of which %.1f is not mapped from the binary", memory(h.Process.Pid, "VmRSS"), memory(h.Process.Pid, "RssAnon"))
@@ -106,7 +134,7 @@ func measureLatency(ctx context.Context, h harness, modelURL, dir string) {
 	ratio("A durable streamed turn, median", median(turns), median(floors))
 }
 
-func measureGrowth(ctx context.Context, h harness) {
+func measureLongSession(ctx context.Context, h harness, provider string) {
 	const sessions, rounds = 8, 10
 	cost := func(urls []string) time.Duration {
 		before := cpu(h.Process.Pid)
@@ -122,7 +150,7 @@ func measureGrowth(ctx context.Context, h harness) {
 		first += cost(h.sessions(ctx, sessions)) / rounds
 		late += cost(long) / rounds
 	}
-	ratio("CPU of turns 300 to 309, over turn 1", late, first)
+	ratio("CPU of turns 300 to 309, over turn 1, "+provider, late, first)
 }
 
 func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -28,9 +29,9 @@ func main() {
 	dir := must(filepath.Abs(must(os.MkdirTemp("bin", "bench-"))))
 	defer os.RemoveAll(dir)
 	for _, part := range os.Args[1:] {
-		measure, ok := map[string]func(context.Context, string){"harness": measureHarness, "fleet": measureFleet}[part]
+		measure, ok := map[string]func(context.Context, string){"harness": measureHarness, "growth": measureGrowth, "fleet": measureFleet}[part]
 		if !ok {
-			log.Panicf(`%q is neither "harness" nor "fleet"`, part)
+			log.Panicf(`%q is not "harness", "growth" or "fleet"`, part)
 		}
 		measure(ctx, dir)
 	}
@@ -62,8 +63,8 @@ func timed(work func()) time.Duration {
 	return time.Since(began)
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
 // memory returns a field of a process's status, such as VmRSS, in MiB.
