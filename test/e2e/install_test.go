@@ -18,6 +18,9 @@ func operatorMetrics() string {
 	return "https://" + forward(system, "service/oharness-operator-metrics", "8443") + "/metrics"
 }
 
+// lackPermission matches what RBAC says, and not a refusal in a namespace that is being deleted.
+var lackPermission = MatchRegexp(`cannot \w+ resource|cannot set (blockOwnerDeletion|an ownerRef)`)
+
 var _ = Describe("The installation", func() {
 	It("lets admin and edit write the kinds, and view only read them", func() {
 		can := func(role, verb string) string {
@@ -42,7 +45,7 @@ var _ = Describe("The installation", func() {
 		Expect(code).To(Equal(http.StatusForbidden))
 		_, metrics := fetch(selfSigned, http.MethodGet, address, strings.TrimSpace(kubectl("create token scraper")))
 		Expect(metrics).To(And(ContainSubstring(`oharness_harness_plugin{harness="measured"`), ContainSubstring(`oharness_rollout_steps_total{step="StartPod"}`)))
-		Expect(kubectl("-n " + system + " logs deployment/oharness-operator")).NotTo(ContainSubstring("cannot "))
+		Expect(kubectl("-n " + system + " logs deployment/oharness-operator")).NotTo(lackPermission)
 	})
 
 	It("works from a git URL, and with Helm in both scopes", func() {
@@ -60,7 +63,7 @@ var _ = Describe("The installation", func() {
 			logs := kubectl("logs deployment/oharness-operator")
 			helm("upgrade oharness config/helm --set maxConcurrentRollouts=1," + scope)
 			a.replace(func() { kubectl("annotate ohar helmed oharness.dev/restartedAt=now") })
-			Expect(logs + kubectl("logs --tail=-1 -l app.kubernetes.io/name=oharness-operator")).NotTo(ContainSubstring("forbidden"))
+			Expect(logs + kubectl("logs --tail=-1 -l app.kubernetes.io/name=oharness-operator")).NotTo(lackPermission)
 			helm("uninstall oharness")
 			Expect(a.say("Still there?")).To(ContainSubstring("Still there?"))
 			kubectl("delete ohar helmed --cascade=foreground")
