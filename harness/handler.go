@@ -31,7 +31,7 @@ func (h *Harness) Context() api.Context {
 	l := h.loaded
 	described := api.Context{
 		Model: l.settings.Model, Instructions: l.settings.Instructions, Mode: l.gate.Mode(), Plugins: h.RuntimePluginStatus(),
-		Bundles: append([]api.Bundle{}, l.library.Bundles...), Tools: []api.Tool{}, Skills: []api.Skill{},
+		Bundles: append([]api.Bundle{}, l.found.Bundles...), Tools: []api.Tool{}, Skills: []api.Skill{},
 	}
 	for _, tool := range h.engine.Tools() {
 		described.Tools = append(described.Tools, tool.Describe())

@@ -60,7 +60,7 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 	}
 
 	registry, err := host.NewRegistry(ctx, host.Base{
-		EngineTools: agent.OwnTools(), Skills: l.library.Skills, DataDir: env.DataDir,
+		EngineTools: agent.OwnTools(), Skills: l.found.Skills, DataDir: env.DataDir,
 		Tools: l.options.Tools, ModelProviders: l.options.ModelProviders,
 	}, l.log)
 	if err != nil {
@@ -76,7 +76,7 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 
 	h.engine, err = agent.New(ctx, agent.Config{
 		Model:        l.settings.Model,
-		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.library.Instructions),
+		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
 		Audit:        l.settings.Audit == nil || *l.settings.Audit,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,

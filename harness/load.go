@@ -55,7 +55,7 @@ type loaded struct {
 	log      *slog.Logger
 	settings config.Settings
 	project  project.Project
-	library  project.Library
+	found    project.Library
 	gate     *gate.Gate
 	host     *host.Host
 }
@@ -97,9 +97,9 @@ func (l *loaded) readHome() (err error) {
 	if _, err := gate.New(l.settings.Permissions); err != nil {
 		return err
 	}
-	err = l.library.AddHome(l.options.HomeDir)
+	err = l.found.AddHome(l.options.HomeDir)
 	for _, dir := range l.settings.SkillDirs {
-		err = errors.Join(err, l.library.AddSkillDir(dir))
+		err = errors.Join(err, l.found.AddSkillDir(dir))
 	}
 	return err
 }
@@ -121,7 +121,7 @@ func (l *loaded) readProject() (err error) {
 	if l.gate, err = gate.New(permissions); err != nil {
 		return err
 	}
-	return l.library.AddProject(l.options.ProjectDir)
+	return l.found.AddProject(l.options.ProjectDir)
 }
 
 func (l *loaded) resolvePlugins() (err error) {

@@ -21,6 +21,8 @@ func (c *chat) send(ctx context.Context, text string) error {
 		defer close(events)
 		outcome, err = c.turn(ctx, api.TurnRequest{Text: text, Interactive: true}, func(event api.Event) { events <- event })
 	}()
+	noInput := make(chan string)
+	close(noInput)
 	var open []api.Interaction
 	for asked, linked := "", ""; ; {
 		var answers <-chan string
@@ -55,13 +57,6 @@ func (c *chat) send(ctx context.Context, text string) error {
 		}
 	}
 }
-
-// noInput is closed.
-var noInput = func() chan string {
-	closed := make(chan string)
-	close(closed)
-	return closed
-}()
 
 func (c *chat) afterTurn(outcome api.Turn, err error) error {
 	if codeOf(err) == api.CodeNotFound {
@@ -131,44 +126,4 @@ func (c *chat) answer(ctx context.Context, q api.Interaction, action api.Action)
 func openBrowser(url string) {
 	browser.Stdout, browser.Stderr = nil, nil
 	go func() { _ = browser.OpenURL(url) }()
-}
-
-func (c *chat) show(event api.Event) {
-	indent := "  "
-	if event.ParentCallID != "" {
-		indent = "    "
-	}
-	switch event.Type {
-	case api.EventDelta:
-		c.print("%s", event.Text)
-		c.streamed += event.Text
-	case api.EventRetry:
-		c.endReply()
-		c.note("Trying again: %s.", event.Text)
-	case api.EventMessage:
-		if rest, continues := strings.CutPrefix(event.Text, c.streamed); event.ParentCallID == "" && continues {
-			c.print("%s", rest)
-			c.streamed = event.Text
-		}
-		c.endReply()
-		for _, call := range event.Calls {
-			c.print("%s→ %s %s\n", indent, brief(call.Tool, 64), brief(string(call.Input), 70))
-		}
-	case api.EventToolResult:
-		c.print("%s%s %s\n", indent, map[bool]string{false: "✓", true: "✗"}[event.IsError], brief(event.Text, map[bool]int{false: 90, true: 300}[event.IsError]))
-	case api.EventTurnEnded:
-		if c.endReply(); event.Turn.State == api.TurnCancelled {
-			c.note("\nTurn cancelled.")
-		} else if event.Turn.Error != nil {
-			c.note("\nTurn %s: %s.", event.Turn.State, event.Turn.Error.Message)
-		}
-	default:
-	}
-}
-
-func (c *chat) endReply() {
-	if c.streamed != "" && !strings.HasSuffix(c.streamed, "\n") {
-		c.print("\n")
-	}
-	c.streamed = ""
 }

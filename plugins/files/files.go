@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -15,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 const (
@@ -85,20 +85,10 @@ func (t *tools) load(given string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch info, err := root.Stat(name); {
-	case err != nil:
-		return nil, explain(given, err)
-	case !info.Mode().IsRegular():
+	data, err := document.ReadFile(root, name, maxFile)
+	if errors.Is(err, document.ErrNotRegular) {
 		return nil, fmt.Errorf("%s is not a file; files_glob lists a folder", canonical(given))
-	case info.Size() > maxFile:
-		return nil, fmt.Errorf("%s is larger than %d bytes", canonical(given), maxFile)
 	}
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, explain(given, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile))
 	return data, explain(given, err)
 }
 

@@ -2,11 +2,6 @@ package revision
 
 import (
 	"cmp"
-	"crypto/x509"
-	"maps"
-	"path"
-	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +9,6 @@ import (
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
 	"github.com/oharness/oharness-operator/harness/config"
-	"github.com/oharness/oharness-operator/internal/document"
 	"github.com/oharness/oharness-operator/internal/origin"
 )
 
@@ -96,137 +90,6 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 func (r *renderer) addHome(key, path string, data []byte) {
 	r.content.data[key] = data
 	r.content.Home = append(r.content.Home, corev1.KeyToPath{Key: key, Path: path})
-}
-
-func (r *renderer) addPlugins() *problem.Problem {
-	file := config.Plugins{Version: config.Version, RuntimePlugins: []config.PluginEntry{}}
-	listedIn := map[string]string{}
-	for _, ref := range r.Harness.Spec.PluginSetRefs {
-		set := r.Sets[ref.Name]
-		if set == nil {
-			return problem.Waiting(v1.ReasonPluginSetNotFound, "RuntimePluginSet %q does not exist; create it, or remove it from pluginSetRefs", ref.Name)
-		}
-		for _, listed := range set.Spec.Plugins {
-			if other, twice := listedIn[listed.ID]; twice {
-				return problem.Stalling(v1.ReasonDuplicatePlugin, "plugin %q is in both RuntimePluginSet %q and %q; keep it in one", listed.ID, other, ref.Name)
-			}
-			listedIn[listed.ID] = ref.Name
-			entry, found := r.entryOf(listed)
-			if found != nil {
-				return found
-			}
-			file.RuntimePlugins = append(file.RuntimePlugins, entry)
-			r.content.Plugins = append(r.content.Plugins, Plugin{ID: entry.ID, Configured: entry.Config != nil})
-		}
-	}
-	r.addHome(config.PluginsFile, config.PluginsFile, encode(file))
-	return nil
-}
-
-// entryOf spells out no default, so that writing "enabled: true" restarts nothing.
-func (r *renderer) entryOf(listed v1.RuntimePlugin) (config.PluginEntry, *problem.Problem) {
-	entry := config.PluginEntry{ID: listed.ID, Module: listed.Module}
-	if listed.Required != nil && !*listed.Required {
-		entry.Required = listed.Required
-	}
-	if listed.Enabled != nil && !*listed.Enabled {
-		entry.Enabled = listed.Enabled
-	}
-	if !NeedsSecret(listed) {
-		return entry, nil
-	}
-	var source Source
-	entry.Config, source.Where, source.Problem = Config(listed, r.Secrets[listed.ConfigSecretRef.Name])
-	r.sources[entry.ID] = source
-	if source.Problem == nil {
-		return entry, nil
-	}
-	// A config that has vanished may be on its way back, as in a delete and create. An optional plugin that works is not
-	// given up for that.
-	if vanished := !source.Problem.Stalled && r.LastGood.configures(entry.ID); entry.IsRequired() || vanished {
-		return entry, source.Problem
-	}
-	entry.ConfigUnavailable = true
-	return entry, nil
-}
-
-// NeedsSecret reports whether the entry's Secret is read.
-func NeedsSecret(entry v1.RuntimePlugin) bool {
-	return entry.ConfigSecretRef != nil && (entry.Enabled == nil || *entry.Enabled)
-}
-
-func (r *renderer) addProject() *problem.Problem {
-	project := r.Harness.Spec.Project
-	if project == nil {
-		return nil
-	}
-	name := project.ConfigMapRef.Name
-	files, found := r.filesOf("project", name)
-	if found != nil {
-		return found
-	}
-	keyAt := map[string]string{}
-	for _, item := range project.Items {
-		keyAt[item.Path] = item.Key
-	}
-	if len(project.Items) == 0 {
-		for key := range files {
-			keyAt[key] = key
-		}
-	}
-	for i, file := range slices.Sorted(maps.Keys(keyAt)) {
-		data, ok := files[keyAt[file]]
-		if !ok {
-			return keyNotFound("project", name, keyAt[file])
-		}
-		for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
-			if keyAt[dir] != "" {
-				return problem.Stalling(v1.ReasonProjectInvalid, "project.items has %q both as a file and as a directory; change one path", dir)
-			}
-		}
-		key := "project." + strconv.Itoa(i)
-		r.content.data[key] = data
-		r.content.Project = append(r.content.Project, corev1.KeyToPath{Key: key, Path: file})
-	}
-	return nil
-}
-
-func (r *renderer) addCABundle() *problem.Problem {
-	ref := r.Harness.Spec.CABundleRef
-	if ref == nil {
-		return nil
-	}
-	files, found := r.filesOf("caBundleRef", ref.Name)
-	if found != nil {
-		return found
-	}
-	key := cmp.Or(ref.Key, CAKey)
-	bundle, ok := files[key]
-	if !ok {
-		return keyNotFound("caBundleRef", ref.Name, key)
-	}
-	if bundle = document.Text(bundle); !x509.NewCertPool().AppendCertsFromPEM(bundle) {
-		return problem.Stalling(v1.ReasonCABundleInvalid, "key %q of ConfigMap %q holds no PEM certificate; mend it", key, ref.Name)
-	}
-	r.addHome(CAKey, "certs/"+CAKey, bundle)
-	return nil
-}
-
-func (r *renderer) filesOf(field, name string) (map[string][]byte, *problem.Problem) {
-	configMap := r.ConfigMaps[name]
-	if configMap == nil {
-		return nil, problem.Waiting(v1.ReasonConfigMapNotFound, "%s needs ConfigMap %q, which does not exist; create it", field, name)
-	}
-	files := map[string][]byte{}
-	maps.Copy(files, configMap.BinaryData)
-	for key, text := range configMap.Data {
-		files[key] = []byte(text)
-	}
-	return files, nil
-}
-
-func keyNotFound(field, name, key string) *problem.Problem {
-	return problem.Waiting(v1.ReasonKeyNotFound, "%s needs key %q of ConfigMap %q, which has no such key; add it", field, key, name)
 }
 
 func (r *renderer) seal() *problem.Problem {

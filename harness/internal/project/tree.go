@@ -2,8 +2,6 @@ package project
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -27,24 +25,8 @@ func (t tree) text(name string) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	if info, err := root.Stat(name); err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", name)
-	}
-	file, err := root.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFile {
-		return "", fmt.Errorf("%s is larger than %d bytes", name, maxFile)
-	}
-	return strings.ReplaceAll(string(document.Text(data)), "\r\n", "\n"), nil
+	data, err := document.ReadFile(root, name, maxFile)
+	return strings.ReplaceAll(string(document.Text(data)), "\r\n", "\n"), err
 }
 
 // optionalText is text for a file that may be absent.

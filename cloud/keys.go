@@ -1,0 +1,87 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
+)
+
+const (
+	// keysLast is how long keys are trusted, so that one which is withdrawn stops working.
+	keysLast = 10 * time.Minute
+	// keysRest is the least time between two fetches, so that bad tokens cannot flood the issuer.
+	keysRest = 5 * time.Second
+)
+
+type fetchedKeys struct {
+	*oidc.IDTokenVerifier
+	at time.Time
+}
+
+// keysWithin returns nil when there are none that young.
+func (v *verifier) keysWithin(age time.Duration) *fetchedKeys {
+	if keys := v.current.Load(); keys != nil && time.Since(keys.at) <= age {
+		return keys
+	}
+	return nil
+}
+
+// keys returns a verifier whose keys are no older than keysLast, and no older than maxAge if the issuer answers.
+func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys, error) {
+	if keys := v.keysWithin(maxAge); keys != nil {
+		return keys, nil
+	}
+	v.fetching.Lock()
+	defer v.fetching.Unlock()
+	if time.Since(v.tried) > keysRest {
+		keys, err := v.fetch(context.WithoutCancel(ctx))
+		if v.tried, v.failure = time.Now(), err; err == nil {
+			v.current.Store(&fetchedKeys{oidc.NewVerifier(v.Issuer, keys, &oidc.Config{ClientID: v.Audience, SupportedSigningAlgs: algorithms}), v.tried})
+		}
+	}
+	if keys := v.keysWithin(keysLast); keys != nil {
+		return keys, nil
+	}
+	return nil, cmp.Or(v.failure, errors.New("the keys are too old"))
+}
+
+func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, v.JWKSURL, nil)
+	if err != nil {
+		return nil, err
+	}
+	if v.JWKSTokenFile != "" {
+		token, err := os.ReadFile(v.JWKSTokenFile)
+		if err != nil {
+			return nil, err
+		}
+		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	}
+	response, err := v.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var set jose.JSONWebKeySet
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&set) // An error page has no keys.
+	keys := &oidc.StaticKeySet{}
+	for _, key := range set.Keys {
+		if key.IsPublic() {
+			keys.PublicKeys = append(keys.PublicKeys, key.Key)
+		}
+	}
+	if len(keys.PublicKeys) == 0 {
+		return nil, fmt.Errorf("%s gave HTTP %d and no public key; a Supabase project on HS256 has none", v.JWKSURL, response.StatusCode)
+	}
+	return keys, nil
+}
