@@ -42,11 +42,17 @@ func measureFleet(ctx context.Context, dir string) {
 	f.operator = operator.Process.Pid
 
 	f.create(ctx, "warm", 1)
+	var ours, floors []time.Duration
+	for _, namespace := range []string{"small", "second", "third"} {
+		f.settle()
+		ours = append(ours, f.create(ctx, namespace, 200))
+		f.settle()
+		floors = append(floors, f.copyPlainly(ctx, namespace))
+	}
+	ratio("200 Harnesses, until their pods exist, median", median(ours), median(floors))
 	f.measureHangs(ctx)
-	ours := f.create(ctx, "small", 200)
-	f.settle()
-	ratio("200 Harnesses, until their pods exist", ours, f.copyPlainly(ctx, "small"))
-	f.create(ctx, "large", 679)
+	const rest = 1000 - 1 - 3*200 - 120
+	f.create(ctx, "large", rest)
 	f.settle()
 	before := memory(f.operator, "VmRSS")
 	figure("Operator with 1,000 Harnesses, resident", "%.1f MiB", before)
@@ -55,7 +61,7 @@ func measureFleet(ctx context.Context, dir string) {
 	})
 	f.settle()
 	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", memory(f.operator, "VmRSS")-before)
-	f.add(ctx, "large", 679, 1000)
+	f.add(ctx, "large", rest, 1000)
 	f.settle()
 	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), f.rotate(ctx, "small", 200))
 }
@@ -119,7 +125,7 @@ func (f fleet) add(ctx context.Context, namespace string, from, to int) {
 // copyPlainly creates a namespace's Harnesses and their objects again, and returns how long that took. The operator is
 // held still meanwhile, and the copies are removed before it goes on.
 func (f fleet) copyPlainly(ctx context.Context, namespace string) (took time.Duration) {
-	const copies = "plain"
+	copies := namespace + "-plain"
 	check(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: copies}}))
 	check(syscall.Kill(f.operator, syscall.SIGSTOP))
 	defer func() {
