@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
@@ -253,6 +255,28 @@ var _ = Describe("The operator", func() {
 		leader.stop()
 		w.patch("instructions: new")
 		w.serves(2)
+	})
+
+	It("shows its metrics to those whom the API server allows, and to nobody else", func() {
+		free := must(new(net.ListenConfig).Listen(bg, "tcp", "127.0.0.1:0"))
+		options := lab.OperatorOptions()
+		options.Namespaces, options.MetricsAddress = []string{w.namespace}, free.Addr().String()
+		Expect(free.Close()).To(Succeed())
+		runOperator(shippedAccount, options, 0)
+		bearer := func(account string) string {
+			w.create(&corev1.ServiceAccount{ObjectMeta: named(account)})
+			return "Bearer " + strings.TrimSpace(must(lab.Kubectl(bg, "", "create", "token", account, "-n", w.namespace)))
+		}
+		must(lab.Kubectl(bg, "", "create", "clusterrolebinding", w.namespace, "--clusterrole=oharness-metrics-reader", "--serviceaccount="+w.namespace+":scraper"))
+		selfSigned := must(rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{Insecure: true}}))
+		scrape := func(authorization string) (*http.Response, error) {
+			request := must(http.NewRequestWithContext(bg, http.MethodGet, "https://"+options.MetricsAddress+"/metrics", nil))
+			request.Header.Set("Authorization", authorization)
+			return selfSigned.Do(request)
+		}
+		Eventually(scrape).WithArguments("").Should(HaveHTTPStatus(http.StatusUnauthorized))
+		Eventually(scrape).WithArguments(bearer("stranger")).Should(HaveHTTPStatus(http.StatusForbidden))
+		Eventually(scrape).WithArguments(bearer("scraper")).Should(HaveHTTPBody(ContainSubstring("go_goroutines")))
 	})
 
 	It("refuses to run without an image", func() {
