@@ -105,6 +105,9 @@ func (p *pass) advance(ctx context.Context) error {
 }
 
 func (p *pass) writeStatus(ctx context.Context) error {
+	if p.started && p.harness.Status.ObservedGeneration == 0 {
+		return nil // The pod's event brings the next reconcile. Among many new Harnesses, the others' pods thus come first.
+	}
 	facts := p.facts()
 	if !facts.Rollout.Pod.Serves() {
 		p.prober.Forget(p.key)

@@ -28,6 +28,8 @@ type pass struct {
 	revisions  []*revision.Stored
 	pod, check *corev1.Pod
 	claim      *corev1.PersistentVolumeClaim
+	// started says that this pass has created a pod.
+	started bool
 	// obstacle is the first thing that stood in the way, and blocked says that no pod can start for one.
 	obstacle *problem.Problem
 	blocked  bool

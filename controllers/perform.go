@@ -129,7 +129,7 @@ func (p *pass) start(ctx context.Context, step rollout.Step) (bool, error) {
 		return p.perform(ctx, next)
 	}
 	if err == nil {
-		*slot = pod
+		*slot, p.started = pod, true
 	}
 	return p.took(ctx, step, true, err)
 }
