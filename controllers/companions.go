@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
@@ -27,7 +27,7 @@ type companion[P any] struct {
 	refused string
 }
 
-// ensureCompanions creates or repairs each, whatever becomes of the others.
+// ensureCompanions creates or repairs each, whatever becomes of the others. Its only error is a stale read.
 func (p *pass) ensureCompanions(ctx context.Context) error {
 	// Once an agent has served, a fault of its Service or policy must not keep its pod from coming back.
 	first := p.facts().Rollout.LastGood() == 0
@@ -44,10 +44,10 @@ func (p *pass) ensurePolicy(ctx context.Context, vital bool) error {
 		return err
 	}
 	policy, err := find[networkingv1.NetworkPolicy](ctx, p.client, p.named(p.harness.ObjectName()))
-	if policy == nil || !p.owns(policy) {
-		return err
+	if policy != nil && p.owns(policy) {
+		err = p.delete(ctx, policy)
 	}
-	return p.delete(ctx, policy)
+	return failed[networkingv1.NetworkPolicy](ctx, p, "delete", err, false)
 }
 
 func (p *pass) ensureClaim(ctx context.Context) (err error) {
@@ -66,7 +66,7 @@ func (p *pass) ensureClaim(ctx context.Context) (err error) {
 	return err
 }
 
-// ensure returns nil for an object that could not be had. The reason is then the pass's obstacle, or the error.
+// ensure returns nil for an object that could not be had. The reason is then the pass's obstacle, or a stale read.
 func ensure[T any, P pointerTo[T]](ctx context.Context, p *pass, c companion[P]) (P, error) {
 	name := p.named(p.harness.ObjectName())
 	object, err := find[T, P](ctx, p.client, name)
@@ -88,9 +88,7 @@ func ensure[T any, P pointerTo[T]](ctx context.Context, p *pass, c companion[P])
 		}
 	}
 	if err != nil {
-		p.obstruct(problem.Waiting(v1.ReasonObjectRefused, "the API server failed to create %s %q; the operator's log has the error, and it keeps trying",
-			reflect.TypeFor[T]().Name(), name.Name), c.vital)
-		return nil, fmt.Errorf("ensure %T: %w", object, err)
+		return nil, failed[T](ctx, p, "create", err, c.vital)
 	}
 	if !p.owns(object) {
 		p.obstruct(nameTaken(object), c.vital)
@@ -105,5 +103,17 @@ func ensure[T any, P pointerTo[T]](ctx context.Context, p *pass, c companion[P])
 		p.obstruct(found, false)
 		return object, nil
 	}
-	return object, err
+	return object, failed[T](ctx, p, "change", err, false)
+}
+
+// failed makes an obstacle of an error of the API server. Returned, its backoff would delay the rollout's timers.
+func failed[T any](ctx context.Context, p *pass, verb string, err error, blocks bool) error {
+	if err == nil || isStale(err) {
+		return err
+	}
+	kind := reflect.TypeFor[T]().Name()
+	log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "kind", kind)
+	p.obstruct(problem.Waiting(v1.ReasonObjectRefused, "the API server failed to %s %s %q; the operator's log has the error, and it keeps trying",
+		verb, kind, p.harness.ObjectName()), blocks)
+	return nil
 }

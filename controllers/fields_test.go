@@ -172,29 +172,28 @@ var _ = Describe("The objects of a Harness", func() {
 
 	DescribeTable("do not keep a pod from coming back when one cannot be created", func(down bool, status func(string, ...string) types.GomegaMatcher, message string) {
 		pod := w.serve("", "")
-		server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
-			return admission.Errored(http.StatusInternalServerError, errors.New("out of order"))
-		})})
-		if DeferCleanup(server.Close); down {
-			server.Close()
-		}
-		hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: down}, webhooks: [{name: down.example.com, sideEffects: None,
-  admissionReviewVersions: [v1], clientConfig: {url: "` + server.URL + `"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
-  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [services]}]}]}`)
-		hook.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-		w.create(&hook)
-		Eventually(func() error {
-			return w.Create(bg, &corev1.Service{ObjectMeta: named("probe"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}}}, client.DryRunAll)
-		}).Should(MatchError(ContainSubstring("webhook")))
+		mend := w.breakWrites(down, "services", "CREATE")
 		w.remove(&corev1.Service{}, podName)
 		Eventually(w.status).Should(status(v1.ReasonObjectRefused, message))
 		w.remove(&corev1.Pod{}, podName)
 		w.replaced(pod)
-		w.remove(&hook, "down")
+		mend()
 		w.ready()
 	},
 		Entry("for a webhook that is down", true, stalled, "down.example.com"),
 		Entry("for an error of the server", false, waiting, `failed to create Service "agent-harness"`),
+	)
+
+	DescribeTable("are not called ready while the API server fails to bring one up to date", func(operation, spec, message string) {
+		pod := w.serve("", "")
+		mend := w.breakWrites(false, "networkpolicies", operation)
+		w.patch(`networkPolicy: ` + spec)
+		Eventually(w.status).Should(waiting(v1.ReasonObjectRefused, message))
+		mend()
+		Expect(w.ready().UID).To(Equal(pod.UID))
+	},
+		Entry("by a change", "UPDATE", `{egress: [{ports: [{port: 443}]}]}`, "failed to change NetworkPolicy"),
+		Entry("by deleting it", "DELETE", `{enabled: false}`, "failed to delete NetworkPolicy"),
 	)
 
 	It("are never taken from somebody else", func() {
@@ -225,3 +224,23 @@ var _ = Describe("The objects of a Harness", func() {
 		Expect(get[corev1.Service](podName).OwnerReferences).To(ConsistOf(HaveField("UID", w.harness().UID)))
 	})
 })
+
+// breakWrites has a webhook fail an operation on a resource, and on ConfigMaps, which tell when it is in force.
+func (w *world) breakWrites(down bool, resource, operation string) (mend func()) {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+		return admission.Errored(http.StatusInternalServerError, errors.New("out of order"))
+	})})
+	if DeferCleanup(server.Close); down {
+		server.Close()
+	}
+	hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: ` + w.namespace + `}, webhooks: [{name: down.example.com, sideEffects: None,
+  admissionReviewVersions: [v1], clientConfig: {url: "` + server.URL + `"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
+  rules: [{operations: [` + operation + `], apiGroups: ["*"], apiVersions: [v1], resources: [` + resource + `]},
+    {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]}]}`)
+	hook.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	w.create(&hook)
+	Eventually(func() error {
+		return w.Create(bg, &corev1.ConfigMap{ObjectMeta: named("probe")}, client.DryRunAll)
+	}).Should(MatchError(ContainSubstring("webhook")))
+	return func() { w.remove(&hook, w.namespace) }
+}

@@ -79,15 +79,15 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	}
 	p := &pass{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
 	if err = p.observe(ctx); err == nil {
-		// A companion that the API server fails to write holds up neither the pod, unless it is vital, nor the status.
-		if err = p.ensureCompanions(ctx); !isStale(err) {
-			err = errors.Join(err, p.advance(ctx), p.writeStatus(ctx))
-		}
+		err = p.ensureCompanions(ctx)
+	}
+	if err == nil {
+		err = errors.Join(p.advance(ctx), p.writeStatus(ctx))
 	}
 	switch {
 	case isStale(err):
 		return ctrl.Result{RequeueAfter: catchUp}, nil
-	case err != nil || isReady(harness) || harness.Spec.Suspend && p.pod == nil:
+	case err != nil || p.obstacle == nil && (isReady(harness) || harness.Spec.Suspend && p.pod == nil):
 		return ctrl.Result{}, err
 	default:
 		return ctrl.Result{RequeueAfter: lookAgain}, nil
@@ -105,7 +105,7 @@ func (p *pass) advance(ctx context.Context) error {
 }
 
 func (p *pass) writeStatus(ctx context.Context) error {
-	if p.started && p.harness.Status.ObservedGeneration == 0 {
+	if p.started && p.harness.Status.ObservedGeneration <= 0 {
 		return nil // The pod's event brings the next reconcile. Among many new Harnesses, the others' pods thus come first.
 	}
 	facts := p.facts()
