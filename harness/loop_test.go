@@ -65,18 +65,19 @@ var _ = Describe("The loop", func() {
 		Expect(ofType(r.events(ctx, 1), api.EventToolResult)).To(BeEmpty())
 	})
 
-	DescribeTable("drops a reply past a limit, and takes the next turn", func(ctx context.Context, calls []plugin.ToolCall) {
+	DescribeTable("drops a reply past a limit, and takes the next turn", func(ctx context.Context, reply plugin.Reply) {
 		r := newRig().withTools(echo("echo", plugin.ReadOnly))
 		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
 			r.stream = obey
-			return plugin.Reply{Calls: calls}, nil
+			return reply, nil
 		}
-		Expect(r.start(ctx).turn(ctx, "hi")).To(endWith(api.TurnFailed, api.CodeTooLarge))
+		Expect(r.start(ctx).turn(ctx, "hi")).To(And(endWith(api.TurnFailed, api.CodeTooLarge), HaveField("Text", BeEmpty())))
 		Expect(r.turn(ctx, "call echo").State).To(Equal(api.TurnCompleted))
 		Expect(ofType(r.events(ctx, 2), api.EventToolResult)).To(HaveLen(1))
 	},
-		Entry("of calls", slices.Repeat([]plugin.ToolCall{{Name: "echo"}}, 4097)),
-		Entry("of size", []plugin.ToolCall{{Name: "echo", Input: json.RawMessage(`{"text": "` + strings.Repeat("a", 4<<20) + `"}`)}}),
+		Entry("of calls", plugin.Reply{Calls: slices.Repeat([]plugin.ToolCall{{Name: "echo"}}, 4097)}),
+		Entry("of input", plugin.Reply{Calls: []plugin.ToolCall{{Name: "echo", Input: json.RawMessage(`{"text": "` + strings.Repeat("a", 4<<20) + `"}`)}}}),
+		Entry("of text", plugin.Reply{Text: strings.Repeat("a", 4<<20+1), Usage: plugin.Usage{OutputTokens: 1}}),
 	)
 
 	It("stops a model that streams past the token limit", func(ctx context.Context) {

@@ -166,6 +166,12 @@ var _ = Describe("The providers", func() {
 		Expect(err).To(And(HaveField("Kind", plugin.ModelRejected), MatchError(ContainSubstring("larger than 64 MiB"))))
 	})
 
+	It("give up on a chunk that has too many calls", func(ctx context.Context) {
+		calls := strings.Repeat(`{"function": {"name": "a"}}, `, 4096) + `{"function": {"name": "a"}}`
+		_, err := replaying(chat, events(delta(`"tool_calls": [`+calls+`]`))).call(ctx, hello)
+		Expect(err).To(And(HaveField("Kind", plugin.ModelRejected), MatchError(ContainSubstring("more than 4096 calls"))))
+	})
+
 	It("join Anthropic's messages of one role, and move the cache marks along", func(ctx context.Context) {
 		p := replaying(messages, events(stopFor("end_turn")...))
 		request := hello

@@ -170,7 +170,7 @@ func measureRefusals(ctx context.Context, dir string) {
 	}{
 		{"a body of 10 MB", textBody(words(10_000_000)), "too_large", nil},
 		{"a body nested 100,000 deep", `{"text":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + "}", "invalid_request", nil},
-		{"a reply of 5,000 calls", prompt, "too_large", many(5000, func(i int) string { return call(i, "demo_echo", "{}") })},
+		{"a reply of 5,000 calls", prompt, "4096 calls", many(5000, func(i int) string { return call(i, "demo_echo", "{}") })},
 		{"a reply of 100 MB", prompt, "larger than", slices.Repeat([]string{call(0, "", words(10_000))}, 10_000)},
 	} {
 		job{deltas: past.deltas}.in(ctx, dir, func(h harness) {

@@ -75,6 +75,12 @@ type partialCall struct {
 	extra     json.RawMessage
 }
 
+// complete spares a growing object from being parsed again at each fragment.
+func (c *partialCall) complete() bool {
+	text := bytes.TrimSpace(c.arguments)
+	return bytes.HasPrefix(text, []byte("{")) == bytes.HasSuffix(text, []byte("}")) && json.Valid(text)
+}
+
 func (r *chatReply) add(data []byte) error {
 	var chunk chatChunk
 	switch err := json.Unmarshal(data, &chunk); {
@@ -102,6 +108,9 @@ func (r *chatReply) add(data []byte) error {
 	}
 	for _, fragment := range delta.ToolCalls {
 		call := r.callOf(fragment)
+		if len(r.calls) > provider.MaxCalls {
+			return provider.ErrTooManyCalls
+		}
 		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)
 		call.arguments = append(call.arguments, fragment.Function.Arguments...)
 		if fragment.ExtraContent != nil {
@@ -126,7 +135,7 @@ func (r *chatReply) callOf(fragment chatCall) *partialCall {
 				continue
 			}
 			return call
-		case !named, indexed && !json.Valid(call.arguments): // A server may repeat the name in every fragment.
+		case !named, indexed && !call.complete(): // A server may repeat the name in every fragment.
 			return call
 		}
 		break

@@ -62,6 +62,10 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if reply.tooLarge() {
+			a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
+			return "", api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", maxCalls, maxReplySize>>20)
+		}
 		calls, err := a.accept(reply)
 		if err != nil || len(calls) == 0 {
 			return reply.Text, err
@@ -72,6 +76,11 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		a.commit(ctx) // A call is on disk before it runs.
 		a.dispatch(ctx, calls)
 	}
+}
+
+func (g generated) tooLarge() bool {
+	size := messageSize(plugin.Message{Text: g.Text, Calls: g.Calls}) + len(g.reasoning) + len(g.Native)
+	return len(g.Calls) > maxCalls || size > maxReplySize
 }
 
 // pendingCall is a call of the reply at hand.
@@ -86,14 +95,10 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
 		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
 	}}
-	size := messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + len(reply.reasoning) + len(reply.Native)
-	switch {
-	case len(reply.Calls) > maxCalls || size > maxReplySize:
-		record.Text, record.Reasoning = "", ""
-		err = api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", maxCalls, maxReplySize>>20)
-	case reply.Stop == plugin.StopCutOff:
+	switch reply.Stop {
+	case plugin.StopCutOff:
 		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; ask it to go on, or for less at a time")
-	case reply.Stop == plugin.StopRefused:
+	case plugin.StopRefused:
 		err = api.CodeReplyRefused.Errorf("the model or its provider's filter refused to reply")
 	default:
 		if json.Valid(reply.Native) {

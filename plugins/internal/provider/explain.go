@@ -52,6 +52,8 @@ func explain(err error, secrets []string) error {
 	switch {
 	case endless:
 		explained.Kind, explained.Message = plugin.ModelRejected, fmt.Sprintf("the model's reply is larger than %d MiB", maxReply>>20)
+	case errors.Is(err, ErrTooManyCalls):
+		explained.Kind, explained.Message = plugin.ModelRejected, ErrTooManyCalls.Error()
 	case errors.Is(err, ErrCut), errors.Is(err, io.ErrUnexpectedEOF):
 		explained.Message = ErrCut.Error()
 	case errors.Is(err, ErrGarbled):
