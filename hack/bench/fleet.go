@@ -43,11 +43,16 @@ func measureFleet(ctx context.Context, dir string) {
 
 	f.create(ctx, "warm", 1)
 	var ours, floors []time.Duration
-	for _, namespace := range []string{"small", "second", "third"} {
+	var rotation time.Duration
+	for _, namespace := range []string{"first", "second", "third"} {
 		f.settle()
 		ours = append(ours, f.create(ctx, namespace, 200))
 		f.settle()
 		floors = append(floors, f.copyPlainly(ctx, namespace))
+		if rotation == 0 { // Later, the periodic looks at the other Harnesses would count towards it.
+			f.settle()
+			rotation = f.rotate(ctx, namespace, 200)
+		}
 	}
 	ratio("200 Harnesses, until their pods exist, median", median(ours), median(floors))
 	f.measureHangs(ctx)
@@ -63,7 +68,7 @@ func measureFleet(ctx context.Context, dir string) {
 	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", memory(f.operator, "VmRSS")-before)
 	f.add(ctx, "large", rest, 1000)
 	f.settle()
-	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), f.rotate(ctx, "small", 200))
+	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), rotation)
 }
 
 func at(namespace string, i int) metav1.ObjectMeta {
