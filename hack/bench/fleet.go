@@ -58,14 +58,12 @@ func measureFleet(ctx context.Context, dir string) {
 	f.measureHangs(ctx)
 	const rest = 1000 - 1 - 3*200 - 120
 	f.create(ctx, "large", rest)
-	f.settle()
-	before := memory(f.operator, "VmRSS")
+	before := f.resident()
 	figure("Operator with 1,000 Harnesses, resident", "%.1f MiB", before)
 	each(10_000, func(i int) error {
 		return f.Client.Create(ctx, &corev1.Secret{ObjectMeta: at("default", i), Data: map[string][]byte{"value": make([]byte, 2048)}})
 	})
-	f.settle()
-	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", memory(f.operator, "VmRSS")-before)
+	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", f.resident()-before)
 	f.add(ctx, "large", rest, 1000)
 	f.settle()
 	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), rotation)
@@ -96,6 +94,17 @@ func (f fleet) settle() {
 		time.Sleep(2 * time.Second)
 		busy = cpu(f.operator)-before > 600*time.Millisecond
 	}
+}
+
+// resident is a median over half a minute, since one reading swings with the garbage collector.
+func (f fleet) resident() float64 {
+	f.settle()
+	readings := make([]float64, 30)
+	for i := range readings {
+		time.Sleep(time.Second)
+		readings[i] = memory(f.operator, "VmRSS")
+	}
+	return median(readings)
 }
 
 func (f fleet) awaitPods(ctx context.Context, namespace string, n int, revision string) {
