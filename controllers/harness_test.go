@@ -265,7 +265,7 @@ var _ = Describe("The operator", func() {
 		runOperator(shippedAccount, options, 0)
 		bearer := func(account string) string {
 			w.create(&corev1.ServiceAccount{ObjectMeta: named(account)})
-			return "Bearer " + strings.TrimSpace(must(lab.Kubectl(bg, "", "create", "token", account, "-n", w.namespace)))
+			return "Bearer " + must(lab.Token(bg, w.namespace, account))
 		}
 		must(lab.Kubectl(bg, "", "create", "clusterrolebinding", w.namespace, "--clusterrole=oharness-metrics-reader", "--serviceaccount="+w.namespace+":scraper"))
 		selfSigned := must(rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{Insecure: true}}))
