@@ -12,6 +12,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -108,7 +109,7 @@ func (r *chatReply) add(data []byte) error {
 	}
 	for _, fragment := range delta.ToolCalls {
 		call := r.callOf(fragment)
-		if len(r.calls) > provider.MaxCalls {
+		if len(r.calls) > limit.ReplyCalls {
 			return provider.ErrTooManyCalls
 		}
 		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)

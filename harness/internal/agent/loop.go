@@ -10,13 +10,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
-// A reply past these is far beyond what any model writes.
-const (
-	maxCalls     = 4096
-	maxReplySize = 4 << 20
-)
+// maxReplySize is far beyond what any model writes.
+const maxReplySize = 4 << 20
 
 // agent is one context window at work: that of the session, or a subagent's.
 type agent struct {
@@ -64,7 +62,7 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		}
 		if reply.tooLarge() {
 			a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
-			return "", api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", maxCalls, maxReplySize>>20)
+			return "", api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", limit.ReplyCalls, maxReplySize>>20)
 		}
 		calls, err := a.accept(reply)
 		if err != nil || len(calls) == 0 {
@@ -80,7 +78,7 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 
 func (g generated) tooLarge() bool {
 	size := messageSize(plugin.Message{Text: g.Text, Calls: g.Calls}) + len(g.reasoning) + len(g.Native)
-	return len(g.Calls) > maxCalls || size > maxReplySize
+	return len(g.Calls) > limit.ReplyCalls || size > maxReplySize
 }
 
 // pendingCall is a call of the reply at hand.

@@ -6,21 +6,21 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 const (
 	maxErrorBody = 64 << 10
 	// maxReply bounds a reply as it is sent. The longest that models write, with a chunk for each token, take half of it.
 	maxReply = 64 << 20
-	// MaxCalls is as many as the harness takes from one reply.
-	MaxCalls = 4096
 )
 
 // Errors of a stream that began well.
 var (
 	ErrCut          = errors.New("the model's stream ended before the reply did")
 	ErrGarbled      = errors.New("the model's server sent something that is not its API's format; check baseURL")
-	ErrTooManyCalls = fmt.Errorf("the model's reply has more than %d calls", MaxCalls)
+	ErrTooManyCalls = fmt.Errorf("the model's reply has more than %d calls", limit.ReplyCalls)
 )
 
 // Check is a middleware for the SDKs. It makes a [Fault] of any reply but a success, and bounds the size of that.
