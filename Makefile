@@ -40,8 +40,10 @@ bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BE
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
 	bin/tools/bench $(or $(BENCH),harness growth fleet)
 
+# golangci-lint caches findings by a file's content but keeps its absolute path in them. Replayed in another checkout, or in this
+# one after a move, they escape the exclusions and nolint comments. So each location has a cache of its own.
 lint: $(GOLANGCI_LINT) ## Lint all code
-	$(GOLANGCI_LINT) run
+	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache$(CURDIR) $(GOLANGCI_LINT) run
 
 vet: ## Vet all code
 	go vet -tags e2e,browser ./...
