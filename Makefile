@@ -33,7 +33,7 @@ ifdef RACE_ONLY
 	go test -vet=off -timeout 15m $(TEST_FLAGS) $$(go list $(PKG) | grep -vxF "$$(go list $(RACE_ONLY))")
 endif
 
-browser: ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
+browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
 
 bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BENCH selects harness, growth or fleet
