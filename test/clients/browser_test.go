@@ -21,7 +21,8 @@ var _ = Describe("The web chat", Label("browser"), func() {
 	var link string
 
 	BeforeEach(func() {
-		link = signInLink.FindString(output(0, "", "open", "--no-browser"))
+		standalone()
+		link = linkIn(output(0, "", "open", "--no-browser"))
 		page = browse(link)
 	})
 

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -39,6 +38,8 @@ func typing() (*gexec.Session, func(string)) {
 }
 
 var _ = Describe("kubectl harness", func() {
+	BeforeEach(standalone)
+
 	It("runs one turn from an argument or standard input, and tells the outcome by its exit code", func() {
 		Expect(output(0, "", "run", "Hello")).To(Equal("You said: Hello\n"))
 		Expect(output(0, "\ufeffone\r\ntwo\r\n", "run", "-o", "json")).To(ContainSubstring(`"state":"completed","text":"You said: one\ntwo"`))
@@ -69,8 +70,8 @@ var _ = Describe("kubectl harness", func() {
 		Eventually(chat).Should(gbytes.Say(`Connect gmail\?`))
 		typeIn("y")
 		Eventually(chat).Should(gbytes.Say(`Consent at \S+\n`))
-		link := regexp.MustCompile(`http://\S+`).Find(chat.Out.Contents())
-		Expect(must(http.DefaultClient.Do(must(http.NewRequestWithContext(bg, http.MethodPost, string(link), nil)))).Body.Close()).To(Succeed())
+		link := linkIn(string(chat.Out.Contents()))
+		Expect(must(http.DefaultClient.Do(must(http.NewRequestWithContext(bg, http.MethodPost, link, nil)))).Body.Close()).To(Succeed())
 		Eventually(chat).Should(gbytes.Say("GMAIL_SEND_EMAIL"))
 	})
 

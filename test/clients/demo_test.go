@@ -27,8 +27,8 @@ var _ = Describe("The demo", Label("browser"), func() {
 
 		open := strings.Fields(printed(`open demo --url \S+`) + " --no-browser")
 		cmd = exec.CommandContext(bg, kubectl, open...)
-		cmd.Env = []string{printed(`KUBECONFIG=\S+`), "HOME=" + home}
-		page := browse(signInLink.FindString(string(must(cmd.CombinedOutput()))))
+		cmd.Env = []string{printed(`KUBECONFIG=\S+`), "HOME=" + GinkgoT().TempDir()}
+		page := browse(linkIn(string(must(cmd.CombinedOutput()))))
 
 		allow := func(tool string) {
 			page.shows(".card h2", "Allow "+tool)

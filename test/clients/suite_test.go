@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -53,12 +54,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func linkIn(text string) string { return regexp.MustCompile(`http://\S+`).FindString(text) }
+
 var _ = BeforeSuite(func() {
 	dir := GinkgoT().TempDir()
 	oharness, kubectl = must(binary.Build(bg, "cmd/oharness", dir)), must(binary.Build(bg, "cmd/kubectl-harness", dir))
 })
 
-var _ = BeforeEach(func() {
+// standalone starts a harness of the test's own, with a model and a gateway.
+func standalone() {
 	model := httptest.NewServer(&fakemodel.Server{})
 	DeferCleanup(model.Close)
 	home, site = GinkgoT().TempDir(), must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.DiscardHandler)))
@@ -75,7 +79,7 @@ var _ = BeforeEach(func() {
 		Expect(os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)).To(Succeed())
 	}
 	boot()
-})
+}
 
 func boot(args ...string) {
 	server = must(binary.Harness(bg, oharness, home, append(args, "--token-file", filepath.Join(home, "token"))...))

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -19,8 +18,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
-
-var signInLink = regexp.MustCompile(`http://\S+`)
 
 type tab struct{ ctx context.Context } //nolint:containedctx // That is how chromedp names a tab.
 
