@@ -120,9 +120,19 @@ func connect(name string) *agent {
 	a := &agent{name: name, pod: name + "-harness"}
 	Eventually(a.state).Should(HavePrefix("Serving"))
 	token := must(base64.StdEncoding.DecodeString(kubectl("get secret " + a.pod + " -o jsonpath={.data.token}")))
-	a.Client = &client.Client{URL: a.status().Endpoint, Token: string(token), HTTP: inside}
+	a.Client = &client.Client{URL: resolve(a.status().Endpoint), Token: string(token), HTTP: inside}
 	a.reachable()
 	return a
+}
+
+// resolve puts a Service's address in place of its name. It asks the API server, because a small cluster's DNS can miss a
+// Service that is made just as another goes, until the next change to any Service.
+func resolve(endpoint string) string {
+	GinkgoHelper()
+	name := must(url.Parse(endpoint)).Hostname()
+	service, isService := strings.CutSuffix(name, "."+namespace+".svc")
+	Expect(isService).To(BeTrue(), "%q names no Service of the namespace", endpoint)
+	return strings.Replace(endpoint, name, kubectl("get service -o jsonpath={.spec.clusterIP} "+service), 1)
 }
 
 func (a *agent) reachable() {
@@ -259,14 +269,15 @@ var _ = BeforeSuite(func() {
 var _ = JustAfterEach(func() {
 	if CurrentSpecReport().Failed() {
 		GinkgoWriter.Println(kubectl("get ohar,pods -o wide"), kubectl("get events --sort-by=.lastTimestamp"))
+		GinkgoWriter.Println("The proxy said:", kubectl("logs outside --tail=5"))
 	}
 })
 
-// The cleanup's output buries a failure, so each is repeated where a log's tail shows it.
+// The cleanup's output buries a failure, so each is repeated, on one line, where a log's tail shows it.
 var _ = ReportAfterSuite("failures", func(report Report) {
 	for _, spec := range report.SpecReports {
 		if spec.Failed() {
-			fmt.Printf("%s: %.1000s\n", spec.FailureLocation(), spec.FailureMessage())
+			fmt.Printf("%s: %.1000s\n", spec.FailureLocation(), strings.Join(strings.Fields(spec.FailureMessage()), " "))
 		}
 	}
 })

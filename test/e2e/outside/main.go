@@ -76,12 +76,12 @@ func serve() error {
 		switch host := r.URL.Hostname(); {
 		case host == "" || strings.HasPrefix(host, "outside."):
 			mux.ServeHTTP(w, r)
-		case strings.HasSuffix(host, ".svc"):
+		case net.ParseIP(host).IsPrivate():
 			// Otherwise a reply that starts at once closes the request's body under the proxy, which then cuts the reply.
 			_ = http.NewResponseController(w).EnableFullDuplex()
 			proxy.ServeHTTP(w, r)
 		default:
-			http.Error(w, "only Services are proxied", http.StatusForbidden)
+			http.Error(w, "only the cluster's own addresses are proxied", http.StatusForbidden)
 		}
 	})}
 	return server.ListenAndServe()
