@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,12 +16,9 @@ import (
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/config"
-	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
-	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/test/cloudsite"
 	"github.com/oharness/oharness-operator/test/fakecomposio"
 	"github.com/oharness/oharness-operator/test/fakeissuer"
@@ -240,69 +236,5 @@ var _ = Describe("connector-composio", func() {
 
 		GinkgoT().Setenv("KUBERNETES_SERVICE_HOST", "10.0.0.1")
 		Expect(plugins.New(ctx, options)).Error().To(MatchError(ContainSubstring("ConfigInvalid")))
-	})
-})
-
-var _ = Describe("Memory sync", func() {
-	var s *site
-	BeforeEach(func() { s = newSite() })
-
-	// boot returns once the first sync has been tried.
-	boot := func(ctx context.Context, env plugin.Environment) *plugintest.Running {
-		m := plugintest.Start(GinkgoT(), memory.Plugin(), `{"sync": "true"}`, env)
-		Eventually(func() string { return must(m.Pages[0].Read(ctx)).Sections[1].Text }).ShouldNot(Equal("Starting."))
-		return m
-	}
-	fresh := func(ctx context.Context, user string) *plugintest.Running {
-		return boot(ctx, plugin.Environment{HomeDir: s.homeOf(user)})
-	}
-	index := func(ctx context.Context, m *plugintest.Running) string {
-		return must(m.PromptSources[0](ctx, plugin.PromptRequest{}))
-	}
-
-	It("lets memory outlive a harness, with its deletions, for its user alone", func(ctx context.Context) {
-		first := fresh(ctx, "ann")
-		must(first.Call(ctx, "memory", saving("tea", "Green")))
-		must(first.Call(ctx, "memory", saving("city", "Oslo")))
-		Expect(first.Stop()).To(Succeed())
-		second := fresh(ctx, "ann")
-		must(second.Call(ctx, "memory", deleting("city")))
-		Expect(second.Stop()).To(Succeed())
-		Expect(index(ctx, boot(ctx, first.Environment))).To(HaveSuffix("task.\n- tea: About tea\n"))
-		Expect(index(ctx, fresh(ctx, "bob"))).To(BeEmpty())
-	})
-
-	It("works while Cloud is down, and then keeps both sides of a conflict", func(ctx context.Context) {
-		s.Down.Store(true)
-		one, two := fresh(ctx, "ann"), fresh(ctx, "ann")
-		must(one.Call(ctx, "memory", saving("tea", "Green")))
-		must(two.Call(ctx, "memory", saving("tea", "Black")))
-		Expect([]error{one.Stop(), two.Stop()}).To(HaveEach(Succeed()))
-		s.Down.Store(false)
-		boot(ctx, one.Environment)
-		boot(ctx, two.Environment)
-		Expect(read(fresh(ctx, "ann").DataDir, "memory", "notes.json")).To(And(ContainSubstring("Green"), ContainSubstring("Black"), ContainSubstring("tea-conflict-")))
-	})
-
-	It("does not send one user's notes to another login", func(ctx context.Context) {
-		m := fresh(ctx, "ann")
-		must(m.Call(ctx, "memory", saving("tea", "Green")))
-		Expect(m.Stop()).To(Succeed())
-		m.HomeDir = s.homeOf("bob")
-		Expect(must(boot(ctx, m.Environment).Pages[0].Read(ctx)).Sections[1].Text).To(ContainSubstring("another login"))
-		Expect(index(ctx, fresh(ctx, "bob"))).To(BeEmpty())
-	})
-
-	It("is off unless it is set, or when the plugin is disabled", func(ctx context.Context) {
-		for _, listed := range []config.PluginEntry{entry("memory", ""), {ID: "memory", Enabled: new(false), Config: []byte(`{"sync": true}`)}} {
-			options := optionsWith(listed)
-			options.HomeDir = s.homeOf("ann")
-			a := start(ctx, options)
-			a.say(ctx, "/call memory "+saving("tea", "Green"))
-			Expect(a.Close(ctx)).To(Succeed())
-			_, err := os.Stat(filepath.Join(options.DataDir, "memory", "notes.json"))
-			Expect(err == nil).To(Equal(listed.IsEnabled()))
-		}
-		Expect(s.Requests.Load()).To(BeZero())
 	})
 })

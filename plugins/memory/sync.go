@@ -61,7 +61,7 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer
 			worker.Wait()
 			ctx, cancel := context.WithTimeout(ctx, lastSync)
 			defer cancel()
-			if now := s.store.read(); !maps.Equal(digestsOf(now.Notes), now.Synced.Base) && s.once(ctx) != nil {
+			if s.flush(ctx) != nil {
 				s.log.Warn("the last changes to memory were not synced")
 			}
 			return nil
@@ -90,6 +90,32 @@ func (s *syncer) work(ctx context.Context) {
 	}
 }
 
+// flush sends what is unsent. No later attempt follows, so it starts over when another write has got in between.
+func (s *syncer) flush(ctx context.Context) error {
+	if now := s.store.read(); maps.Equal(digestsOf(now.Notes), now.Synced.Base) {
+		return nil
+	}
+	for {
+		if err := s.once(ctx); gateway.CodeOf(err) != wire.CodeConflict {
+			return err
+		}
+	}
+}
+
+// claim ties the notes to their owner before any is sent. While there is nothing to send, the owner may change.
+func (s *syncer) claim(owner string) error {
+	if s.store.read().Synced.Owner == owner {
+		return nil
+	}
+	return s.store.change(func(c *contents) error {
+		if c.Synced.Owner != "" && len(c.Notes)+len(c.Synced.Base) > 0 {
+			return errOtherLogin
+		}
+		c.Synced = synced{Owner: owner}
+		return nil
+	})
+}
+
 func (s *syncer) once(ctx context.Context) error {
 	cloud := s.cloud.Pinned()
 	remote, err := gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryGet, wire.MemoryRequest{Revision: s.remote.Revision})
@@ -99,10 +125,11 @@ func (s *syncer) once(ctx context.Context) error {
 	if remote.Revision == s.remote.Revision {
 		remote.Notes = s.remote.Notes
 	}
-	local, owner := s.store.read(), cloud.Origin()+" "+remote.User
-	if local.Synced.Owner != "" && local.Synced.Owner != owner {
-		return errOtherLogin
+	owner := cloud.Origin() + " " + remote.User
+	if err := s.claim(owner); err != nil {
+		return err
 	}
+	local := s.store.read()
 	base := local.Synced.Base
 	if local.Synced.Store != remote.Store {
 		base = nil
