@@ -240,6 +240,14 @@ var _ = Describe("The HTTP API", func() {
 		Expect(refused.header.Get("Retry-After")).To(Equal("2"))
 	})
 
+	It("tells a client to come back, and blames no volume, once it has closed", func(ctx context.Context) {
+		Expect(r.Close(ctx)).To(Succeed())
+		Expect([]response{
+			web.post(ctx, "/v1/sessions", `{}`), web.post(ctx, session+"/turns", `{"text": "hi"}`),
+			web.get(ctx, "/v1/sessions"), web.get(ctx, session), web.get(ctx, session+"/events"),
+		}).To(HaveEach(beRefused(http.StatusServiceUnavailable, api.CodeShuttingDown)))
+	})
+
 	It("lists the models, and describes the context", func(ctx context.Context) {
 		Expect(decoded[api.List[api.Model]](web.get(ctx, "/v1/models"), http.StatusOK).Items).To(Equal([]api.Model{
 			{ID: "test/any", ContextWindow: 128_000, Default: true}, {ID: "test/small", ContextWindow: 4000},

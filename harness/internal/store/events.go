@@ -48,7 +48,7 @@ func (s *Store) Append(ctx context.Context, session int64, records []Record) err
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false) // A call's input goes back to the model as the model wrote it.
 		if err := encoder.Encode(record); err != nil {
-			return explain(err)
+			return s.explain(err)
 		}
 		encoded[i] = text.String()
 	}

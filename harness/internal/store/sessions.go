@@ -64,7 +64,7 @@ func (s *Store) writeSession(ctx context.Context, query string, args ...any) (se
 // Session returns one session.
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
 	session, err := scanSession(s.selectSession.QueryRowContext(context.WithoutCancel(ctx), id).Scan)
-	return session, explain(err)
+	return session, s.explain(err)
 }
 
 // Sessions returns at most limit sessions whose number is below before, newest first.
@@ -81,16 +81,16 @@ func (s *Store) OpenSessions(ctx context.Context) ([]Session, error) {
 func query[T any](ctx context.Context, s *Store, scan func(func(...any) error) (T, error), text string, args ...any) ([]T, error) {
 	rows, err := s.reader.QueryContext(ctx, text, args...)
 	if err != nil {
-		return nil, explain(err)
+		return nil, s.explain(err)
 	}
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		one, err := scan(rows.Scan)
 		if err != nil {
-			return nil, explain(err)
+			return nil, s.explain(err)
 		}
 		all = append(all, one)
 	}
-	return all, explain(rows.Err())
+	return all, s.explain(rows.Err())
 }

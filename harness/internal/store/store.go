@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
@@ -30,6 +31,7 @@ type Store struct {
 	writer  *sql.DB
 	reader  *sql.DB
 	batches batches
+	closed  atomic.Bool
 	// These run in every turn, where parsing them anew would cost as much as the sync does.
 	insertEvent, advanceSession, selectSession *sql.Stmt
 }
@@ -89,6 +91,7 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 
 // Close closes the database and unlocks the directory.
 func (s *Store) Close() error {
+	s.closed.Store(true)
 	var errs []error
 	for _, db := range []*sql.DB{s.reader, s.writer} {
 		if db != nil {
@@ -103,22 +106,25 @@ func (s *Store) write(ctx context.Context, fn func(context.Context, *sql.Tx) err
 	ctx = context.WithoutCancel(ctx)
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return explain(err)
+		return s.explain(err)
 	}
 	if err := fn(ctx, tx); err != nil {
 		_ = tx.Rollback() // SQLite has already rolled back after some errors; the first one is the cause.
-		return explain(err)
+		return s.explain(err)
 	}
-	return explain(tx.Commit())
+	return s.explain(tx.Commit())
 }
 
 // explain turns an error of the database into one for the user.
-func explain(err error) error {
+func (s *Store) explain(err error) error {
 	if _, shown := errors.AsType[*api.Error](err); err == nil || shown {
 		return err
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return api.CodeNotFound.Errorf("there is no such session")
+	}
+	if s.closed.Load() { // Requests still arrive in the last moments of a stop.
+		return api.CodeShuttingDown.Errorf("the harness has stopped; try again shortly")
 	}
 	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == sqlite3.SQLITE_FULL {
 		return api.CodeStorageFull.Errorf("the data volume is full; free some space or grow it, then try again")
