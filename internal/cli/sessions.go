@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/oharness/oharness-operator/harness/api"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -16,7 +18,11 @@ func (a *app) sessionsCommand() *cobra.Command {
 		}
 		rows := [][]string{{"ID", "STATE", "UPDATED", "TITLE"}}
 		for cursor := ""; cursor != "" || len(rows) == 1; {
-			page, err := c.Sessions(ctx, cursor)
+			var page api.List[api.Session]
+			err := a.patiently(ctx, func() (err error) {
+				page, err = c.Sessions(ctx, cursor)
+				return err
+			})
 			if err != nil {
 				return err
 			} else if len(page.Items) == 0 {

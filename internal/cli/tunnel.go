@@ -10,10 +10,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
@@ -21,6 +24,9 @@ import (
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
+
+// podPeriod is how often a forward looks whether its pod is still there.
+const podPeriod = 2 * time.Second
 
 // tunnel reaches whichever pod a Harness has now. It is a port-forward because the API server's proxy drops the
 // Authorization header. Its forwards end with their pod, or with the process.
@@ -70,12 +76,21 @@ func (t *tunnel) forward(ctx context.Context, pod *corev1.Pod) error {
 	}
 	dialer := portforward.NewFallbackDialerForStreaming(websocket, spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url),
 		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) })
+	ctx, end := context.WithCancel(ctx)
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{"127.0.0.1"}, []string{":" + strconv.Itoa(v1.APIPort)}, ready, io.Discard, io.Discard)
 	if err != nil {
+		end()
 		return err
 	}
-	go func() { ended <- forwarder.ForwardPorts() }()
+	go func() {
+		defer end()
+		ended <- forwarder.ForwardPorts()
+	}()
+	go func() {
+		defer end()
+		t.awaitGone(ctx, pod)
+	}()
 	select {
 	case err := <-ended:
 		if strings.Contains(fmt.Sprint(err), "is forbidden") {
@@ -89,4 +104,14 @@ func (t *tunnel) forward(ctx context.Context, pod *corev1.Pod) error {
 		t.pod, t.address, t.ended = pod.UID, "127.0.0.1:"+strconv.Itoa(int(ports[0].Local)), ended
 	}
 	return err
+}
+
+// awaitGone is needed because a node that dials a pod while its network is taken down says nothing for two minutes.
+// It polls, so that a user needs no right to watch pods.
+func (t *tunnel) awaitGone(ctx context.Context, pod *corev1.Pod) {
+	_ = wait.PollUntilContextCancel(ctx, podPeriod, false, func(ctx context.Context) (bool, error) {
+		var now corev1.Pod
+		err := t.kube.Get(ctx, client.ObjectKeyFromObject(pod), &now)
+		return apierrors.IsNotFound(err) || err == nil && now.UID != pod.UID, nil
+	})
 }
