@@ -49,9 +49,6 @@ func (c *conversation) resumeLatest(ctx context.Context) ([]api.Event, error) {
 	if err != nil || len(sessions.Items) == 0 {
 		return nil, err
 	}
-	if _, err := c.client.UpdateSession(ctx, sessions.Items[0].ID, c.settings); err != nil {
-		return nil, err
-	}
 	return c.resume(ctx, sessions.Items[0].ID)
 }
 

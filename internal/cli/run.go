@@ -40,14 +40,7 @@ func (a *app) converse(ctx context.Context, name string, f runFlags) (_ *convers
 	if c.client, err = a.connect(ctx, name); err != nil || f.session == "" {
 		return c, nil, err
 	}
-	err = a.patiently(ctx, func() error {
-		if _, err := c.client.UpdateSession(ctx, f.session, c.settings); err != nil {
-			return err
-		}
-		more, err := c.resume(ctx, f.session)
-		past = append(past, more...)
-		return err
-	})
+	past, err = c.resume(ctx, f.session)
 	return c, past, err
 }
 

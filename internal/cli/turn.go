@@ -22,18 +22,24 @@ type conversation struct {
 	settings api.SessionSettings
 }
 
-// resume joins a session, and returns its events so far.
-func (c *conversation) resume(ctx context.Context, id string) (events []api.Event, _ error) {
+// resume joins a session, gives it the settings, and returns its events so far.
+func (c *conversation) resume(ctx context.Context, id string) (events []api.Event, err error) {
 	c.session = id
-	for {
-		page, err := c.client.History(ctx, id, c.cursor)
-		if events = append(events, page.Items...); len(events) > 0 {
-			c.cursor = events[len(events)-1].ID
+	err = c.patiently(ctx, func() error {
+		if _, err := c.client.UpdateSession(ctx, id, c.settings); err != nil {
+			return err
 		}
-		if err != nil || page.Next == "" {
-			return events, err
+		for {
+			page, err := c.client.History(ctx, id, c.cursor)
+			if events = append(events, page.Items...); len(events) > 0 {
+				c.cursor = events[len(events)-1].ID
+			}
+			if err != nil || page.Next == "" {
+				return err
+			}
 		}
-	}
+	})
+	return events, err
 }
 
 // turn sends a prompt once and passes on its events, through broken connections and rollouts. With no text, it follows

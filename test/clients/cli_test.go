@@ -61,6 +61,7 @@ var _ = Describe("kubectl harness", func() {
 		said := output(0, strings.Join([]string{post, "y", post, "n", post, "/plugins", "/plan", post, "/plan off", "/model demo/scripted", "Hi"}, "\r\n"), "chat")
 		Expect(said).To(MatchRegexp(`(?s)"channel": "ops".*Allow\?.*Posted message 1.*denied it.*dismissed.*nobody .*failed: NotFound.*kit .*plan mode.*\* demo/scripted.*returned: Hi`))
 		Expect(output(0, "Again", "chat", "--continue")).To(MatchRegexp(`(?s)Posted message 1.*returned: Again`))
+		Expect(output(0, "More", "chat", "--session", must(agent.Sessions(bg, "")).Items[0].ID)).To(MatchRegexp(`(?s)returned: Again.*returned: More`))
 		Expect(must(agent.Sessions(bg, "")).Items).To(HaveLen(1))
 	})
 
