@@ -27,10 +27,11 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 
+# Results are not cached: some suites build our programs themselves, and go test does not see when those change.
 test: $(CONTROL_PLANE) $(MCP_REFERENCE_SERVER) ## Run the unit and envtest suites with the race detector
-	CGO_ENABLED=1 go test -race -vet=off -timeout 15m $(TEST_FLAGS) $(or $(RACE_ONLY),$(PKG))
+	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(or $(RACE_ONLY),$(PKG))
 ifdef RACE_ONLY
-	go test -vet=off -timeout 15m $(TEST_FLAGS) $$(go list $(PKG) | grep -vxF "$$(go list $(RACE_ONLY))")
+	go test -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $$(go list $(PKG) | grep -vxF "$$(go list $(RACE_ONLY))")
 endif
 
 browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
