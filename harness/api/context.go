@@ -15,6 +15,14 @@ type Context struct {
 	Bundles      []Bundle        `json:"bundles"`
 	Tools        []Tool          `json:"tools"`
 	Skills       []Skill         `json:"skills"`
+	// Warnings are the faults in spite of which the agent serves.
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Warning is a [report.Warning] with its message.
+type Warning struct {
+	Reason  report.WarningReason `json:"reason"`
+	Message string               `json:"message"`
 }
 
 // Bundle is a folder of skills and instructions. Nothing in it is executed.

@@ -1,5 +1,5 @@
 // Package report describes what a harness says of itself: at /status while it runs, and in its termination message
-// when it could not start. A report holds ids and fixed words only, never text that a plugin wrote.
+// when it could not start. A report holds names and fixed words only, never text that a plugin wrote.
 package report
 
 import (
@@ -22,6 +22,8 @@ type Report struct {
 	Omitted int `json:"omitted,omitempty"`
 	// ProjectSetsPlugins says that the project's files tried to add or configure plugins, which was ignored.
 	ProjectSetsPlugins bool `json:"projectSetsPlugins,omitempty"`
+	// Warnings are the faults in spite of which the harness serves, the gravest first. A termination message has none.
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 // Plugin is the state of one plugin.
@@ -106,6 +108,7 @@ const maxTerminationMessage = 2048
 // TerminationMessage encodes the report as valid JSON of at most 2 KiB. Failed plugins come first, the required ones
 // ahead of the others, and those that do not fit are counted in Omitted.
 func (r Report) TerminationMessage() []byte {
+	r.Warnings = nil
 	r.Plugins = append([]Plugin{}, r.Plugins...)
 	slices.SortStableFunc(r.Plugins, func(a, b Plugin) int { return b.urgency() - a.urgency() })
 	for {
