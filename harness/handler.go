@@ -10,11 +10,12 @@ import (
 
 // HandlerOptions configures [Harness.Handler].
 type HandlerOptions struct {
-	// Token returns the bearer token that requests must carry. It is called for each request, and an empty token admits
-	// nobody. Without the function there is no token, and only requests addressed to a loopback name are served.
+	// Token returns the bearer token that requests must carry. It is called, concurrently, throughout each request,
+	// so that a change also ends those under way. An empty token admits nobody. Without the function there is no token,
+	// and only requests addressed to a loopback name are served.
 	Token func() string
 	// Hosts are the names under which a browser may reach a harness that has a token, beside localhost, IP addresses and
-	// a cluster's internal names. A request with the token itself is served under any name.
+	// a cluster's internal names. A request with the token itself is served under any name. A scheme or a port is ignored.
 	Hosts []string
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/internal/webhost"
 )
 
 const maxUser = 128
@@ -42,11 +43,19 @@ func (g *guard) ownOrigin(next http.Handler) http.Handler {
 			return api.CodeForbidden.Errorf("requests from pages of another origin are refused")
 		}
 		if !g.ownName(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasToken(r) {
-			return api.CodeForbidden.Errorf("under this host name, the harness answers only requests that carry its token")
+			return g.foreignNameError()
 		}
 		next.ServeHTTP(w, r)
 		return nil
 	})
+}
+
+func (g *guard) foreignNameError() error {
+	if g.Token == nil {
+		return api.CodeForbidden.Errorf("this harness has no token, and so answers only to localhost; see --token-file")
+	}
+	return api.CodeForbidden.Errorf(
+		"under this host name, the harness answers only requests that carry its token; see --web-host")
 }
 
 func (g *guard) ownName(name string) bool {
@@ -55,7 +64,8 @@ func (g *guard) ownName(name string) bool {
 		return true
 	}
 	internal := address.IsValid() || !strings.Contains(name, ".") || strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
-	return g.Token != nil && (internal || slices.ContainsFunc(g.Hosts, func(host string) bool { return strings.EqualFold(host, name) }))
+	listed := slices.ContainsFunc(g.Hosts, func(host string) bool { return webhost.Name(host) == name })
+	return g.Token != nil && (internal || listed)
 }
 
 func bearerOf(r *http.Request) string {
@@ -74,14 +84,19 @@ func (g *guard) hasToken(r *http.Request) bool {
 	return wanted != "" && subtle.ConstantTimeCompare(givenSum[:], wantedSum[:]) == 1
 }
 
-// authenticated admits a request, and notes who made it.
+// authenticated admits a request for as long as its credential is good, and notes who made it.
 func (g *guard) authenticated(next http.Handler) http.Handler {
 	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
 		principal, err := g.identify(r)
-		if err == nil {
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), principalKey{}, principal)))
+		if err != nil {
+			return err
 		}
-		return err
+		stillIdentified := func() bool {
+			_, err := g.identify(r)
+			return err == nil
+		}
+		identified := r.WithContext(context.WithValue(r.Context(), principalKey{}, principal))
+		return whileAdmitted(stillIdentified, next, w, identified)
 	})
 }
 

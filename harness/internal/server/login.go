@@ -27,6 +27,8 @@ const (
 type ticket struct {
 	code, principal string
 	issued          time.Time
+	// tokenSum ties the ticket to the token that asked for it.
+	tokenSum [sha256.Size]byte
 }
 
 type tickets struct {
@@ -35,23 +37,28 @@ type tickets struct {
 }
 
 func (g *guard) issueTicket(w http.ResponseWriter, r *http.Request) error {
-	if g.Token != nil && !g.hasToken(r) {
-		return api.CodeForbidden.Errorf("a ticket takes the token itself")
+	var token string
+	if g.Token != nil {
+		if !g.hasToken(r) {
+			return api.CodeForbidden.Errorf("a ticket takes the token itself")
+		}
+		token = bearerOf(r)
 	}
-	issued := ticket{rand.Text(), principalOf(r), time.Now()}
+	issued := ticket{rand.Text(), principalOf(r), time.Now(), sha256.Sum256([]byte(token))}
 	g.tickets.mu.Lock()
 	g.tickets.open = append(g.tickets.open[max(len(g.tickets.open)-maxTickets+1, 0):], issued)
 	g.tickets.mu.Unlock()
 	return reply(w, http.StatusCreated, api.Ticket{Code: issued.code}, nil)
 }
 
-func (t *tickets) redeem(code string) (principal string, ok bool) {
+func (t *tickets) redeem(code, token string) (principal string, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open = slices.DeleteFunc(t.open, func(open ticket) bool {
 		matches := hmac.Equal([]byte(open.code), []byte(code))
 		if matches {
-			principal, ok = open.principal, time.Since(open.issued) < ticketLife
+			principal = open.principal
+			ok = time.Since(open.issued) < ticketLife && open.tokenSum == sha256.Sum256([]byte(token))
 		}
 		return matches
 	})
@@ -63,7 +70,11 @@ func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	principal, ok := g.tickets.redeem(given.Code)
+	var token string
+	if g.Token != nil {
+		token = g.Token()
+	}
+	principal, ok := g.tickets.redeem(given.Code, token)
 	if !ok {
 		return api.CodeUnauthorized.Errorf("this link has been used or has expired")
 	}
@@ -72,7 +83,7 @@ func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
 	}
 	if g.Token != nil {
 		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", time.Now().Add(keyLife).Unix(), principal))
-		key.Key = claims + "." + sign(g.Token(), claims)
+		key.Key = claims + "." + sign(token, claims)
 	}
 	return reply(w, http.StatusOK, key, nil)
 }

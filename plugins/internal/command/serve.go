@@ -10,6 +10,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/report"
+	"github.com/oharness/oharness-operator/internal/webhost"
 )
 
 type serveFlags struct {
@@ -32,12 +33,14 @@ func (p *process) serveCommand() *cobra.Command {
 	flags.StringVar(&f.statusListen, "status-listen", "127.0.0.1:8081", "address of /healthz, /readyz, /status and /metrics")
 	flags.StringVar(&f.dataDir, "data-dir", "", "directory for sessions and plugin data (default: data in the home directory)")
 	flags.StringVar(&f.tokenFile, "token-file", "", "file with the API's bearer token; a change applies at once")
-	flags.StringSliceVar(&f.hosts, "web-host", nil, "public name under which browsers reach the web chat; needs --token-file")
+	flags.StringSliceVar(&f.hosts, "web-host", nil,
+		"public name or URL under which browsers reach the web chat; needs --token-file")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute, "how long running turns may take to finish at shutdown")
 	return cmd
 }
 
 func (p *process) serve(ctx context.Context, f serveFlags) error {
+	p.warnOfIgnoredHosts(f)
 	status := newStatus(p.revision)
 	ports, err := openPorts(ctx, f, p.log)
 	if err != nil {
@@ -73,6 +76,18 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 		p.log.Warn("interrupting the turns that outlasted the drain")
 	}
 	return errors.Join(err, h.Close(ctx))
+}
+
+// warnOfIgnoredHosts only warns, because such a harness still serves localhost.
+func (p *process) warnOfIgnoredHosts(f serveFlags) {
+	if len(f.hosts) > 0 && f.tokenFile == "" {
+		p.log.Warn("--web-host is ignored without --token-file; only localhost is served")
+	}
+	for _, host := range f.hosts {
+		if webhost.Name(host) == "" {
+			p.log.Warn("a value of --web-host is ignored; give one name in ASCII, such as chat.example.com", "value", host)
+		}
+	}
 }
 
 func (p *process) start(ctx context.Context, f serveFlags) (*harness.Harness, error) {
