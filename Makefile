@@ -7,6 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
+BENCH ?= harness growth memory fleet
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
@@ -37,9 +38,10 @@ endif
 browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
 
-bench: build images $(CONTROL_PLANE) ## Measure the harness and the operator; BENCH selects harness, growth or fleet
+bench: $(if $(filter harness,$(BENCH)),images) $(if $(filter fleet,$(BENCH)),$(CONTROL_PLANE))
+bench: build ## Measure the harness and the operator; BENCH selects harness, growth, memory or fleet
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
-	bin/tools/bench $(or $(BENCH),harness growth fleet)
+	bin/tools/bench $(BENCH)
 
 # golangci-lint caches findings by a file's content but keeps its absolute path in them. Replayed in another checkout, or in this
 # one after a move, they escape the exclusions and nolint comments. So each location has a cache of its own.

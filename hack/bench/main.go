@@ -28,10 +28,13 @@ func main() {
 	// The data lies beside the programs, and not in a temporary directory that may be in memory, where a sync is free.
 	dir := must(filepath.Abs(must(os.MkdirTemp("bin", "bench-"))))
 	defer os.RemoveAll(dir)
+	parts := map[string]func(context.Context, string){
+		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
+	}
 	for _, part := range os.Args[1:] {
-		measure, ok := map[string]func(context.Context, string){"harness": measureHarness, "growth": measureGrowth, "fleet": measureFleet}[part]
+		measure, ok := parts[part]
 		if !ok {
-			log.Panicf(`%q is not "harness", "growth" or "fleet"`, part)
+			log.Panicf(`%q is not "harness", "growth", "memory" or "fleet"`, part)
 		}
 		measure(ctx, dir)
 	}
