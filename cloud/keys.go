@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 const (
@@ -21,6 +22,8 @@ const (
 	keysLast = 10 * time.Minute
 	// keysRest is the least time between two fetches, so that bad tokens cannot flood the issuer.
 	keysRest = 5 * time.Second
+
+	maxKeySet = 1 << 20
 )
 
 type fetchedKeys struct {
@@ -72,16 +75,30 @@ func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	var set jose.JSONWebKeySet
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&set) // An error page has no keys.
-	keys := &oidc.StaticKeySet{}
-	for _, key := range set.Keys {
-		if key.IsPublic() {
-			keys.PublicKeys = append(keys.PublicKeys, key.Key)
-		}
+	data, err := limit.Read(response.Body, maxKeySet)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", v.JWKSURL, err)
 	}
+	keys := publicKeysIn(data)
 	if len(keys.PublicKeys) == 0 {
 		return nil, fmt.Errorf("%s gave HTTP %d and no public key; a Supabase project on HS256 has none", v.JWKSURL, response.StatusCode)
 	}
 	return keys, nil
+}
+
+// publicKeysIn passes over each key that it cannot use, as RFC 7517 asks.
+func publicKeysIn(data []byte) *oidc.StaticKeySet {
+	var set struct {
+		Keys []json.RawMessage `json:"keys"`
+	}
+	_ = json.Unmarshal(data, &set) // An error page has no keys.
+	keys := &oidc.StaticKeySet{}
+	for _, encoded := range set.Keys {
+		var key jose.JSONWebKey
+		err := key.UnmarshalJSON(encoded)
+		if err == nil && key.IsPublic() {
+			keys.PublicKeys = append(keys.PublicKeys, key.Key)
+		}
+	}
+	return keys
 }
