@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/oharness/oharness-operator/cloud/composio"
@@ -91,7 +90,7 @@ func (g *Gateway) execute(ctx context.Context, who caller, request wire.Executio
 	}
 	result, err := g.service.Execute(ctx, who.user, s.account, allowed, request.Arguments)
 	g.log.InfoContext(ctx, "executed", "user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
-	if answered, ok := errors.AsType[*composio.Error](err); errors.Is(err, composio.ErrNoReply) || ok && answered.Status == http.StatusGatewayTimeout {
+	if errors.Is(err, composio.ErrNoReply) {
 		err = refusal(wire.CodeOutcomeUnknown, "%v", err)
 	}
 	return wire.Result(result), err

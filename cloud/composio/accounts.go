@@ -96,24 +96,3 @@ func (c *Client) Link(ctx context.Context, user string, app App) (address string
 	}
 	return link.URL, link.Expires, err
 }
-
-// Result is the outcome of an execution. A failure of the app itself, its rate limit included, is a result.
-type Result struct {
-	Successful bool            `json:"successful"`
-	Data       json.RawMessage `json:"data"`
-	Error      string          `json:"error"`
-}
-
-// Execute runs a tool once, at the version of its schema. Composio has no idempotency key, so nothing may repeat it.
-func (c *Client) Execute(ctx context.Context, user, accountID string, tool Tool, arguments json.RawMessage) (Result, error) {
-	body, err := json.Marshal(struct {
-		Arguments json.RawMessage `json:"arguments"`
-		Account   string          `json:"connected_account_id"`
-		User      string          `json:"user_id"`
-		Version   string          `json:"version"`
-	}{arguments, accountID, user, tool.Version})
-	if err != nil {
-		return Result{}, err
-	}
-	return send[Result](ctx, c, ExecuteTimeout, http.MethodPost, "/tools/execute/"+url.PathEscape(tool.Slug), body)
-}

@@ -9,12 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
@@ -96,7 +96,7 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 		return reply, ErrNoReply
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	data, err := limit.Read(response.Body, maxReply)
 	data = bytes.ReplaceAll(data, []byte(c.key), []byte("[redacted]"))
 	if response.StatusCode >= http.StatusMultipleChoices {
 		var refusal struct {
@@ -104,6 +104,9 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 		}
 		_ = json.Unmarshal(data, &refusal) // Errors have several shapes, and some no slug.
 		return reply, &Error{Status: response.StatusCode, Slug: refusal.Error.Slug}
+	}
+	if errors.Is(err, limit.ErrTooLarge) {
+		return reply, fmt.Errorf("%w: it is %w", ErrNoReply, err)
 	}
 	if err != nil || json.Unmarshal(data, &reply) != nil {
 		return reply, ErrNoReply

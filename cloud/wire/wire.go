@@ -82,7 +82,7 @@ func (e *Error) Error() string { return e.Message }
 // Code tells errors apart.
 type Code string
 
-// The codes. With any but CodeProviderError and CodeOutcomeUnknown, nothing was executed.
+// The codes. With any but CodeOutcomeUnknown, nothing was executed.
 const (
 	CodeInvalidRequest     Code = "invalid_request"
 	CodeUnauthorized       Code = "unauthorized"

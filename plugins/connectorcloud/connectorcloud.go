@@ -61,8 +61,17 @@ type executeInput struct {
 
 func (in executeInput) Subject() string { return in.App + "/" + in.Tool }
 
+// executeReply tells a failure from a reply that is no result at all.
+type executeReply struct {
+	wire.Result
+	Successful *bool `json:"successful"`
+}
+
 func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInput) (string, error) {
-	result, err := gateway.Post[wire.Result](ctx, c.cloud, wire.PathExecute, wire.Execution(in))
+	result, err := gateway.Post[executeReply](ctx, c.cloud, wire.PathExecute, wire.Execution(in))
+	if err == nil && result.Successful == nil {
+		err = gateway.ErrNoReply
+	}
 	switch {
 	case errors.Is(err, gateway.ErrNoReply), gateway.CodeOf(err) == wire.CodeOutcomeUnknown:
 		return "", fmt.Errorf("outcome unknown: %w. The tool may have run, and was not tried again; check before repeating it", err)
@@ -70,7 +79,7 @@ func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInpu
 		return c.connectInstead(ctx, ask, in.App, err)
 	case err != nil:
 		return "", c.explain(err)
-	case !result.Successful:
+	case !*result.Successful:
 		return "", fmt.Errorf("%s reported a failure: %s", in.App, cmp.Or(result.Error, string(result.Data)))
 	}
 	return string(result.Data), nil

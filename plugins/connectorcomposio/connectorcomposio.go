@@ -91,7 +91,7 @@ func (c *client) offer(app composio.App, tool composio.Tool) plugin.Tool {
 			}
 			result, err := c.service.Execute(ctx, c.user, account, tool, call.Input)
 			if errors.Is(err, composio.ErrNoReply) {
-				err = fmt.Errorf("outcome unknown: %w; check before repeating the call", err)
+				err = fmt.Errorf("outcome unknown: %w. The tool may have run; check before repeating it", err)
 			} else if err == nil && !result.Successful {
 				err = fmt.Errorf("%s reported a failure: %s", app.Slug, result.Error)
 			}

@@ -9,12 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
@@ -79,16 +79,38 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 		return reply, ErrNoReply
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	data, err := limit.Read(response.Body, maxReply)
+	if errors.Is(err, limit.ErrTooLarge) {
+		return reply, fmt.Errorf("%w: it is %w", ErrNoReply, err)
+	}
 	data = bytes.ReplaceAll(data, []byte(token), []byte("[redacted]"))
 	if err == nil && response.StatusCode == http.StatusOK && json.Unmarshal(data, &reply) == nil {
 		return reply, nil
 	}
 	var refusal wire.ErrorReply
-	if json.Unmarshal(data, &refusal) == nil && refusal.Error != nil && refusal.Error.Code != "" {
+	if json.Unmarshal(data, &refusal) == nil && isRefusal(response.StatusCode, refusal.Error) {
 		return reply, refusal.Error
 	}
 	return reply, fmt.Errorf("%w (HTTP %d)", ErrNoReply, response.StatusCode)
+}
+
+// isRefusal tells what the gateway says of a request from the failure of a proxy, which may have passed it on.
+func isRefusal(status int, refusal *wire.Error) bool {
+	if refusal == nil || refusal.Code == "" {
+		return false
+	}
+	switch status {
+	case http.StatusBadGateway:
+		return refusal.Code == wire.CodeProviderError
+	case http.StatusServiceUnavailable:
+		return refusal.Code == wire.CodeUnavailable
+	case http.StatusGatewayTimeout:
+		return refusal.Code == wire.CodeOutcomeUnknown
+	case http.StatusRequestTimeout:
+		return false
+	default:
+		return status >= http.StatusBadRequest && status < http.StatusInternalServerError
+	}
 }
 
 // CodeOf returns the code of a refusal, or "" for any other error.
