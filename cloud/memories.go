@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/internal/durable"
@@ -24,6 +25,8 @@ type memories struct {
 	dir     string
 	lock    *flock.Flock
 	writing sync.Mutex
+	// written has the revision that this process last wrote, by user.
+	written *lru.Cache[string, string]
 }
 
 type memoryFile struct {
@@ -32,7 +35,11 @@ type memoryFile struct {
 }
 
 func openMemories(dir string) (*memories, error) {
-	m := &memories{dir: filepath.Join(dir, "memory"), lock: flock.New(filepath.Join(dir, "lock"))}
+	written, err := lru.New[string, string](limitedUsers)
+	if err != nil {
+		return nil, err
+	}
+	m := &memories{dir: filepath.Join(dir, "memory"), lock: flock.New(filepath.Join(dir, "lock")), written: written}
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -62,6 +69,9 @@ func (m *memories) get(_ context.Context, who caller, request wire.MemoryRequest
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return wire.Memory{}, storageFault(err)
 	}
+	if len(file.Lineage) == 0 && file.Revision != "" {
+		file.Lineage = []string{file.Revision}
+	}
 	if request.Revision == file.Revision {
 		file.Notes = nil
 	}
@@ -82,10 +92,14 @@ func (m *memories) put(ctx context.Context, who caller, request wire.MemoryReque
 	} else if memory.Revision != request.Revision {
 		return memory, refusal(wire.CodeConflict, "the memory has changed since it was read")
 	}
-	memory.Store, memory.Revision, memory.Notes = cmp.Or(memory.Store, rand.Text()), rand.Text(), request.Notes
+	memory.Store = cmp.Or(memory.Store, rand.Text())
+	memory.Notes = request.Notes
+	lastWritten, _ := m.written.Get(who.user)
+	advance(&memory, lastWritten)
 	if err := durable.WriteJSON(m.pathOf(who), memoryFile{Version: 1, Memory: memory}); err != nil {
 		return memory, storageFault(err)
 	}
+	m.written.Add(who.user, memory.Revision)
 	memory.Notes = nil
 	return memory, nil
 }

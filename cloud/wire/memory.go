@@ -28,7 +28,10 @@ type Memory struct {
 	// been lost and not deleted.
 	Store    string `json:"store"`
 	Revision string `json:"revision"`
-	Notes    Notes  `json:"notes,omitzero"`
+	// Lineage has the last revision of each run of writes that led to this memory, and ends with Revision. A harness
+	// whose own revision is not part of it knows that the gateway has been restored from a backup.
+	Lineage []string `json:"lineage,omitempty"`
+	Notes   Notes    `json:"notes,omitzero"`
 }
 
 // The limits of one user's memory.

@@ -75,7 +75,16 @@ type input struct {
 
 func (in input) Subject() string { return in.Action + "/" + in.Name }
 
-func (m *memory) use(_ context.Context, in input) (string, error) {
+func (in input) note() wire.Note {
+	return wire.Note{
+		Description: strings.Join(strings.Fields(in.Description), " "),
+		Text:        strings.ReplaceAll(in.Text, "\r\n", "\n"),
+	}
+}
+
+func (m *memory) use(_ context.Context, in input) (string, error) { return m.perform(in, always) }
+
+func (m *memory) perform(in input, check precondition) (string, error) {
 	if in.Action != actionRead {
 		defer m.syncer.wake()
 	}
@@ -87,10 +96,9 @@ func (m *memory) use(_ context.Context, in input) (string, error) {
 		}
 		return note.Text, nil
 	case actionSave:
-		note := wire.Note{Description: strings.Join(strings.Fields(in.Description), " "), Text: strings.ReplaceAll(in.Text, "\r\n", "\n")}
-		return "Saved.", m.save(in.Name, note)
+		return "Saved.", m.save(in.Name, in.note(), check)
 	case actionDelete:
-		return "Deleted.", m.delete(in.Name)
+		return "Deleted.", m.delete(in.Name, check)
 	default:
 		return "", &plugin.InputError{Message: `the action is "read", "save" or "delete"`}
 	}

@@ -11,7 +11,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const actionAdd = "add"
+const (
+	actionAdd = "add"
+	// fieldVersion is the hidden field that says which text of a note a form was made for.
+	fieldVersion = "version"
+)
 
 func (m *memory) view(context.Context) (plugin.PageView, error) {
 	notes := m.read().Notes
@@ -21,9 +25,10 @@ func (m *memory) view(context.Context) (plugin.PageView, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		named := plugin.PageField{Name: "name", Value: name, Hidden: true}
+		version := plugin.PageField{Name: fieldVersion, Value: digestOf(notes[name]), Hidden: true}
 		sections = append(sections, plugin.PageSection{Title: name, Forms: []plugin.PageForm{
-			{Action: actionSave, Label: "Save", Fields: fieldsOf(named, notes[name])},
-			{Action: actionDelete, Label: "Delete", Fields: []plugin.PageField{named}},
+			{Action: actionSave, Label: "Save", Fields: append(fieldsOf(named, notes[name]), version)},
+			{Action: actionDelete, Label: "Delete", Fields: []plugin.PageField{named, version}},
 		}})
 	}
 	return plugin.PageView{Sections: append(sections, plugin.PageSection{Title: "New note", Forms: []plugin.PageForm{
@@ -39,18 +44,51 @@ func fieldsOf(name plugin.PageField, note wire.Note) []plugin.PageField {
 	}
 }
 
-func (m *memory) act(ctx context.Context, action plugin.PageAction) error {
+func (m *memory) act(_ context.Context, action plugin.PageAction) error {
 	if action.Name == actionRejoin && m.syncer != nil {
 		return m.syncer.rejoin()
 	}
 	values := action.Values
 	in := input{Action: action.Name, Name: strings.TrimSpace(values["name"]), Description: values["description"], Text: values["text"]}
+	check := unchangedSince(values[fieldVersion], in)
 	if action.Name == actionAdd {
-		if _, taken := m.read().Notes[in.Name]; taken {
-			return &plugin.InputError{Message: fmt.Sprintf("there already is a memory %q; change it, or choose another name", in.Name)}
-		}
 		in.Action = actionSave
+		check = unused(in.Name)
 	}
-	_, err := m.use(ctx, in)
+	_, err := m.perform(in, check)
 	return err
+}
+
+func unused(name string) precondition {
+	return func(current wire.Note) error {
+		if current == (wire.Note{}) {
+			return nil
+		}
+		return refusal("there already is a memory %q; change it, or choose another name", name)
+	}
+}
+
+// unchangedSince refuses a form that shows another note than there is now. A client that sends no version passes.
+func unchangedSince(version string, in input) precondition {
+	return func(current wire.Note) error {
+		switch {
+		case version == "" || version == digestOf(current):
+			return nil
+		case in.Action == actionDelete:
+			return refusal("the memory %q has changed since this page was opened, so it was not deleted; "+
+				"reload the page to see it", in.Name)
+		case current == (wire.Note{}):
+			return refusal("the memory %q has been deleted since this page was opened, so nothing was saved; "+
+				"to keep your text, add it as a new note", in.Name)
+		case current == in.note():
+			return nil
+		default:
+			return refusal("the memory %q has changed since this page was opened, so nothing was saved; "+
+				"copy your text, and reload the page", in.Name)
+		}
+	}
+}
+
+func refusal(format, name string) error {
+	return &plugin.InputError{Message: fmt.Sprintf(format, name)}
 }

@@ -25,6 +25,8 @@ type contents struct {
 	Synced  synced     `json:"synced,omitzero"`
 }
 
+func (c contents) hasUnsent() bool { return !maps.Equal(digestsOf(c.Notes), c.Synced.Base) }
+
 // store keeps all notes in one file, which is replaced whole, so that a crash leaves the old or the new.
 type store struct {
 	path string
@@ -75,8 +77,16 @@ func (s *store) change(edit func(*contents) error) error {
 	return nil
 }
 
-func (s *store) save(name string, note wire.Note) error {
+// precondition may refuse a change, given the note that has the name now. That is the zero note if there is none.
+type precondition func(current wire.Note) error
+
+func always(wire.Note) error { return nil }
+
+func (s *store) save(name string, note wire.Note, check precondition) error {
 	return s.change(func(c *contents) error {
+		if err := check(c.Notes[name]); err != nil {
+			return err
+		}
 		c.Notes[name] = note
 		if err := c.Notes.Validate(); err != nil {
 			return &plugin.InputError{Message: err.Error()}
@@ -85,10 +95,14 @@ func (s *store) save(name string, note wire.Note) error {
 	})
 }
 
-func (s *store) delete(name string) error {
+func (s *store) delete(name string, check precondition) error {
 	return s.change(func(c *contents) error {
-		if _, ok := c.Notes[name]; !ok {
+		current, ok := c.Notes[name]
+		if !ok {
 			return unknown(name)
+		}
+		if err := check(current); err != nil {
+			return err
 		}
 		delete(c.Notes, name)
 		return nil

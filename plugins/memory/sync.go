@@ -27,14 +27,6 @@ const (
 
 var errOtherLogin = errors.New("these notes were synced with another login, and are not sent to this one")
 
-// synced is what both sides last agreed on.
-type synced struct {
-	// Owner is the gateway's origin and the verified user.
-	Owner string  `json:"owner"`
-	Store string  `json:"store"`
-	Base  digests `json:"base"`
-}
-
 // syncer keeps the notes in step with a gateway, in the background. Local memory never waits for it.
 type syncer struct {
 	cloud   *gateway.Client
@@ -61,7 +53,8 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer
 			worker.Wait()
 			ctx, cancel := context.WithTimeout(ctx, lastSync)
 			defer cancel()
-			if s.flush(ctx) != nil {
+			err := s.flush(ctx)
+			if err != nil && notes.read().hasUnsent() {
 				s.log.Warn("the last changes to memory were not synced")
 			}
 			return nil
@@ -90,9 +83,10 @@ func (s *syncer) work(ctx context.Context) {
 	}
 }
 
-// flush sends what is unsent. No later attempt follows, so it starts over when another write has got in between.
+// flush sends what is unsent, and what the gateway has lost since the last sync. No later attempt follows, so it
+// starts over when another write has got in between.
 func (s *syncer) flush(ctx context.Context) error {
-	if now := s.store.read(); maps.Equal(digestsOf(now.Notes), now.Synced.Base) {
+	if now := s.store.read(); len(now.Notes) == 0 && !now.hasUnsent() {
 		return nil
 	}
 	for {
@@ -125,31 +119,38 @@ func (s *syncer) once(ctx context.Context) error {
 	if remote.Revision == s.remote.Revision {
 		remote.Notes = s.remote.Notes
 	}
-	owner := cloud.Origin() + " " + remote.User
-	if err := s.claim(owner); err != nil {
+	if err := s.claim(cloud.Origin() + " " + remote.User); err != nil {
 		return err
 	}
 	local := s.store.read()
-	base := local.Synced.Base
-	if local.Synced.Store != remote.Store {
-		base = nil
-	}
-	merged := merge(base, local.Notes, remote.Notes)
+	merged := merge(local.Synced.baseFor(remote), local.Notes, remote.Notes)
 	if err := merged.Validate(); err != nil {
 		return err
 	}
 	if !maps.Equal(merged, remote.Notes) {
-		if remote, err = gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryPut, wire.MemoryRequest{Revision: remote.Revision, Notes: merged}); err != nil {
+		restored := local.Synced.Revision != "" && !local.Synced.leadsTo(remote)
+		put := wire.MemoryRequest{Revision: remote.Revision, Notes: merged}
+		remote, err = gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryPut, put)
+		if err != nil {
 			return err
 		}
+		if restored {
+			s.log.WarnContext(ctx, "the gateway had lost changes to memory, as after a restore; they were sent again")
+		}
 	}
-	s.remote, s.remote.Notes = remote, merged
-	agreed := synced{Owner: owner, Store: remote.Store, Base: digestsOf(merged)}
-	if maps.Equal(merged, local.Notes) && maps.Equal(agreed.Base, base) {
+	remote.Notes = merged
+	s.remote = remote
+	return s.settle(local, remote)
+}
+
+// settle records that both sides hold a memory, which was merged from local as it was then.
+func (s *syncer) settle(local contents, agreed wire.Memory) error {
+	if local.Synced.Revision == agreed.Revision && maps.Equal(local.Notes, agreed.Notes) {
 		return nil
 	}
 	return s.store.change(func(now *contents) error {
-		now.Notes, now.Synced = merge(digestsOf(local.Notes), now.Notes, merged), agreed // Notes may have changed meanwhile.
+		now.Notes = merge(digestsOf(local.Notes), now.Notes, agreed.Notes) // Notes may have changed meanwhile.
+		now.Synced = local.Synced.after(agreed)
 		return nil
 	})
 }
