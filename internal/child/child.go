@@ -17,6 +17,9 @@ import (
 // maxLogLine is where a line of the child's log is cut.
 const maxLogLine = 4096
 
+// lastWords is how long a child that has closed its input has to say why, and to exit.
+const lastWords = time.Second
+
 // inherited is all that a child gets of our environment: what it needs to run and to reach the network.
 var inherited = []string{
 	"PATH", "HOME", "TMPDIR", "LANG", "TZ", "SSL_CERT_DIR", "SSL_CERT_FILE",
@@ -36,11 +39,14 @@ type Command struct {
 
 // Process is a running child.
 type Process struct {
+	// Stdin never blocks. A child that has closed its end is killed, since nothing can reach it any more.
 	Stdin  io.WriteCloser
 	Stdout io.ReadCloser
 	// Exited is closed when the child has exited, and its group has been killed.
 	Exited chan struct{}
 
+	input   *input
+	feeding sync.WaitGroup
 	stderr  io.Closer
 	logging sync.WaitGroup
 	process *os.Process
@@ -62,7 +68,8 @@ func (c Command) Start() (*Process, error) {
 	stderr, theirErr, errErr := os.Pipe()
 	defer closeAll(theirIn, theirOut, theirErr)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
-	p := &Process{Stdin: stdin, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
+	in := newInput(stdin)
+	p := &Process{Stdin: in, input: in, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
 	err := errors.Join(errIn, errOut, errErr)
 	if err == nil {
 		started := make(chan error)
@@ -74,6 +81,11 @@ func (c Command) Start() (*Process, error) {
 		return nil, err
 	}
 	p.logging.Go(func() { logLines(stderr, c.Log) })
+	p.feeding.Go(func() {
+		if err := in.feed(); errors.Is(err, syscall.EPIPE) {
+			p.killAfter(lastWords)
+		}
+	})
 	return p, nil
 }
 
@@ -107,16 +119,22 @@ func logLines(from io.Reader, log func(string)) {
 // Stop closes the child's input, gives it that long to exit, and kills it with its group.
 func (p *Process) Stop(grace time.Duration) {
 	closeAll(p.Stdin)
+	p.killAfter(grace)
+	// A process that has left the group may still hold the pipes.
+	closeAll(p.input.pipe)
+	p.feeding.Wait()
+	defer time.AfterFunc(100*time.Millisecond, func() { closeAll(p.stderr) }).Stop()
+	p.logging.Wait()
+	closeAll(p.Stdout, p.stderr)
+}
+
+func (p *Process) killAfter(grace time.Duration) {
 	select {
 	case <-p.Exited:
 	case <-time.After(grace):
 		_ = p.process.Kill()
 		<-p.Exited
 	}
-	// A process that has left the group may still hold the pipe.
-	defer time.AfterFunc(100*time.Millisecond, func() { closeAll(p.stderr) }).Stop()
-	p.logging.Wait()
-	closeAll(p.Stdout, p.stderr)
 }
 
 func closeAll(files ...io.Closer) {

@@ -77,7 +77,7 @@ func (s *server) tools(ctx context.Context) (tools []plugin.Tool, _ error) {
 	seen, listed := map[string]bool{}, 0
 	for tool, err := range session.Tools(ctx, nil) {
 		if listed++; err != nil || listed > maxListed {
-			return nil, cmp.Or(err, errors.New("its list of tools has no end"))
+			return nil, cmp.Or(err, fmt.Errorf("it lists more than the limit of %d tools", maxListed))
 		}
 		if seen[tool.Name] || !s.allows(tool.Name) {
 			continue
@@ -112,6 +112,11 @@ func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (
 	ctx, cancel := context.WithTimeout(ctx, s.callTimeout)
 	defer cancel()
 	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: input})
+	if errors.Is(err, context.DeadlineExceeded) {
+		s.timedOut.Store(session)
+	} else if err == nil {
+		s.timedOut.CompareAndSwap(session, nil)
+	}
 	switch {
 	case answered(err):
 		return plugin.Result{}, errors.New(s.explain(err))

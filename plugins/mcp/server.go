@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -39,6 +41,8 @@ type server struct {
 	turn    chan struct{}
 	session *sdk.ClientSession
 	process *child.Process
+	// timedOut is the session in which a call has timed out, until the server answers again.
+	timedOut atomic.Pointer[sdk.ClientSession]
 }
 
 func newServer(name string, c *serverConfig, log *slog.Logger) *server {
@@ -62,8 +66,7 @@ func newServer(name string, c *serverConfig, log *slog.Logger) *server {
 	}
 }
 
-// live returns a session that has just answered. A ping is safe to lose, which a call is not, so it is the ping that finds
-// out that a server has restarted. One that is slow to answer may only be busy.
+// live returns a session that is fit for a call.
 func (s *server) live(ctx context.Context) (*sdk.ClientSession, error) {
 	select {
 	case s.turn <- struct{}{}:
@@ -72,23 +75,48 @@ func (s *server) live(ctx context.Context) (*sdk.ClientSession, error) {
 		return nil, ctx.Err()
 	}
 	if s.session != nil {
-		ping, cancel := context.WithTimeout(ctx, pingTimeout)
-		defer cancel()
-		if err := s.session.Ping(ping, nil); err == nil || ping.Err() != nil || codeOf(err) == jsonrpc.CodeMethodNotFound {
+		cause := s.probe(ctx)
+		if cause == nil || ctx.Err() != nil {
 			return s.session, ctx.Err()
 		}
-		s.log.InfoContext(ctx, "reconnecting")
+		s.log.InfoContext(ctx, "reconnecting", "cause", s.explain(cause))
 	}
 	s.disconnect()
 	return s.connect(ctx)
 }
 
+// probe returns why the session has to be replaced, or nil. A ping is safe to lose, which a call is not, so it is the
+// ping that finds out that a server has restarted. One that is slow to answer may only be busy, unless it has let its
+// last call time out too. Ending a command of ours is then the way to get it back.
+func (s *server) probe(ctx context.Context) error {
+	suspect := s.process != nil && s.timedOut.Load() == s.session
+	patience := pingTimeout
+	if !suspect {
+		patience = min(pingTimeout, s.callTimeout)
+	}
+	ping, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := s.session.Ping(ping, nil)
+	switch {
+	case err == nil || codeOf(err) == jsonrpc.CodeMethodNotFound:
+		s.timedOut.Store(nil)
+		return nil
+	case ping.Err() != nil && !suspect:
+		return nil
+	default:
+		return err
+	}
+}
+
 func (s *server) connect(ctx context.Context) (_ *sdk.ClientSession, err error) {
-	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: s.URL, DisableStandaloneSSE: true, MaxRetries: -1, HTTPClient: &http.Client{
-		Transport: s,
-		// A redirect would carry the headers to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	var transport sdk.Transport = &sdk.StreamableClientTransport{
+		Endpoint: s.URL, DisableStandaloneSSE: true, MaxRetries: -1, MaxEventSize: maxMessage,
+		HTTPClient: &http.Client{
+			Transport: s,
+			// A redirect would carry the headers to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 	if s.Command != "" {
 		command := child.Command{Program: s.Command, Args: s.Args, Dir: s.Cwd, Log: func(line string) { s.log.Info("server", "line", s.redact(line)) }}
 		for name, value := range s.Env {
@@ -97,7 +125,7 @@ func (s *server) connect(ctx context.Context) (_ *sdk.ClientSession, err error) 
 		if s.process, err = command.Start(); err != nil {
 			return nil, err
 		}
-		transport = &sdk.IOTransport{Reader: s.process.Stdout, Writer: s.process.Stdin}
+		transport = &sdk.IOTransport{Reader: s.process.Stdout, Writer: s.process.Stdin, MaxLineLength: maxMessage}
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
@@ -105,13 +133,18 @@ func (s *server) connect(ctx context.Context) (_ *sdk.ClientSession, err error) 
 	return s.session, err
 }
 
-// RoundTrip adds the configured headers.
+// RoundTrip adds the configured headers, and bounds the reply.
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	for name, value := range s.Headers {
 		request.Header.Set(name, strings.TrimSpace(value))
 	}
-	return s.transport.RoundTrip(request)
+	response, err := s.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	boundBody(response)
+	return response, nil
 }
 
 func (s *server) disconnect() {
@@ -149,6 +182,8 @@ func (s *server) explain(err error) string {
 		return "the server did not answer in time"
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return "its command or working directory does not exist"
+	case overLimit.MatchString(err.Error()):
+		return fmt.Sprintf("the server sent a message over the limit of %d MiB", maxMessage>>20)
 	case network:
 		return s.redact(failed.Err.Error())
 	default:

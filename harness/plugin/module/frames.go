@@ -14,12 +14,16 @@ import (
 // maxFrame holds the request to a model with a window of a million tokens, several times over.
 const maxFrame = 32 << 20
 
+var errLongLine = fmt.Errorf("it sent a line over the limit of %d MiB", maxFrame>>20)
+
 // frames carries one JSON value a line.
 type frames struct {
 	in  *bufio.Reader
 	out io.WriteCloser
 	// garbled says that the other side sent something else.
 	garbled atomic.Bool
+	// overlong says that this was a line over the limit.
+	overlong atomic.Bool
 }
 
 func newFrames(in io.Reader, out io.WriteCloser) *frames {
@@ -34,9 +38,13 @@ func (f *frames) ReadObject(into any) error {
 		if err != nil {
 			return err
 		}
-		if line, more = append(line, part...), isPrefix; len(line) >= maxFrame {
+		line = append(line, part...)
+		more = isPrefix
+		if len(line) >= maxFrame {
+			f.overlong.Store(true)
 			return f.garble()
-		} else if !more {
+		}
+		if !more {
 			line = bytes.TrimSpace(line)
 		}
 	}

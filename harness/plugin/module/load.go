@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
@@ -75,6 +76,9 @@ func Load(path string, log *slog.Logger) (plugin.Plugin, error) {
 type process struct {
 	peer
 	child *child.Process
+	log   *slog.Logger
+	// stopped lets the first stop say why the connection ended.
+	stopped sync.Once
 	// callers holds, by request, what the module may call back during it.
 	callers table[uint64, caller]
 }
@@ -87,7 +91,8 @@ func spawn(path string, log *slog.Logger) (_ *process, who identity, _ error) {
 	if err != nil {
 		return nil, who, &LoadError{report.ReasonNotExecutable}
 	}
-	m := &process{child: started}
+	m := &process{child: started, log: log}
+	m.onCancel = func(answered <-chan struct{}) { m.endIfStalled(answered, stallBound) }
 	m.open(started.Stdout, started.Stdin, m.callbacks())
 	ctx, cancel := context.WithTimeout(context.Background(), answerBound)
 	defer cancel()
@@ -127,6 +132,11 @@ func bounded[Result, Params any](ctx context.Context, m *process, name string, p
 }
 
 func (m *process) stop(grace time.Duration) {
+	m.stopped.Do(func() {
+		if m.frames.overlong.Load() {
+			m.log.Error("the module is ended", "cause", errLongLine.Error())
+		}
+	})
 	m.child.Stop(grace)
 	_ = m.conn.Close() // It may have closed itself.
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -40,6 +42,8 @@ type peer struct {
 	// serving holds what cancels each request of the other side.
 	serving table[jsonrpc2.ID, context.CancelFunc]
 	running sync.WaitGroup
+	// onCancel, if set, is called after a request of ours has been cancelled.
+	onCancel func(answered <-chan struct{})
 }
 
 func (p *peer) open(in io.Reader, out io.WriteCloser, methods map[string]method) {
@@ -102,15 +106,33 @@ func call[Result, Params any](ctx context.Context, p *peer, name string, params 
 func callAs[Result, Params any](ctx context.Context, p *peer, id uint64, name string, params Params) (result Result, _ error) {
 	waiter, err := p.conn.DispatchCall(ctx, name, params, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 	if err == nil {
-		defer context.AfterFunc(ctx, func() { _ = p.conn.Notify(ctx, methodCancel, cancellation{jsonrpc2.ID{Num: id}}) })()
+		answered := make(chan struct{})
+		defer close(answered)
+		defer context.AfterFunc(ctx, func() { p.cancel(ctx, id, answered) })()
 		err = waiter.Wait(context.WithoutCancel(ctx), &result)
 	}
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		return result, decodeError(refusal)
-	} else if errors.Is(err, jsonrpc2.ErrClosed) || errors.Is(err, syscall.EPIPE) {
-		return result, errGone
+	}
+	if errors.Is(err, jsonrpc2.ErrClosed) || errors.Is(err, os.ErrClosed) || errors.Is(err, syscall.EPIPE) {
+		return result, p.gone()
 	}
 	return result, err
+}
+
+func (p *peer) cancel(ctx context.Context, id uint64, answered <-chan struct{}) {
+	_ = p.conn.Notify(ctx, methodCancel, cancellation{jsonrpc2.ID{Num: id}}) // The other side may have gone.
+	if p.onCancel != nil {
+		p.onCancel(answered)
+	}
+}
+
+// gone is the error of a request whose connection has ended.
+func (p *peer) gone() error {
+	if p.frames.overlong.Load() {
+		return fmt.Errorf("%w: %w", errGone, errLongLine)
+	}
+	return errGone
 }
 
 // table is a map for several goroutines.

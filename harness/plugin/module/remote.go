@@ -137,7 +137,10 @@ func (m *process) tool(life context.Context, index int, entry toolEntry) plugin.
 	}
 	if entry.HasSubject {
 		entry.Subject = func(input json.RawMessage) string {
-			subject, err := ask[string](life, m, methodSubject, index, input, caller{})
+			// No caller can cancel this request, and only a cancellation finds out a module that has stopped reading.
+			ctx, cancel := context.WithTimeout(life, stallBound)
+			defer cancel()
+			subject, err := ask[string](ctx, m, methodSubject, index, input, caller{})
 			if err != nil {
 				panic(err) // The host then refuses the call. An empty subject would slip past a deny rule.
 			}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bufio"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -52,6 +53,9 @@ func explain(err error, secrets []string) error {
 	switch {
 	case endless:
 		explained.Kind, explained.Message = plugin.ModelRejected, fmt.Sprintf("the model's reply is larger than %d MiB", maxReply>>20)
+	case errors.Is(err, bufio.ErrTooLong):
+		explained.Kind = plugin.ModelRejected
+		explained.Message = fmt.Sprintf("a line of the model's reply is longer than the limit of %d MiB", maxLine>>20)
 	case errors.Is(err, ErrTooManyCalls):
 		explained.Kind, explained.Message = plugin.ModelRejected, ErrTooManyCalls.Error()
 	case errors.Is(err, ErrCut), errors.Is(err, io.ErrUnexpectedEOF):

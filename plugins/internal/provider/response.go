@@ -14,6 +14,8 @@ const (
 	maxErrorBody = 64 << 10
 	// maxReply bounds a reply as it is sent. The longest that models write, with a chunk for each token, take half of it.
 	maxReply = 64 << 20
+	// maxLine is the bound that both SDKs put on a line of a stream.
+	maxLine = 32 << 20
 )
 
 // Errors of a stream that began well.

@@ -1,0 +1,90 @@
+package child
+
+import (
+	"os"
+	"slices"
+	"sync"
+)
+
+// input is a child's standard input. Writes are queued, so that a child that does not read holds up no writer.
+type input struct {
+	pipe *os.File
+
+	mu      sync.Mutex
+	changed *sync.Cond
+	queue   [][]byte
+	closed  bool
+	// queued counts the bytes of all writes, and begun those of the writes that have left the queue.
+	queued, begun int64
+}
+
+func newInput(pipe *os.File) *input {
+	in := &input{pipe: pipe}
+	in.changed = sync.NewCond(&in.mu)
+	return in
+}
+
+func (in *input) Write(data []byte) (int, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.closed {
+		return 0, os.ErrClosed
+	}
+	in.queue = append(in.queue, slices.Clone(data))
+	in.queued += int64(len(data))
+	in.changed.Signal()
+	return len(data), nil
+}
+
+// Close ends the input after what is queued.
+func (in *input) Close() error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.closed = true
+	in.changed.Signal()
+	return nil
+}
+
+// feed passes the queue to the pipe, until the input has ended or the pipe is broken.
+func (in *input) feed() error {
+	defer closeAll(in, in.pipe)
+	for {
+		data, ok := in.next()
+		if !ok {
+			return nil
+		}
+		if _, err := in.pipe.Write(data); err != nil {
+			return err
+		}
+	}
+}
+
+func (in *input) next() (data []byte, ok bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for len(in.queue) == 0 && !in.closed {
+		in.changed.Wait()
+	}
+	if len(in.queue) == 0 {
+		return nil, false
+	}
+	data = in.queue[0]
+	in.queue[0] = nil
+	in.queue = in.queue[1:]
+	in.begun += int64(len(data))
+	return data, true
+}
+
+// Mark returns what reports later that the child has yet to read some of what was written before the mark. When in
+// doubt, that says no.
+func (p *Process) Mark() (unread func() bool) {
+	in := p.input
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	mark := in.queued
+	return func() bool {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		return in.begun-bytesIn(in.pipe) < mark
+	}
+}
