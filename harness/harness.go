@@ -97,7 +97,7 @@ func (h *Harness) openData(ctx context.Context, dir *string) (sessions *store.St
 		}
 		h.cleanups = append(h.cleanups, func(context.Context) error { return os.RemoveAll(*dir) })
 	}
-	if sessions, err = store.Open(ctx, *dir); err == nil {
+	if sessions, err = store.Open(ctx, *dir, h.loaded.log); err == nil {
 		h.cleanups = append(h.cleanups, func(context.Context) error { return sessions.Close() })
 	}
 	return sessions, err
@@ -107,10 +107,14 @@ func (h *Harness) openData(ctx context.Context, dir *string) (sessions *store.St
 func (h *Harness) RuntimePluginStatus() []report.Plugin { return h.loaded.host.Status() }
 
 // Report returns the plugins' status with what else an operator is told.
-func (h *Harness) Report() report.Report { return h.loaded.report() }
+func (h *Harness) Report() report.Report {
+	current := h.loaded.report()
+	current.Warnings = h.engine.Warnings()
+	return current
+}
 
-// Failed is closed when a required plugin has exited. The harness goes on without it; a program that can be started
-// afresh should drain and close it.
+// Failed is closed when a required plugin has exited. The harness goes on without it, but runs no more tools if the
+// plugin had a BeforeTool hook. A program that can be started afresh should drain and close it.
 func (h *Harness) Failed() <-chan struct{} { return h.loaded.host.Failed() }
 
 // Drain refuses new turns for good, and waits until the running ones have ended or ctx does. Questions can still be

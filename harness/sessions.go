@@ -49,7 +49,7 @@ func (h *Harness) Cancel(ctx context.Context, sessionID string) error {
 }
 
 // Events yields the session's events after the one with the id after, or with "" from its first: the stored ones, and
-// then new ones as they happen. It ends with ctx, the session or the harness.
+// then new ones as they happen. It ends with ctx, the session or the harness, or at an event that cannot be read.
 func (h *Harness) Events(ctx context.Context, sessionID, after string) (iter.Seq[api.Event], error) {
 	batches, err := h.engine.Follow(ctx, sessionID, after)
 	if err != nil {
@@ -57,8 +57,9 @@ func (h *Harness) Events(ctx context.Context, sessionID, after string) (iter.Seq
 	}
 	return func(yield func(api.Event) bool) {
 		for batch := range batches {
-			for _, event := range batch {
-				if !yield(event) {
+			for _, item := range batch.Items {
+				event, err := h.engine.Load(ctx, batch.Session, item)
+				if err != nil || !yield(event) {
 					return
 				}
 			}

@@ -32,7 +32,8 @@ type Session struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-// SessionSettings creates or changes a session. A nil field is left as it is. A change applies from the next turn.
+// SessionSettings creates or changes a session. A nil field is left as it is. A change applies from the next turn,
+// but turning plan mode on applies at once.
 type SessionSettings struct {
 	Title *string `json:"title,omitempty"`
 	// Model is "provider/model", or "" to follow the harness's.

@@ -42,6 +42,10 @@ func (c *Client) events(ctx context.Context, method, path string, body any) iter
 		for lines := bufio.NewReader(response.Body); err == nil; {
 			var line []byte
 			line, err = lines.ReadBytes('\n')
+			if refusal := streamError(line); refusal != nil {
+				err = refusal
+				break
+			}
 			// The harness puts each event, with its id and type, into one line of data.
 			data, isEvent := bytes.CutPrefix(line, []byte("data: "))
 			if err != nil || !isEvent {
@@ -60,4 +64,13 @@ func (c *Client) events(ctx context.Context, method, path string, body any) iter
 		}
 		yield(api.Event{}, err)
 	}
+}
+
+// streamError returns the error with which a line ends its stream, if it does.
+func streamError(line []byte) *api.Error {
+	var failure api.ErrorReply
+	if bytes.HasPrefix(line, []byte(`data:{"error":`)) {
+		_ = json.Unmarshal(line[len("data:"):], &failure) // A line that is cut has no error in it.
+	}
+	return failure.Error
 }

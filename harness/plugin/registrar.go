@@ -1,11 +1,14 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"slices"
 	"sync"
+
+	"github.com/oharness/oharness-operator/harness/internal/stack"
 )
 
 // ErrSetupOver is returned when a plugin registers something after its setup has returned.
@@ -45,7 +48,8 @@ func (s Setup) Run(ctx context.Context, env Environment) (Contributions, error) 
 	r := &Registrar{ctx: ctx, env: env, made: Contributions{Exited: exited}, exit: sync.OnceFunc(func() { close(exited) })}
 	err := func() (err error) {
 		defer func() {
-			if recover() != nil {
+			if recovered := recover(); recovered != nil {
+				stack.LogPanic(cmp.Or(env.Logger, slog.Default()), recovered)
 				err = errors.New("setup panicked")
 			}
 		}()

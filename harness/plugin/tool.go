@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/oharness/oharness-operator/harness/internal/names"
+	"github.com/oharness/oharness-operator/harness/internal/subject"
 	"github.com/oharness/oharness-operator/internal/schema"
 )
 
@@ -28,7 +29,8 @@ type Tool struct {
 	// are allowed in plan mode.
 	SessionLocal bool `json:"sessionLocal"`
 	// Subject derives from the input the text that the glob of a permission rule is matched against, such as a path.
-	// It appears in audit events. Without it, the subject is empty.
+	// It appears in audit events. Without a subject, the glob of a deny or ask rule is matched against each string of
+	// the input.
 	Subject func(input json.RawMessage) string `json:"-"`
 	// Execute runs a call. Its context ends when the turn is cancelled or the plugin stops. The text of its error
 	// goes to the model and into the transcript, so it must hold no secret.
@@ -44,6 +46,10 @@ type Call struct {
 	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
 	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
 	Connect func(context.Context, Connection) error `json:"-"`
+	// Restricted reports whether a permission rule keeps this call from what a call of that tool with that subject would
+	// do: the rule denies it, or would ask about it. A tool that reaches more than its subject names, as a search does,
+	// leaves out what is restricted. It is nil when there is no such rule, and in a module.
+	Restricted func(tool, subject string) bool `json:"-"`
 }
 
 // Result is what a tool gives back to the model.
@@ -75,14 +81,7 @@ func Func[In any](name, description string, run func(context.Context, In) (strin
 			text, err := run(ctx, in)
 			return Result{Text: text}, err
 		},
-		Subject: func(input json.RawMessage) string {
-			var in In
-			subject, ok := any(&in).(interface{ Subject() string })
-			if !ok || json.Unmarshal(input, &in) != nil {
-				return ""
-			}
-			return subject.Subject()
-		},
+		Subject: subjectOf[In](),
 	}
 	open := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}}
 	if derived, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: open}); err == nil {
@@ -92,6 +91,20 @@ func Func[In any](name, description string, run func(context.Context, In) (strin
 		apply(&tool)
 	}
 	return tool
+}
+
+func subjectOf[In any]() func(json.RawMessage) string {
+	type withSubject interface{ Subject() string }
+	if _, ok := any(new(In)).(withSubject); !ok {
+		return subject.None
+	}
+	return func(input json.RawMessage) string {
+		in := new(In)
+		if json.Unmarshal(input, in) != nil {
+			return ""
+		}
+		return any(in).(withSubject).Subject()
+	}
 }
 
 func (t Tool) validate() error {

@@ -23,6 +23,11 @@ func WriteJSON[T any](path string, value T) error {
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
+	return SyncDir(dir)
+}
+
+// SyncDir returns once the names in a directory are on disk.
+func SyncDir(dir string) error {
 	parent, err := os.Open(dir) //nolint:gosec // The path is the caller's.
 	if err != nil {
 		return err

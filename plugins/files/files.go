@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -20,6 +21,9 @@ import (
 const (
 	workspace = "workspace"
 	project   = "project"
+	readTool  = "files_read"
+	globTool  = "files_glob"
+	grepTool  = "files_grep"
 	// maxFile is the size of a file that can be read, changed or searched.
 	maxFile = 8 << 20
 )
@@ -51,18 +55,21 @@ func Plugin() plugin.Plugin {
 		}
 		const paths = ` A path starts with "workspace/" or, for reading only, "project/".`
 		return errors.Join(
-			r.Tool(plugin.Func("files_read", "Read a text file."+paths, t.read, plugin.ReadOnly)),
-			r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths, t.write)),
-			r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths, t.edit)),
-			r.Tool(plugin.Func("files_glob", "List the files that match a pattern."+paths, t.glob, plugin.ReadOnly)),
-			r.Tool(plugin.Func("files_grep", "Find the lines that match a regular expression."+paths, t.grep, plugin.ReadOnly)))
+			r.Tool(plugin.Func(readTool, "Read a text file."+paths, t.read, plugin.ReadOnly, t.underEveryPath)),
+			r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths, t.write, t.underEveryPath)),
+			r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths, t.edit, t.underEveryPath)),
+			r.Tool(plugin.Func(globTool, "List the files that match a pattern."+paths, t.glob, plugin.ReadOnly, t.withRestrictions)),
+			r.Tool(plugin.Func(grepTool, "Find the lines that match a regular expression."+paths, t.grep, plugin.ReadOnly, t.withRestrictions)))
 	})
 }
 
-// canonical gives each file one spelling, so that a permission rule cannot be passed by another. A relative path that
+// volumeFolder is where the kubelet keeps the files of a volume, to which the names at its top are links.
+var volumeFolder = regexp.MustCompile(`^project(?:/\.\.(?:data|[0-9][0-9_.]*))+(/|$)`)
+
+// canonical gives each path one spelling, so that a permission rule cannot be passed by another. A relative path that
 // names no root is in the workspace.
 func canonical(given string) string {
-	clean := path.Clean(given)
+	clean := volumeFolder.ReplaceAllString(path.Clean(given), "project$1")
 	if root, _, _ := strings.Cut(clean, "/"); root == workspace || root == project || root == ".." || root == "" {
 		return clean
 	}
@@ -89,11 +96,11 @@ func (t *tools) load(given string) ([]byte, error) {
 	if errors.Is(err, document.ErrNotRegular) {
 		return nil, fmt.Errorf("%s is not a file; files_glob lists a folder", canonical(given))
 	}
-	return data, explain(given, err)
+	return data, withoutHostPath(given, err)
 }
 
-// explain names the file as the model knows it, and not by its place on the host.
-func explain(given string, err error) error {
+// withoutHostPath names the file as the model knows it, and not by its place on the host.
+func withoutHostPath(given string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}

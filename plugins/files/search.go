@@ -37,7 +37,7 @@ func canonicalGlob(pattern string) string {
 }
 
 func (t *tools) glob(ctx context.Context, in globInput) (string, error) {
-	return t.walk(ctx, in.Pattern, func(file string, emit func(string) error) error { return emit(file) })
+	return t.walk(ctx, in.Pattern, []string{globTool}, func(file string, emit func(string) error) error { return emit(file) })
 }
 
 type grepInput struct {
@@ -55,7 +55,7 @@ func (t *tools) grep(ctx context.Context, in grepInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.walk(ctx, in.Glob, func(file string, emit func(string) error) (err error) {
+	return t.walk(ctx, in.Glob, []string{grepTool, readTool}, func(file string, emit func(string) error) (err error) {
 		text, _ := t.text(file) // What is not text has no lines.
 		for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
 			if err == nil && text != "" && wanted.MatchString(line) {
@@ -66,8 +66,9 @@ func (t *tools) grep(ctx context.Context, in grepInput) (string, error) {
 	})
 }
 
-// walk visits the files that match a glob, in order, and returns the lines that were emitted.
-func (t *tools) walk(ctx context.Context, pattern string, visit func(file string, emit func(string) error) error) (string, error) {
+// walk visits the files that match a glob, in order, and returns the lines that were emitted. It leaves out
+// the files that a permission rule keeps from one of the tools.
+func (t *tools) walk(ctx context.Context, pattern string, asTools []string, visit func(file string, emit func(string) error) error) (string, error) {
 	pattern = canonicalGlob(pattern)
 	if len(pattern) > maxPattern || strings.Count(pattern, "{") > maxAlternatives || !doublestar.ValidatePattern(pattern) {
 		return "", fmt.Errorf("the glob must be well formed, with at most %d bytes and %d groups in braces", maxPattern, maxAlternatives)
@@ -81,12 +82,18 @@ func (t *tools) walk(ctx context.Context, pattern string, visit func(file string
 		out.WriteString(line + "\n")
 		return nil
 	}
+	leftOut := 0
 	for _, top := range slices.Sorted(maps.Keys(t.roots)) {
 		err := walkDir(ctx, t.roots[top].FS(), ".", func(name string) error {
-			if file := top + "/" + name; doublestar.MatchUnvalidated(pattern, file) {
-				return visit(file, emit)
+			file := top + "/" + name
+			if !doublestar.MatchUnvalidated(pattern, file) {
+				return nil
 			}
-			return nil
+			if _, restricted := restrictionsOf(ctx).restrictedPath(file, asTools...); restricted {
+				leftOut++
+				return nil
+			}
+			return visit(file, emit)
 		})
 		if errors.Is(err, errEnough) {
 			break
@@ -94,7 +101,11 @@ func (t *tools) walk(ctx context.Context, pattern string, visit func(file string
 			return "", err
 		}
 	}
-	return cmp.Or(out.String(), "Nothing matches."), nil
+	found := cmp.Or(out.String(), "Nothing matches.")
+	if leftOut > 0 {
+		found = strings.TrimSuffix(found, "\n") + fmt.Sprintf("\n[files left out by permission rules: %d]", leftOut)
+	}
+	return found, nil
 }
 
 // walkDir follows links to folders at the top alone, which is how Kubernetes lays out a volume, and so meets no loop. It

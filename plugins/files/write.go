@@ -69,7 +69,7 @@ func (t *tools) replace(given, content string) error {
 		return errTooLarge
 	}
 	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return explain(given, err)
+		return withoutHostPath(given, err)
 	}
-	return explain(given, renameio.WriteFile(name, []byte(content), 0o600, renameio.WithRoot(root)))
+	return withoutHostPath(given, renameio.WriteFile(name, []byte(content), 0o600, renameio.WithRoot(root)))
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
@@ -50,49 +51,55 @@ func (a *agent) readOnly(call pendingCall) bool {
 
 func (a *agent) answer(ctx context.Context, call pendingCall) {
 	result := api.Event{Type: api.EventToolResult, CallID: call.ID, Tool: call.Tool}
-	if tool, err := a.admit(ctx, call); err != nil {
+	if permitted, err := a.admit(ctx, call); err != nil {
 		result.Text, result.IsError = clip("Not run: "+err.Error(), maxResult), true
 	} else {
-		result.Text, result.IsError = a.execute(ctx, tool, call.ToolCall)
+		result.Text, result.IsError = a.execute(ctx, call.ToolCall, permitted)
 	}
 	a.record(store.Record{Event: result})
 }
 
 // admit takes a call through its checks, the hooks and the gate, and returns why it must not run.
-func (a *agent) admit(ctx context.Context, call pendingCall) (*host.Tool, error) {
+func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) {
 	tool, ok := a.tools[call.Tool]
 	switch {
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return gate.Call{}, context.Cause(ctx)
 	case !ok:
-		return nil, fmt.Errorf("there is no tool %q", call.Tool)
+		return gate.Call{}, fmt.Errorf("there is no tool %q", call.Tool)
 	case call.malformed:
-		return nil, errors.New("the input was not a valid JSON object")
+		return gate.Call{}, errors.New("the input was not a valid JSON object")
 	}
 	subject, err := tool.Inspect(ctx, call.Input)
 	if err != nil {
-		return nil, fmt.Errorf("the tool did not accept the input: %w", err)
+		return gate.Call{}, fmt.Errorf("the tool did not accept the input: %w", err)
 	}
 	err = a.engine.Registry.BeforeTool(ctx, plugin.BeforeTool{
 		SessionID: a.session.ID, TurnID: a.id, CallID: call.ID, Tool: call.Tool, Input: call.Input,
 	})
-	if err != nil {
-		return nil, err
+	if errors.Is(err, host.ErrGuardLost) {
+		a.cancel(err)
 	}
-	if err := a.permit(ctx, tool.Describe(), call.ToolCall, subject); err != nil {
-		return nil, err
+	if err != nil {
+		return gate.Call{}, err
+	}
+	request := a.gateRequest(tool, call.ToolCall, subject)
+	if err := a.permit(ctx, tool.Describe(), call.ToolCall, request); err != nil {
+		return gate.Call{}, err
 	}
 	if !tool.Describe().ReadOnly {
 		a.commit(ctx) // The decision is on disk before its effect.
 	}
-	return tool, context.Cause(ctx)
+	return request, context.Cause(ctx)
 }
 
-func (a *agent) execute(ctx context.Context, tool *host.Tool, call api.ToolCall) (text string, isError bool) {
+func (a *agent) execute(ctx context.Context, call api.ToolCall, permitted gate.Call) (text string, isError bool) {
+	tool := a.tools[call.Tool]
 	started := time.Now()
 	connect, over := a.connectFor(ctx, tool, call)
-	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}),
-		plugin.Call{ID: call.ID, SessionID: a.session.ID, Input: call.Input, Connect: connect})
+	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
+		ID: call.ID, SessionID: a.session.ID, Input: call.Input, Connect: connect, Restricted: a.restrictionsFor(permitted),
+	})
 	over()
 	event := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: "error", DurationMS: float64(time.Since(started)) / float64(time.Millisecond)}
 	switch {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
@@ -42,6 +43,7 @@ type Config struct {
 type Engine struct {
 	Config
 	questions questions
+	feeds     feed.Feeds
 	recent    *recent.Cache[remembered]
 	closed    chan struct{}
 	// active counts the entries of busy, until their outcome is published.
@@ -51,8 +53,8 @@ type Engine struct {
 	draining bool
 	// busy holds the one user of each session: a turn or a deletion.
 	busy map[string]*Run
-	// wake has a channel for each session whose followers wait for its next turn.
-	wake map[string]chan struct{}
+	// running counts the turns among them.
+	running int
 }
 
 // New returns an engine, after ending the turns that a crash left open.
@@ -62,7 +64,7 @@ func New(ctx context.Context, cfg Config) (*Engine, error) {
 		MaxTokensPerTurn: cmp.Or(cfg.Limits.MaxTokensPerTurn, 500_000),
 		TurnTimeout:      cmp.Or(cfg.Limits.TurnTimeout, config.Duration(30*time.Minute)),
 	}
-	e := &Engine{Config: cfg, recent: newRecent(), closed: make(chan struct{}), busy: map[string]*Run{}, wake: map[string]chan struct{}{}}
+	e := &Engine{Config: cfg, recent: newRecent(), closed: make(chan struct{}), busy: map[string]*Run{}}
 	open, err := e.Store.OpenSessions(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("look for interrupted turns: %w", err)
@@ -117,27 +119,25 @@ func (e *Engine) claim(sessionID string, run *Run) error {
 		return api.CodeShuttingDown.Errorf("the harness is shutting down; try again shortly")
 	case e.busy[sessionID] != nil:
 		return api.CodeSessionBusy.Errorf("the session has a running turn; wait for it or cancel it")
-	case len(e.busy) >= maxTurns:
+	case run.isTurn() && e.running >= maxTurns:
 		return api.CodeTooManyTurns.Errorf("%d turns are running, which is the limit; try again shortly", maxTurns)
+	case run.isTurn():
+		e.running++
 	}
 	e.busy[sessionID] = run
 	e.active.Add(1)
 	return nil
 }
 
-func (e *Engine) release(sessionID string) {
+// release frees a session. What publishEnd publishes comes before anything of the session's next turn.
+func (e *Engine) release(sessionID string, publishEnd func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	delete(e.busy, sessionID)
-	e.wakeFollowers(sessionID)
-}
-
-// wakeFollowers is called with mu held.
-func (e *Engine) wakeFollowers(sessionID string) {
-	if wake, ok := e.wake[sessionID]; ok {
-		close(wake)
-		delete(e.wake, sessionID)
+	if e.busy[sessionID].isTurn() {
+		e.running--
 	}
+	delete(e.busy, sessionID)
+	publishEnd()
 }
 
 func (e *Engine) runOf(sessionID string) *Run {

@@ -3,130 +3,136 @@ package agent
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// pageBytes ends a page of events early, so that reading a session of large ones takes no more memory than any other.
+// pageBytes ends a page of events early, so that a session of large ones gives replies of an ordinary size.
 const pageBytes = 2 << 20
 
-func (e *Engine) locate(ctx context.Context, sessionID, after string) (store.Session, cursor, error) {
+// Batch is a run of a session's events. It takes little memory, since it holds the large ones by reference alone.
+type Batch struct {
+	Items   []feed.Item
+	Session int64
+}
+
+// Load returns an event of a batch, from the store if need be.
+func (e *Engine) Load(ctx context.Context, session int64, item feed.Item) (api.Event, error) {
+	if item.Event != nil {
+		return *item.Event, nil
+	}
+	records, err := e.Store.Records(ctx, session, item.At.Seq, item.At.Seq)
+	if err != nil {
+		return api.Event{}, err
+	}
+	return records[0].Event, nil
+}
+
+func (e *Engine) locate(ctx context.Context, sessionID, after string) (store.Session, feed.Cursor, error) {
 	session, err := e.Store.Session(ctx, sessionID)
-	at, ok := parseCursor(after)
-	if err == nil && (!ok || at.seq > session.LastSeq) {
+	at, ok := feed.ParseCursor(after)
+	if err == nil && (!ok || at.Seq > session.LastSeq) {
 		err = api.CodeInvalidRequest.Errorf("the cursor must be the id of one of the session's events")
 	}
 	return session, at, err
 }
 
-// Events returns a page of the stored events that follow the one with the id after.
-func (e *Engine) Events(ctx context.Context, sessionID, after string, limit int) (api.List[api.Event], error) {
-	var list api.List[api.Event]
-	limit, err := pageSize(limit)
+// Events returns a page of the stored events that follow the one with the id after, and whether there are more.
+func (e *Engine) Events(ctx context.Context, sessionID, after string, limit int) (page Batch, more bool, err error) {
+	limit, err = pageSize(limit)
 	if err != nil {
-		return list, err
+		return page, false, err
 	}
 	session, at, err := e.locate(ctx, sessionID, after)
-	if err != nil {
-		return list, err
+	if err != nil || at.Seq == session.LastSeq {
+		return page, false, err
 	}
-	list.Items, err = e.storedEvents(ctx, session, at.seq+1, min(at.seq+int64(limit), session.LastSeq))
-	if n := len(list.Items); n > 0 && at.seq+int64(n) < session.LastSeq {
-		list.Next = list.Items[n-1].ID
-	}
-	return list, err
+	page, err = e.storedBatch(ctx, session.Number, at.Seq+1, min(at.Seq+int64(limit), session.LastSeq), pageBytes)
+	return page, at.Seq+int64(len(page.Items)) < session.LastSeq, err
 }
 
-func (e *Engine) storedEvents(ctx context.Context, session store.Session, from, to int64) ([]api.Event, error) {
-	records, err := e.Store.FirstRecords(ctx, session.Number, from, to, pageBytes)
-	events := make([]api.Event, len(records))
-	for i, record := range records {
-		events[i] = record.Event
+func (e *Engine) storedBatch(ctx context.Context, session, from, to int64, size int) (Batch, error) {
+	rows, err := e.Store.Page(ctx, session, from, to, store.PageSize{Listed: size, Loaded: feed.BatchBytes})
+	batch := Batch{Session: session, Items: make([]feed.Item, len(rows))}
+	for i, row := range rows {
+		batch.Items[i] = feed.Item{At: feed.Cursor{Seq: row.Seq}, Event: row.Event, Size: row.Size}
 	}
-	return events, err
+	return batch, err
 }
 
-// Follow yields, in batches, the events after the one with the id after: first the stored ones, then new ones as they
-// happen. It ends with ctx, the session or the engine.
-func (e *Engine) Follow(ctx context.Context, sessionID, after string) (iter.Seq[[]api.Event], error) {
-	_, at, err := e.locate(ctx, sessionID, after)
+// Follow yields the events after the one with the id after: first the stored ones, then new ones as they happen. The
+// first batch comes at once, and may be empty. It ends with ctx, the session or the engine, or with an error.
+func (e *Engine) Follow(ctx context.Context, sessionID, after string) (iter.Seq2[Batch, error], error) {
+	session, at, err := e.locate(ctx, sessionID, after)
 	if err != nil {
 		return nil, err
 	}
-	return func(yield func([]api.Event) bool) {
-		f := follower{engine: e, sessionID: sessionID, at: at, yield: yield}
-		for f.advance(ctx) {
-			continue
+	return func(yield func(Batch, error) bool) {
+		live := e.feeds.Open(session.Number)
+		defer live.Release()
+		// What is stored from here on is in the feed too.
+		current, err := e.Store.Session(ctx, sessionID)
+		if err != nil {
+			yield(Batch{}, err)
+			return
 		}
+		f := follower{engine: e, session: session.Number, feed: live, at: at, lastStored: current.LastSeq}
+		f.run(ctx, yield)
 	}, nil
 }
 
 type follower struct {
-	engine    *Engine
-	sessionID string
-	at        cursor
-	yield     func([]api.Event) bool
+	engine     *Engine
+	session    int64
+	feed       *feed.Feed
+	at         feed.Cursor
+	lastStored int64
 }
 
-// advance catches up from the store, and then follows the running turn or waits for one. It reports whether to go on.
-func (f *follower) advance(ctx context.Context) bool {
-	run, firstSeq, wake := f.engine.watch(f.sessionID)
-	session, err := f.engine.Store.Session(ctx, f.sessionID)
-	if err != nil {
-		return false
-	}
-	stored := session.LastSeq
-	if run != nil {
-		stored = firstSeq - 1 // The run has the rest, with its deltas.
-	}
-	for f.at.seq < stored {
-		events, err := f.engine.storedEvents(ctx, session, f.at.seq+1, min(f.at.seq+defaultPage, stored))
-		if err != nil || len(events) == 0 || !f.send(events) {
-			return false
+func (f *follower) run(ctx context.Context, yield func(Batch, error) bool) {
+	for first := true; ctx.Err() == nil; first = false {
+		next := f.feed.Read(f.at, f.lastStored)
+		if next.Deleted {
+			return
 		}
-	}
-	if run != nil {
-		for batch := range run.Batches(ctx) {
-			if !f.send(batch) {
-				return false
+		if next.Changed != nil {
+			goOn := (!first || yield(Batch{}, nil)) && f.await(ctx, next.Changed)
+			if !goOn {
+				f.feed.StopWaiting(next.Changed)
+				return
 			}
+			continue
 		}
-		return ctx.Err() == nil
+		batch, err := f.batchOf(ctx, next)
+		if !yield(batch, err) || err != nil {
+			return
+		}
+		f.at = batch.Items[len(batch.Items)-1].At
 	}
+}
+
+func (f *follower) batchOf(ctx context.Context, next feed.Next) (Batch, error) {
+	if next.StoredUpTo == 0 {
+		return Batch{Session: f.session, Items: next.Items}, nil
+	}
+	return f.engine.storedBatch(ctx, f.session, f.at.Seq+1, min(f.at.Seq+maxPage, next.StoredUpTo), feed.BatchBytes)
+}
+
+// await reports whether there is more to read.
+func (f *follower) await(ctx context.Context, changed <-chan struct{}) bool {
 	select {
-	case <-wake:
+	case <-changed:
 		return true
-	case <-f.engine.closed:
-		return false
 	case <-ctx.Done():
 		return false
+	case <-f.engine.closed:
 	}
-}
-
-// send yields the events that the follower has not had yet.
-func (f *follower) send(events []api.Event) bool {
-	first := slices.IndexFunc(events, func(event api.Event) bool {
-		at, _ := parseCursor(event.ID)
-		return f.at.before(at)
-	})
-	if first < 0 {
+	select { // The ends of the interrupted turns come first.
+	case <-changed:
 		return true
+	default:
+		return false
 	}
-	f.at, _ = parseCursor(events[len(events)-1].ID)
-	return f.yield(events[first:])
-}
-
-// watch returns the session's running turn, or else a channel that is closed when there is more to see.
-func (e *Engine) watch(sessionID string) (run *Run, firstSeq int64, wake <-chan struct{}) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if run := e.busy[sessionID]; run != nil && run.firstSeq > 0 {
-		return run, run.firstSeq, nil
-	}
-	if e.wake[sessionID] == nil {
-		e.wake[sessionID] = make(chan struct{})
-	}
-	return nil, 0, e.wake[sessionID]
 }

@@ -45,7 +45,7 @@ func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show b
 			return generated{}, err
 		}
 		if show {
-			t.journal.flash(api.Event{Type: api.EventRetry, Text: err.Error()})
+			t.journal.announce(api.Event{Type: api.EventRetry, Text: err.Error()})
 		}
 		select {
 		case <-time.After(wait):
@@ -91,8 +91,10 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 		streamed += len(delta.Text) + len(delta.Reasoning)
 		if err := t.budget.checkTokens(tokensIn(streamed)); err != nil {
 			t.cancel(err)
+		} else if streamed > maxReplySize {
+			t.cancel(replyTooLarge())
 		} else if show && delta != (plugin.Delta{}) {
-			t.journal.flash(api.Event{Type: api.EventDelta, Text: delta.Text, Reasoning: delta.Reasoning})
+			t.journal.feed.Delta(t.id, delta.Text, delta.Reasoning)
 		}
 	})
 	mu.Lock()

@@ -2,10 +2,12 @@ package agent
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
@@ -13,67 +15,69 @@ import (
 // sync, and nobody sees a staged event. A commit that fails leaves them staged, so the log never has a hole.
 type journal struct {
 	store   *store.Store
+	feed    *feed.Feed
 	session int64
 	turnID  string
-	run     *Run
 
-	mu     sync.Mutex
-	last   cursor // of the last event that was published
-	staged []store.Record
+	mu      sync.Mutex
+	lastSeq int64 // of the last event that was stored
+	staged  []store.Record
 }
 
-func newJournal(s *store.Store, session store.Session, turnID string, run *Run) *journal {
-	return &journal{store: s, session: session.Number, turnID: turnID, run: run, last: cursor{seq: session.LastSeq}}
+// openJournal returns a journal that goes on from the session's last event. The caller closes it.
+func (e *Engine) openJournal(session store.Session, turnID string) *journal {
+	return &journal{
+		store: e.Store, feed: e.feeds.Open(session.Number),
+		session: session.Number, turnID: turnID, lastSeq: session.LastSeq,
+	}
 }
+
+func (j *journal) close() { j.feed.Release() }
 
 // stage stamps a record and queues it for the next commit.
 func (j *journal) stage(record store.Record) store.Record {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	record.Seq = j.last.seq + int64(len(j.staged)) + 1
-	j.stamp(&record.Event, cursor{seq: record.Seq})
+	record.Seq = j.lastSeq + int64(len(j.staged)) + 1
+	record.ID = strconv.FormatInt(record.Seq, 10)
+	record.TurnID, record.Time = j.turnID, time.Now().UTC()
 	j.staged = append(j.staged, record)
 	return record
-}
-
-func (j *journal) stamp(event *api.Event, at cursor) {
-	event.ID, event.TurnID, event.Time = at.String(), j.turnID, time.Now().UTC()
 }
 
 // commit stores the staged records and publishes them.
 func (j *journal) commit(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	events, err := j.write(ctx)
-	if len(events) > 0 {
-		j.run.publish(events...)
+	items, err := j.write(ctx)
+	if len(items) > 0 {
+		j.feed.Publish(items...)
 	}
 	return err
 }
 
 // write is called with mu held.
-func (j *journal) write(ctx context.Context) ([]api.Event, error) {
+func (j *journal) write(ctx context.Context) ([]feed.Item, error) {
 	if len(j.staged) == 0 {
 		return nil, nil
 	}
-	if err := j.store.Append(ctx, j.session, j.staged); err != nil {
+	sizes, err := j.store.Append(ctx, j.session, j.staged)
+	if err != nil {
 		return nil, err
 	}
-	events := make([]api.Event, len(j.staged))
+	items := make([]feed.Item, len(j.staged))
 	for i, record := range j.staged {
-		events[i] = record.Event
+		items[i] = feed.Item{At: feed.Cursor{Seq: record.Seq}, Event: new(record.Event), Size: sizes[i]}
 	}
-	j.last, j.staged = cursor{seq: j.last.seq + int64(len(events))}, nil
-	return events, nil
+	j.lastSeq += int64(len(items))
+	j.staged = nil
+	return items, nil
 }
 
-// flash publishes an event that is not stored.
-func (j *journal) flash(event api.Event) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.last.flash++
-	j.stamp(&event, j.last)
-	j.run.publish(event)
+// announce publishes an event that is not stored.
+func (j *journal) announce(event api.Event) {
+	event.TurnID, event.Time = j.turnID, time.Now().UTC()
+	j.feed.Announce(event)
 }
 
 // end stores the outcome, and returns it with the function that publishes it. If it cannot be stored, the turn has
@@ -82,10 +86,10 @@ func (j *journal) end(ctx context.Context, outcome api.Turn) (_ api.Turn, publis
 	j.stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: &outcome}})
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	events, err := j.write(ctx)
+	items, err := j.write(ctx)
 	if err != nil {
 		failed := outcomeOf(outcome.ID, "", outcome.Usage, err)
-		return failed, func() { j.flash(api.Event{Type: api.EventTurnEnded, Turn: &failed}) }
+		return failed, func() { j.announce(api.Event{Type: api.EventTurnEnded, Turn: &failed}) }
 	}
-	return outcome, func() { j.run.publish(events...) }
+	return outcome, func() { j.feed.Publish(items...) }
 }

@@ -62,7 +62,7 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		}
 		if reply.tooLarge() {
 			a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
-			return "", api.CodeTooLarge.Errorf("the model's reply was dropped: one has at most %d calls and %d MiB", limit.ReplyCalls, maxReplySize>>20)
+			return "", replyTooLarge()
 		}
 		calls, err := a.accept(reply)
 		if err != nil || len(calls) == 0 {
@@ -74,6 +74,11 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		a.commit(ctx) // A call is on disk before it runs.
 		a.dispatch(ctx, calls)
 	}
+}
+
+func replyTooLarge() error {
+	const text = "the model's reply was dropped: one has at most %d calls and %d MiB"
+	return api.CodeTooLarge.Errorf(text, limit.ReplyCalls, maxReplySize>>20)
 }
 
 func (g generated) tooLarge() bool {

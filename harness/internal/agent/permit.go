@@ -7,6 +7,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/gate"
+	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -14,12 +15,33 @@ import (
 // maxRecordedSubject bounds a subject in events. Rules are matched against all of it.
 const maxRecordedSubject = 1024
 
+var errPlanMode = errors.New("plan mode allows only tools that change nothing")
+
+// gateRequest describes a call to the gate.
+func (a *agent) gateRequest(tool *host.Tool, call api.ToolCall, subject string) gate.Call {
+	about := tool.Describe()
+	request := gate.Call{Tool: about.Name, Subject: subject, Harmless: about.ReadOnly || about.SessionLocal}
+	if subject == "" && a.engine.Gate.HasRestrictions() {
+		request.Arguments = gate.Arguments(call.Input)
+	}
+	return request
+}
+
+// restrictionsFor returns the Restricted of a call that the gate has let through.
+func (a *agent) restrictionsFor(permitted gate.Call) func(tool, subject string) bool {
+	if !a.engine.Gate.HasRestrictions() {
+		return nil
+	}
+	return func(tool, subject string) bool {
+		return a.engine.Gate.Restricts(permitted, gate.Call{Tool: tool, Subject: subject})
+	}
+}
+
 // permit passes a call through the gate, asks a person if the gate says so, and returns why the call is refused.
-func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, subject string) error {
-	decision := a.engine.Gate.Decide(gate.Call{
-		Tool: tool.Name, Subject: subject, Harmless: tool.ReadOnly || tool.SessionLocal, Plan: a.session.PlanMode,
-	})
-	subject = clip(subject, maxRecordedSubject)
+func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, request gate.Call) error {
+	request.Plan = a.planning()
+	decision := a.engine.Gate.Decide(request)
+	subject := clip(request.Subject, maxRecordedSubject)
 	note := func(verdict gate.Verdict, source, principal string) {
 		a.notePermission(tool, call, api.Permission{
 			Decision: string(verdict), Source: source, Rule: decision.Rule, Subject: subject, Principal: principal,
@@ -38,7 +60,7 @@ func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, su
 	case decision.Verdict == gate.Allow:
 		return nil
 	case decision.Verdict == gate.Deny && decision.Rule == "":
-		return errors.New("plan mode allows only tools that change nothing")
+		return errPlanMode
 	case decision.Verdict == gate.Deny:
 		return fmt.Errorf("the permission rule %q denies it", decision.Rule)
 	}
@@ -53,6 +75,11 @@ func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, su
 	case answer.Action == api.ActionAllow:
 		note(gate.Allow, "person", answer.Principal)
 		q.close(ctx, api.OutcomeAllowed)
+		if a.planning() && !request.Harmless { // It was turned on while the question was open.
+			decision.Rule = ""
+			note(gate.Deny, "mode", a.request.Principal)
+			return errPlanMode
+		}
 		return nil
 	case answer.Action == api.ActionDeny:
 		note(gate.Deny, "person", answer.Principal)

@@ -27,7 +27,7 @@ func (t *turn) remember(history *transcript) {
 	for _, x := range history.exchanges {
 		size += exchangeOverhead + x.size() + len(x.message.Native)
 	}
-	t.engine.recent.Put(t.session.ID, remembered{history, t.journal.last.seq}, size)
+	t.engine.recent.Put(t.session.ID, remembered{history, t.journal.lastSeq}, size)
 }
 
 // exchangeOverhead is about what an exchange takes in memory beside its text.
@@ -42,7 +42,7 @@ func (t *turn) load(ctx context.Context) (*transcript, error) {
 	if t.session.LastSeq == 0 {
 		return history, nil
 	}
-	records, err := t.engine.Store.Records(ctx, t.session.Number, t.session.ContextSeq, t.session.LastSeq)
+	records, err := t.engine.Store.Records(ctx, t.session.Number, max(t.session.ContextSeq, 1), t.session.LastSeq)
 	for _, record := range records {
 		if record.ParentCallID == "" {
 			history.apply(record)

@@ -22,17 +22,15 @@ func (e *Engine) endOpenTurn(ctx context.Context, session *store.Session) error 
 	if err != nil {
 		return err
 	}
-	if len(records) == 0 {
-		return api.CodeStorageFailed.Errorf("the session's events are missing from the database")
-	}
-	j := newJournal(e.Store, *session, records[0].TurnID, nil)
+	j := e.openJournal(*session, records[0].TurnID)
+	defer j.close()
 	for _, event := range closingEvents(records) {
 		j.stage(store.Record{Event: event})
 	}
-	if _, err := j.write(ctx); err != nil {
+	if err := j.commit(ctx); err != nil {
 		return err
 	}
-	session.OpenSeq, session.LastSeq = 0, j.last.seq
+	session.OpenSeq, session.LastSeq = 0, j.lastSeq
 	e.Log.Info("ended an interrupted turn", "session", session.ID, "turn", j.turnID)
 	return nil
 }

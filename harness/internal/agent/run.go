@@ -3,31 +3,29 @@ package agent
 import (
 	"context"
 	"iter"
-	"sync"
+	"slices"
+	"sync/atomic"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/feed"
 )
 
-// Run is a turn as its watchers see it. It keeps the turn's events, so a slow watcher misses none and holds up nothing.
+// Run is a turn as its watchers see it.
 type Run struct {
 	cancel context.CancelCauseFunc
-	done   chan struct{}
-	// firstSeq is that of the turn's first event, once it is stored. The engine's mutex guards it.
-	firstSeq int64
+	// plan is set when the session turns plan mode on during the turn.
+	plan atomic.Bool
+	// from stands before the turn's first event. It is set before anyone can watch.
+	from follower
+	// lastSeq is that of the turn's last event. It is set before that is published.
+	lastSeq atomic.Int64
 
-	mu      sync.Mutex
-	events  []api.Event
-	changed chan struct{}
+	done    chan struct{}
 	outcome api.Turn
 }
 
-func (r *Run) publish(events ...api.Event) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.events = append(r.events, events...)
-	close(r.changed)
-	r.changed = make(chan struct{})
-}
+// isTurn is false for the run that holds a session while it is deleted.
+func (r *Run) isTurn() bool { return r.done != nil }
 
 func (r *Run) end(outcome api.Turn) {
 	r.outcome = outcome
@@ -47,22 +45,27 @@ func (r *Run) Wait(ctx context.Context) (api.Turn, error) {
 	}
 }
 
-// Batches yields the turn's events from the first, as many at a time as there are, until the last or the end of ctx.
-func (r *Run) Batches(ctx context.Context) iter.Seq[[]api.Event] {
-	return func(yield func([]api.Event) bool) {
-		for sent := 0; ; {
-			r.mu.Lock()
-			batch, changed := r.events[sent:len(r.events):len(r.events)], r.changed
-			r.mu.Unlock()
-			sent += len(batch)
-			if len(batch) > 0 && (!yield(batch) || batch[len(batch)-1].Type == api.EventTurnEnded) {
-				return
+// Batches yields the turn's events from the first, until the last or the end of ctx.
+func (r *Run) Batches(ctx context.Context) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		f := r.from
+		f.feed.Retain()
+		defer f.feed.Release()
+		f.run(ctx, func(batch Batch, err error) bool {
+			last := slices.IndexFunc(batch.Items, r.endsWith)
+			if last < 0 {
+				return yield(batch, err)
 			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
+			batch.Items = batch.Items[:last+1]
+			yield(batch, err)
+			return false
+		})
 	}
+}
+
+func (r *Run) endsWith(item feed.Item) bool {
+	if item.Event != nil {
+		return item.Event.Type == api.EventTurnEnded
+	}
+	return item.At.Seq == r.lastSeq.Load()
 }

@@ -31,12 +31,16 @@ func (e *Engine) CreateSession(ctx context.Context, settings api.SessionSettings
 	return e.present(session, err)
 }
 
-// UpdateSession changes a session's settings.
+// UpdateSession changes a session's settings. Turning plan mode on also holds for the turn that is running.
 func (e *Engine) UpdateSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
 	if err := e.checkSettings(settings); err != nil {
 		return api.Session{}, err
 	}
-	return e.present(e.Store.UpdateSession(ctx, id, settings))
+	session, err := e.Store.UpdateSession(ctx, id, settings)
+	if run := e.runOf(id); run != nil && session.PlanMode {
+		run.plan.Store(true)
+	}
+	return e.present(session, err)
 }
 
 func (e *Engine) checkSettings(settings api.SessionSettings) error {
@@ -104,9 +108,19 @@ func (e *Engine) DeleteSession(ctx context.Context, id string) error {
 		return err
 	}
 	defer e.active.Done()
-	defer e.release(id)
+	defer e.release(id, func() {})
+	session, err := e.Store.Session(ctx, id)
+	if err != nil {
+		return err
+	}
 	e.recent.Take(id)
-	return e.Store.DeleteSession(ctx, id)
+	live := e.feeds.Open(session.Number)
+	defer live.Release()
+	err = e.Store.DeleteSession(ctx, session.Number)
+	if err == nil {
+		live.Delete()
+	}
+	return err
 }
 
 // Models lists what a session may choose. A provider may accept more.

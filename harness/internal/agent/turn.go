@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
@@ -27,6 +29,8 @@ type turn struct {
 	journal *journal
 	budget  budget
 	cancel  context.CancelCauseFunc
+	// planChosen says that the session has turned plan mode on since the turn began.
+	planChosen *atomic.Bool
 	// system is the prompt, evaluated once when the turn begins.
 	system string
 }
@@ -40,34 +44,32 @@ func (e *Engine) StartTurn(ctx context.Context, sessionID string, request api.Tu
 		return nil, api.CodeTooLarge.Errorf("the text of a turn has at most %d bytes", maxPrompt)
 	}
 	life, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	run := &Run{cancel: cancel, changed: make(chan struct{}), done: make(chan struct{})}
+	run := &Run{cancel: cancel, done: make(chan struct{})}
 	if err := e.claim(sessionID, run); err != nil {
 		cancel(err)
 		return nil, err
 	}
-	t := &turn{engine: e, id: newID("turn"), request: request, budget: budget{limits: e.Limits}, cancel: cancel}
-	history, err := t.begin(ctx, sessionID, run)
+	t := &turn{engine: e, id: newID("turn"), request: request, budget: budget{limits: e.Limits}, cancel: cancel, planChosen: &run.plan}
+	history, err := t.begin(ctx, sessionID)
 	if err != nil {
 		cancel(err)
-		e.release(sessionID)
+		e.release(sessionID, func() {})
 		run.end(api.Turn{})
 		e.active.Done()
 		return nil, err
 	}
-	e.mu.Lock()
-	run.firstSeq = t.session.LastSeq + 1
-	e.wakeFollowers(sessionID)
-	e.mu.Unlock()
+	run.from = follower{engine: e, session: t.session.Number, feed: t.journal.feed, at: feed.Cursor{Seq: t.session.LastSeq}}
 	go func() {
 		defer e.active.Done()
 		defer cancel(nil)
+		defer t.journal.close()
 		t.run(life, run, history)
 	}()
 	return run, nil
 }
 
 // begin loads the conversation and adds the prompt to it.
-func (t *turn) begin(ctx context.Context, sessionID string, run *Run) (history *transcript, err error) {
+func (t *turn) begin(ctx context.Context, sessionID string) (history *transcript, err error) {
 	e := t.engine
 	if t.session, err = e.Store.Session(ctx, sessionID); err != nil {
 		return nil, err
@@ -81,9 +83,13 @@ func (t *turn) begin(ctx context.Context, sessionID string, run *Run) (history *
 	if history, err = t.load(ctx); err != nil {
 		return nil, err
 	}
-	t.journal = newJournal(e.Store, t.session, t.id, run)
+	t.journal = e.openJournal(t.session, t.id)
 	history.apply(t.journal.stage(store.Record{Event: api.Event{Type: api.EventTurnStarted, Text: t.request.Text}}))
-	return history, t.journal.commit(ctx)
+	err = t.journal.commit(ctx)
+	if err != nil {
+		t.journal.close()
+	}
+	return history, err
 }
 
 func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
@@ -111,15 +117,21 @@ func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
 	})
 	e.Metrics.TurnEnded(outcome.State, time.Since(started))
 	if outcome.State == api.TurnFailed {
-		e.Log.Warn("turn failed", "session", t.session.ID, "turn", t.id, "code", outcome.Error.Code, "error", outcome.Error.Message)
+		cause := outcome.Error.Message
+		if outcome.Error.Code == api.CodeInternal {
+			cause = err.Error()
+		}
+		e.Log.Warn("turn failed", "session", t.session.ID, "turn", t.id, "code", outcome.Error.Code, "error", cause)
 	}
 	t.remember(history)
-	e.release(t.session.ID)
-	publish()
+	run.lastSeq.Store(t.journal.lastSeq)
+	e.release(t.session.ID, publish)
 	run.end(outcome)
 }
 
-func (t *turn) planning() bool { return t.session.PlanMode || t.engine.Gate.Mode() == config.ModePlan }
+func (t *turn) planning() bool {
+	return t.session.PlanMode || t.planChosen.Load() || t.engine.Gate.Mode() == config.ModePlan
+}
 
 // commit stores what is staged. If it cannot, the turn ends, so that nothing happens which the disk does not know of.
 func (t *turn) commit(ctx context.Context) {
@@ -153,13 +165,13 @@ func shown(err error) *api.Error {
 	if model, ok := errors.AsType[*plugin.ModelError](err); ok {
 		return &api.Error{Code: api.Code(cmp.Or(model.Kind, plugin.ModelRejected)), Message: model.Message}
 	}
-	return api.CodeInternal.Errorf("the harness failed in a way that it does not know")
+	return api.CodeInternal.Errorf("the harness failed; its log has the cause")
 }
 
 // Cancel ends the session's running turn, if it has one, and waits for that.
 func (e *Engine) Cancel(ctx context.Context, sessionID string) error {
 	run := e.runOf(sessionID)
-	if run == nil || run.done == nil {
+	if run == nil || !run.isTurn() {
 		_, err := e.Store.Session(ctx, sessionID)
 		return err
 	}

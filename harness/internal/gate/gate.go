@@ -3,6 +3,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/oharness/oharness-operator/harness/config"
 )
@@ -21,6 +22,9 @@ const (
 type Call struct {
 	Tool    string
 	Subject string
+	// Arguments stand in for the subject of a tool that has none. A deny or ask rule holds if any of them matches. An
+	// allow rule never looks at them, since one harmless argument says nothing of the others.
+	Arguments []string
 	// Harmless is true for a read-only or session-local tool.
 	Harmless bool
 	// Plan is true when the session chose plan mode.
@@ -66,6 +70,16 @@ func New(permissions config.Permissions) (*Gate, error) {
 // Mode returns the configured mode.
 func (g *Gate) Mode() config.Mode { return g.mode }
 
+// HasRestrictions reports whether there is a deny or ask rule.
+func (g *Gate) HasRestrictions() bool { return len(g.deny)+len(g.ask) > 0 }
+
+// Restricts reports whether a call that was let through must keep from doing what another call would: a rule denies the
+// other, or asks about it and did not ask about the first.
+func (g *Gate) Restricts(permitted, other Call) bool {
+	_, denied := firstMatch(g.deny, other)
+	return denied || slices.ContainsFunc(g.ask, func(r rule) bool { return r.matches(other) && !r.matches(permitted) })
+}
+
 // Decide judges one call.
 func (g *Gate) Decide(call Call) Decision {
 	if text, ok := firstMatch(g.deny, call); ok {
@@ -77,7 +91,7 @@ func (g *Gate) Decide(call Call) Decision {
 	if text, ok := firstMatch(g.ask, call); ok {
 		return Decision{Ask, text}
 	}
-	if text, ok := firstMatch(g.allow, call); ok {
+	if text, ok := firstMatch(g.allow, Call{Tool: call.Tool, Subject: call.Subject}); ok {
 		return Decision{Allow, text}
 	}
 	if call.Harmless || g.mode == config.ModeAuto {

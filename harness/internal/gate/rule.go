@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -49,9 +50,14 @@ func (g glob) matches(text string) bool {
 	return ok && strings.HasSuffix(text, g[len(g)-1])
 }
 
+func (r rule) matches(call Call) bool {
+	return r.tool.matches(call.Tool) &&
+		(r.subject.matches(call.Subject) || slices.ContainsFunc(call.Arguments, r.subject.matches))
+}
+
 func firstMatch(rules []rule, call Call) (text string, ok bool) {
 	for _, r := range rules {
-		if r.tool.matches(call.Tool) && r.subject.matches(call.Subject) {
+		if r.matches(call) {
 			return r.text, true
 		}
 	}

@@ -59,7 +59,7 @@ func (q *queue) deliver(ctx context.Context, sink plugin.AuditSink) {
 		if ctx.Err() != nil {
 			return
 		}
-		if _, err := recovering(func() (struct{}, error) { return struct{}{}, sink(ctx, event) }); err != nil {
+		if _, err := recovering(q.owner.log, func() (struct{}, error) { return struct{}{}, sink(ctx, event) }); err != nil {
 			warnFailure.Do(func() { q.owner.log.Warn("an audit sink failed to take an event") })
 		}
 	}

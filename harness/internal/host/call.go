@@ -3,7 +3,10 @@ package host
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
+
+	"github.com/oharness/oharness-operator/harness/internal/stack"
 )
 
 // Errors of a call into a plugin.
@@ -35,7 +38,7 @@ func invoke[T any](ctx context.Context, in *instance, fn func(context.Context) (
 	done := make(chan outcome, 1)
 	go func() {
 		defer in.calls.Done()
-		value, err := recovering(func() (T, error) { return fn(ctx) })
+		value, err := recovering(in.log, func() (T, error) { return fn(ctx) })
 		done <- outcome{value, err}
 	}()
 	select {
@@ -66,9 +69,10 @@ func (in *instance) admit() bool {
 	return in.running
 }
 
-func recovering[T any](fn func() (T, error)) (value T, err error) {
+func recovering[T any](log *slog.Logger, fn func() (T, error)) (value T, err error) {
 	defer func() {
-		if recover() != nil {
+		if recovered := recover(); recovered != nil {
+			stack.LogPanic(log, recovered)
 			err = ErrPanicked
 		}
 	}()

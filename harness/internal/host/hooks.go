@@ -3,14 +3,23 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 const hookBound = 30 * time.Second
+
+// ErrGuardLost means that no tool call will pass again.
+var ErrGuardLost = errors.New("no tool can run")
+
+func (in *instance) guardsCalls() bool {
+	return slices.ContainsFunc(in.made.Hooks, func(hooks plugin.Hooks) bool { return hooks.BeforeTool != nil })
+}
 
 // SessionStart tells the hooks.
 func (r *Registry) SessionStart(ctx context.Context, event plugin.SessionStart) {
@@ -48,9 +57,15 @@ func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.H
 	}
 }
 
-// BeforeTool asks the hooks, and returns why the call is blocked, if it is. A hook that fails blocks it.
+// BeforeTool asks the hooks, and returns why the call is blocked, if it is. A hook that fails blocks it, and so
+// does that of a required plugin which has exited.
 func (r *Registry) BeforeTool(ctx context.Context, event plugin.BeforeTool) error {
-	for _, in := range r.table.Load().owners {
+	owners := r.table.Load().owners
+	if lost := r.lostGuard.Load(); lost != nil { // It is set before the plugin leaves the table.
+		refusal := api.CodePluginFailed.Errorf("the required plugin %q, which checks each tool call, has exited", lost.id)
+		return fmt.Errorf("%w: %w", ErrGuardLost, refusal)
+	}
+	for _, in := range owners {
 		for _, hooks := range in.made.Hooks {
 			if hooks.BeforeTool == nil {
 				continue
@@ -61,7 +76,7 @@ func (r *Registry) BeforeTool(ctx context.Context, event plugin.BeforeTool) erro
 			verdict, err := invoke(bounded, in, func(ctx context.Context) (plugin.Verdict, error) { return hooks.BeforeTool(ctx, own) })
 			cancel()
 			if err != nil {
-				return in.failure("hook")
+				return in.failure(ctx, "hook")
 			}
 			if verdict.Block {
 				return fmt.Errorf("plugin %q blocked it: %s", in.id, cmp.Or(verdict.Reason, "no reason given"))

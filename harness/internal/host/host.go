@@ -97,6 +97,9 @@ func (h *Host) watch(ctx context.Context, in *instance) {
 	if in.life.Err() != nil {
 		return
 	}
+	if in.report().Required && in.guardsCalls() {
+		h.registry.lostGuard.Store(in)
+	}
 	in.fail(report.PhaseRun, report.ReasonExited)
 	if in.report().Required {
 		h.failOnce.Do(func() { close(h.failed) })

@@ -84,7 +84,7 @@ func (in *instance) setUp(ctx context.Context, env plugin.Environment, registry 
 		case <-bounded.Done(): // The host has given up on this setup, so what it acquired is released here.
 			late, cancel := context.WithTimeout(context.WithoutCancel(ctx), Bound)
 			defer cancel()
-			_ = dispose(late, made.Disposes)
+			_ = in.dispose(late, made.Disposes)
 		}
 	}()
 

@@ -70,27 +70,31 @@ func (m *Model) Stream(ctx context.Context, request plugin.ModelRequest, emit fu
 			return auth.value.Credential(ctx, store)
 		})
 		if err != nil {
-			return plugin.Reply{}, shownOr(err, auth.owner, "auth provider")
+			return plugin.Reply{}, shownOr(ctx, err, auth.owner, "auth provider")
 		}
 	}
 	reply, err := invoke(ctx, m.provider.owner, func(ctx context.Context) (plugin.Reply, error) {
 		return m.provider.value.Stream(ctx, request, emit)
 	})
 	if err != nil {
-		return plugin.Reply{}, shownOr(err, m.provider.owner, "model provider")
+		return plugin.Reply{}, shownOr(ctx, err, m.provider.owner, "model provider")
 	}
 	return reply, nil
 }
 
-func shownOr(err error, owner *instance, what string) error {
+func shownOr(ctx context.Context, err error, owner *instance, what string) error {
 	if shown, ok := errors.AsType[*plugin.ModelError](err); ok {
 		return shown
 	}
-	return owner.failure(what)
+	return owner.failure(ctx, what)
 }
 
-// failure stands in for an error whose text must not be shown.
-func (in *instance) failure(what string) error {
+// failure stands in for an error whose text must not be shown, or logged. The log says what failed, unless the caller
+// had given up.
+func (in *instance) failure(ctx context.Context, what string) error {
+	if ctx.Err() == nil {
+		in.log.Warn("a call into the plugin failed", "contribution", what)
+	}
 	if in.id == "" {
 		return api.CodePluginFailed.Errorf("the %s failed", what)
 	}

@@ -29,7 +29,7 @@ func (r *Registry) ReadPage(ctx context.Context, id string) (api.Page, error) {
 	}
 	view, err := invoke(ctx, page.owner, page.value.Read)
 	if err != nil {
-		return api.Page{}, page.owner.failure("page")
+		return api.Page{}, page.owner.failure(ctx, "page")
 	}
 	if view.Sections == nil {
 		view.Sections = []plugin.PageSection{}
@@ -52,7 +52,7 @@ func (r *Registry) ActOnPage(ctx context.Context, id string, action api.PageActi
 		return api.Page{}, api.CodeInvalidRequest.Errorf("%s", refusal.Message)
 	}
 	if err != nil {
-		return api.Page{}, page.owner.failure("page")
+		return api.Page{}, page.owner.failure(ctx, "page")
 	}
 	return r.ReadPage(ctx, id)
 }

@@ -23,7 +23,7 @@ func (r *Registry) PromptSections(ctx context.Context, request plugin.PromptRequ
 		for _, source := range in.made.PromptSources {
 			section, err := invoke(ctx, in, func(ctx context.Context) (string, error) { return source(ctx, request) })
 			if err != nil {
-				return nil, in.failure("prompt source")
+				return nil, in.failure(ctx, "prompt source")
 			}
 			sections = append(sections, section)
 		}

@@ -31,6 +31,8 @@ type Registry struct {
 	base    Base
 	program *instance
 	dropped atomic.Int64
+	// lostGuard is a required plugin with a BeforeTool hook that has exited.
+	lostGuard atomic.Pointer[instance]
 
 	// mu orders changes. A reader takes the current table, which never changes.
 	mu    sync.Mutex

@@ -117,7 +117,7 @@ func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {
 		in.fail(report.PhaseConfig, report.ReasonConfigInvalid)
 		return
 	}
-	setup, err := recovering(func() (plugin.Setup, error) { return p.Configure(slices.Clone(entry.Config), in.log) })
+	setup, err := recovering(in.log, func() (plugin.Setup, error) { return p.Configure(slices.Clone(entry.Config), in.log) })
 	if err != nil || setup == nil {
 		in.fail(report.PhaseConfig, report.ReasonConfigInvalid)
 		return

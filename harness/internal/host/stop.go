@@ -56,7 +56,7 @@ func (in *instance) cleanUp(ctx context.Context) error {
 		errs = append(errs, q.flush(flush))
 	}
 	done := make(chan error, 1)
-	go func() { done <- dispose(ctx, in.made.Disposes) }()
+	go func() { done <- in.dispose(ctx, in.made.Disposes) }()
 	select {
 	case err := <-done:
 		errs = append(errs, err)
@@ -66,10 +66,10 @@ func (in *instance) cleanUp(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func dispose(ctx context.Context, disposes []func(context.Context) error) error {
+func (in *instance) dispose(ctx context.Context, disposes []func(context.Context) error) error {
 	var failure error
 	for _, release := range slices.Backward(disposes) {
-		if _, err := recovering(func() (struct{}, error) { return struct{}{}, release(ctx) }); err != nil {
+		if _, err := recovering(in.log, func() (struct{}, error) { return struct{}{}, release(ctx) }); err != nil {
 			failure = errors.New("a dispose function failed")
 		}
 	}

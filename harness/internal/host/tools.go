@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/subject"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/schema"
 )
@@ -32,13 +33,16 @@ func (t *Tool) Describe() api.Tool {
 // InputSchema returns the schema that the model is shown.
 func (t *Tool) InputSchema() json.RawMessage { return t.spec.InputSchema }
 
+// HasSubject reports whether the tool derives a subject from its input.
+func (t *Tool) HasSubject() bool { return subject.Exists(t.spec.Subject) }
+
 // Inspect checks the input against the schema, and derives the subject that permission rules match.
-func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (subject string, err error) {
+func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (string, error) {
 	compiled, err := t.schema()
 	if err == nil {
 		err = compiled.Validate(input)
 	}
-	if err != nil || t.spec.Subject == nil {
+	if err != nil || !t.HasSubject() {
 		return "", err
 	}
 	return invoke(ctx, t.owner, func(context.Context) (string, error) { return t.spec.Subject(slices.Clone(input)), nil })

@@ -65,6 +65,8 @@ func reply[T any](w http.ResponseWriter, status int, value T, err error) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
+	// A client that does not read must not hold the reply in memory for ever.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // The client has gone, and cannot be told.
 	return nil
@@ -80,7 +82,7 @@ func replyEmpty(w http.ResponseWriter, err error) error {
 func writeError(w http.ResponseWriter, err error) {
 	shown, ok := errors.AsType[*api.Error](err)
 	if !ok {
-		shown = api.CodeInternal.Errorf("the request could not be finished")
+		shown = api.CodeInternal.Errorf("the request could not be finished; the harness's log has the cause")
 	}
 	status := statusOf(shown.Code)
 	switch status {

@@ -11,9 +11,10 @@ import (
 )
 
 type server struct {
-	engine   *agent.Engine
-	describe func() api.Context
-	guard    *guard
+	engine      *agent.Engine
+	describe    func() api.Context
+	guard       *guard
+	largeEvents *largeEvents
 }
 
 // endpoint serves a request, or returns the error to answer it with.
@@ -53,11 +54,11 @@ func (s *server) routes() []route {
 
 // New returns the API and the web chat.
 func New(engine *agent.Engine, describe func() api.Context, access Access) http.Handler {
-	s := &server{engine: engine, describe: describe, guard: &guard{Access: access}}
+	s := &server{engine: engine, describe: describe, guard: &guard{Access: access}, largeEvents: newLargeEvents(engine)}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range s.routes() {
-		mux.Handle(route.method+" "+route.path, route.serve)
+		mux.Handle(route.method+" "+route.path, s.logged(route.serve))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
 	// The mux would refuse these by itself, but not in JSON.

@@ -58,8 +58,7 @@ func (s *server) startTurn(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if accepts(r, eventStream) {
-		stream(w, run.Batches(r.Context()))
-		return nil
+		return s.stream(r.Context(), w, run.Batches(r.Context()))
 	}
 	outcome, err := run.Wait(r.Context())
 	return reply(w, http.StatusOK, outcome, err)
@@ -73,13 +72,15 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		list, err := s.engine.Events(r.Context(), r.PathValue("id"), after, limit)
-		return reply(w, http.StatusOK, list, err)
+		page, more, err := s.engine.Events(r.Context(), r.PathValue("id"), after, limit)
+		if err != nil {
+			return err
+		}
+		return s.writeEventPage(r.Context(), w, page, more)
 	}
 	batches, err := s.engine.Follow(r.Context(), r.PathValue("id"), after)
 	if err != nil {
 		return err
 	}
-	stream(w, batches)
-	return nil
+	return s.stream(r.Context(), w, batches)
 }

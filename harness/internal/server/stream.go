@@ -1,66 +1,106 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"iter"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
 )
 
 const (
 	eventStream = "text/event-stream"
 	// heartbeat is well below the minute after which proxies commonly close a silent connection.
-	heartbeat    = 15 * time.Second
-	writeTimeout = time.Minute
+	heartbeat = 15 * time.Second
 )
 
-// stream sends the batches as server-sent events. A failed write ends the request's context, and so the batches.
-func stream(w http.ResponseWriter, batches iter.Seq[[]api.Event]) {
-	w.Header().Set("Content-Type", eventStream)
-	w.Header().Set("X-Accel-Buffering", "no")
-	control := http.NewResponseController(w)
-	defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // A writer without deadlines has none to lift.
-	var mu sync.Mutex
-	send := func(text []byte) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_, err := w.Write(text)
-		return err == nil && control.Flush() == nil
-	}
-	send(nil)
+// stream is one reply of server-sent events.
+type stream struct {
+	// mu keeps a heartbeat out of the middle of an event.
+	mu sync.Mutex
+	*eventWriter
+}
 
+// stream sends the batches as server-sent events. It returns an error that came before anything was sent.
+func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter.Seq2[agent.Batch, error]) error {
+	w.Header().Set("X-Accel-Buffering", "no")
+	out := &stream{eventWriter: s.newEventWriter(w, eventStream)}
+	defer out.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // A writer without deadlines has none to lift.
+	defer out.startHeartbeat()()
+	for batch, err := range batches {
+		if err != nil {
+			return out.fail(err)
+		}
+		err = out.send(ctx, batch)
+		if _, unreadable := errors.AsType[unreadableEvent](err); unreadable {
+			return out.fail(err)
+		}
+		if err != nil {
+			break // The client has gone.
+		}
+	}
+	return nil
+}
+
+func (s *stream) send(ctx context.Context, batch agent.Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, item := range batch.Items {
+		prefix := func(kind api.EventType) string {
+			return "id: " + item.At.String() + "\nevent: " + string(kind) + "\ndata: "
+		}
+		if err := s.add(ctx, batch.Session, item, prefix); err != nil {
+			return err
+		}
+		s.addText("\n\n")
+	}
+	return s.flush()
+}
+
+// fail ends a stream that has begun with the event "error". Its data has no space after the colon, which means the same,
+// but keeps clients that know only events of the session from taking it for one.
+func (s *stream) fail(cause error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.started && len(s.pending) == 0 {
+		return cause
+	}
+	if refusal, ok := errors.AsType[*api.Error](cause); ok {
+		data, _ := json.Marshal(api.ErrorReply{Error: refusal}) // Strings always encode.
+		s.addText("event: error\ndata:" + string(data) + "\n\n")
+	}
+	_ = s.flush() // The client has gone, and cannot be told.
+	return nil
+}
+
+func (s *stream) startHeartbeat() (stop func()) {
 	var beating sync.WaitGroup
-	defer beating.Wait()
 	done := make(chan struct{})
-	defer close(done)
 	beating.Go(func() {
 		for tick := time.Tick(heartbeat); ; {
 			select {
 			case <-tick:
-				send([]byte(": heartbeat\n\n"))
+				s.beat()
 			case <-done:
 				return
 			}
 		}
 	})
-
-	var text []byte
-	for batch := range batches {
-		text = text[:0]
-		for _, event := range batch {
-			data, err := json.Marshal(event)
-			if err != nil {
-				return
-			}
-			text = fmt.Appendf(text, "id: %s\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data)
-		}
-		if !send(text) {
-			return
-		}
+	return func() {
+		close(done)
+		beating.Wait()
 	}
+}
+
+// beat writes a comment. If that fails, the request's context ends, and with it the batches.
+func (s *stream) beat() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.addText(": heartbeat\n\n")
+	_ = s.flush()
 }

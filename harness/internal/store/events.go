@@ -31,10 +31,12 @@ type Record struct {
 }
 
 // Append adds records, all or none, and keeps the session's row in step with them. Their Seqs follow its LastSeq.
-func (s *Store) Append(ctx context.Context, session int64, records []Record) error {
+// It returns the size of each as it is stored.
+func (s *Store) Append(ctx context.Context, session int64, records []Record) ([]int, error) {
 	var title string
 	var openSeq, contextSeq sql.Null[int64]
 	encoded := make([]string, len(records))
+	sizes := make([]int, len(records))
 	for i, record := range records {
 		switch {
 		case record.Type == api.EventTurnStarted:
@@ -48,12 +50,13 @@ func (s *Store) Append(ctx context.Context, session int64, records []Record) err
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false) // A call's input goes back to the model as the model wrote it.
 		if err := encoder.Encode(record); err != nil {
-			return s.explain(err)
+			return nil, s.classify(err)
 		}
 		encoded[i] = text.String()
+		sizes[i] = text.Len()
 	}
 	last := records[len(records)-1]
-	return s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return sizes, s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for i, record := range records {
 			if _, err := tx.StmtContext(ctx, s.insertEvent).ExecContext(ctx, session, record.Seq, encoded[i]); err != nil {
 				return err
@@ -69,28 +72,41 @@ func firstLine(text string) string {
 	return strings.TrimSpace(line)
 }
 
-// Records returns the records from one Seq to another, both included.
+// Records returns the records from one Seq to another, both included. All of them must exist.
 func (s *Store) Records(ctx context.Context, session, from, to int64) ([]Record, error) {
-	return query(ctx, s, scanRecord,
-		`SELECT seq, record FROM events WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq`, session, from, to)
-}
-
-// FirstRecords is [Store.Records], but ends with the record that reaches a size in bytes.
-func (s *Store) FirstRecords(ctx context.Context, session, from, to int64, size int) ([]Record, error) {
-	return query(ctx, s, scanRecord, `SELECT seq, record FROM events WHERE session = ?1 AND seq BETWEEN ?2 AND (
-		SELECT max(seq) FROM (
-			SELECT seq, sum(octet_length(record)) OVER (ORDER BY seq) - octet_length(record) AS earlier
-			FROM events WHERE session = ?1 AND seq BETWEEN ?2 AND ?3
-		) WHERE earlier < ?4) ORDER BY seq`, session, from, to, size)
-}
-
-func scanRecord(scan func(...any) error) (Record, error) {
-	var record Record
-	var data sql.RawBytes
-	if err := scan(&record.Seq, &data); err != nil {
-		return record, err
+	scanRecord := func(scan func(...any) error) (Record, error) {
+		var seq int64
+		var data sql.RawBytes
+		if err := scan(&seq, &data); err != nil {
+			return Record{}, err
+		}
+		return decodeRecord(session, seq, data)
 	}
-	err := json.Unmarshal(data, &record)
-	record.ID = strconv.FormatInt(record.Seq, 10)
-	return record, err
+	records, err := query(ctx, s, scanRecord,
+		`SELECT seq, record FROM events WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq`, session, from, to)
+	if err == nil && int64(len(records)) < to-from+1 {
+		return nil, s.missingEvent(ctx, session, from)
+	}
+	return records, err
+}
+
+func decodeRecord(session, seq int64, data []byte) (Record, error) {
+	record := Record{Seq: seq}
+	if json.Unmarshal(data, &record) != nil || !record.whole() { // The error is dropped, since it quotes the text.
+		return Record{}, &damagedEvent{session: session, seq: seq, fault: "cannot be decoded"}
+	}
+	record.ID = strconv.FormatInt(seq, 10)
+	return record, nil
+}
+
+// whole reports whether the record has the parts that readers count on.
+func (r Record) whole() bool {
+	switch r.Type {
+	case api.EventInteractionOpened, api.EventInteractionClosed:
+		return r.Interaction != nil
+	case api.EventTurnEnded:
+		return r.Turn != nil
+	default:
+		return r.Type != ""
+	}
 }

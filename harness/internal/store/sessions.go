@@ -23,7 +23,7 @@ type Session struct {
 
 const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq`
 
-const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ?`
+const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ? AND NOT ` + isTombstone
 
 func scanSession(scan func(...any) error) (Session, error) {
 	var s Session
@@ -47,12 +47,6 @@ func (s *Store) UpdateSession(ctx context.Context, id string, settings api.Sessi
 		id, settings.Title, settings.Model, settings.PlanMode, time.Now().UnixMilli())
 }
 
-// DeleteSession removes a session with its events.
-func (s *Store) DeleteSession(ctx context.Context, id string) error {
-	_, err := s.writeSession(ctx, `DELETE FROM sessions WHERE id = ? RETURNING `+sessionColumns, id)
-	return err
-}
-
 func (s *Store) writeSession(ctx context.Context, query string, args ...any) (session Session, err error) {
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		session, err = scanSession(tx.QueryRowContext(ctx, query, args...).Scan)
@@ -64,13 +58,13 @@ func (s *Store) writeSession(ctx context.Context, query string, args ...any) (se
 // Session returns one session.
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
 	session, err := scanSession(s.selectSession.QueryRowContext(context.WithoutCancel(ctx), id).Scan)
-	return session, s.explain(err)
+	return session, s.classify(err)
 }
 
 // Sessions returns at most limit sessions whose number is below before, newest first.
 func (s *Store) Sessions(ctx context.Context, before int64, limit int) ([]Session, error) {
 	return query(ctx, s, scanSession,
-		`SELECT `+sessionColumns+` FROM sessions WHERE number < ? ORDER BY number DESC LIMIT ?`, before, limit)
+		`SELECT `+sessionColumns+` FROM sessions WHERE number < ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT ?`, before, limit)
 }
 
 // OpenSessions returns the sessions that have a turn without an end.
@@ -81,16 +75,16 @@ func (s *Store) OpenSessions(ctx context.Context) ([]Session, error) {
 func query[T any](ctx context.Context, s *Store, scan func(func(...any) error) (T, error), text string, args ...any) ([]T, error) {
 	rows, err := s.reader.QueryContext(ctx, text, args...)
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, s.classify(err)
 	}
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		one, err := scan(rows.Scan)
 		if err != nil {
-			return nil, s.explain(err)
+			return nil, s.classify(err)
 		}
 		all = append(all, one)
 	}
-	return all, s.explain(rows.Err())
+	return all, s.classify(rows.Err())
 }

@@ -7,16 +7,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/oharness/oharness-operator/harness/api"
+	_ "modernc.org/sqlite" // The driver.
 )
 
 // ErrLocked means that another harness uses the data directory.
@@ -26,56 +24,82 @@ const readers = 4
 
 // Store is the session database of one data directory.
 type Store struct {
+	dir  string
+	log  *slog.Logger
 	lock *flock.Flock
 	// writer has one connection, so writes queue here and never meet a locked database.
 	writer  *sql.DB
 	reader  *sql.DB
 	batches batches
+	reserve reserve
+	sweeper sweeper
+	health  health
 	closed  atomic.Bool
 	// These run in every turn, where parsing them anew would cost as much as the sync does.
 	insertEvent, advanceSession, selectSession *sql.Stmt
 }
 
 // Open locks the directory, and creates or migrates the database in it.
-func Open(ctx context.Context, dir string) (_ *Store, err error) {
+func Open(ctx context.Context, dir string, log *slog.Logger) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
-	s := &Store{lock: flock.New(filepath.Join(dir, "lock"))}
-	switch locked, err := s.lock.TryLock(); {
-	case err != nil:
+	s := &Store{dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock")), reserve: reserveIn(dir)}
+	locked, err := s.lock.TryLock()
+	if err != nil {
 		return nil, fmt.Errorf("lock the data directory: %w", err)
-	case !locked:
+	}
+	if !locked {
 		return nil, ErrLocked
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(fmt.Errorf("open the session database: %w", err), s.Close())
-		}
-	}()
-	path := filepath.Join(dir, "sessions.db")
-	// SQLite would create it readable by all, and gives its side files the same mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) //nolint:gosec // The directory is the caller's choice.
+	s.reserve.release() // Opening takes some space, also on a volume that is full.
+	err = s.open(ctx)
+	s.refillReserve()
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(fmt.Errorf("open the session database: %w", err), s.Close())
 	}
-	if err := file.Close(); err != nil {
-		return nil, err
+	s.probe(ctx)
+	s.finishDeletions(ctx)
+	s.resumeSweep(ctx)
+	return s, nil
+}
+
+func (s *Store) open(ctx context.Context) error {
+	path := filepath.Join(s.dir, "sessions.db")
+	if err := createPrivately(path); err != nil {
+		return err
 	}
-	if s.writer, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(FAST)"); err != nil {
-		return nil, err
+	if err := s.makeShrinkable(ctx, path); err != nil {
+		s.log.Warn("the session database will reuse the space of deleted sessions, but not give it back", "error", err)
 	}
-	if s.reader, err = connect(path, readers, "query_only(ON)"); err != nil {
-		return nil, err
+	var err error
+	s.writer, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "secure_delete(ON)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", s.reserve.checkpointPages()))
+	if err != nil {
+		return err
+	}
+	s.reader, err = connect(path, readers, "query_only(ON)")
+	if err != nil {
+		return err
 	}
 	if err := s.migrate(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	var errs [3]error
 	s.insertEvent, errs[0] = s.writer.PrepareContext(ctx, insertEvent)
 	s.advanceSession, errs[1] = s.writer.PrepareContext(ctx, advanceSession)
 	s.selectSession, errs[2] = s.reader.PrepareContext(ctx, selectSession)
-	return s, errors.Join(errs[:]...)
+	return errors.Join(errs[:]...)
+}
+
+// createPrivately makes a file unless it exists. SQLite would create it readable by all, and gives its side files the
+// same mode.
+func createPrivately(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) //nolint:gosec // The directory is the caller's choice.
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
@@ -92,6 +116,7 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 // Close closes the database and unlocks the directory.
 func (s *Store) Close() error {
 	s.closed.Store(true)
+	s.sweeper.close()
 	var errs []error
 	for _, db := range []*sql.DB{s.reader, s.writer} {
 		if db != nil {
@@ -104,30 +129,24 @@ func (s *Store) Close() error {
 // write runs fn in a transaction. A write is never cancelled half way, so that its caller knows whether it happened.
 func (s *Store) write(ctx context.Context, fn func(context.Context, *sql.Tx) error) error {
 	ctx = context.WithoutCancel(ctx)
-	tx, err := s.writer.BeginTx(ctx, nil)
+	conn, err := s.writer.Conn(ctx)
 	if err != nil {
-		return s.explain(err)
+		return s.classify(err)
+	}
+	defer conn.Close()
+	err = transact(ctx, conn, fn)
+	s.health.noteWrite(err)
+	return s.classify(err)
+}
+
+func transact(ctx context.Context, conn *sql.Conn, fn func(context.Context, *sql.Tx) error) error {
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return err
 	}
 	if err := fn(ctx, tx); err != nil {
 		_ = tx.Rollback() // SQLite has already rolled back after some errors; the first one is the cause.
-		return s.explain(err)
-	}
-	return s.explain(tx.Commit())
-}
-
-// explain turns an error of the database into one for the user.
-func (s *Store) explain(err error) error {
-	if _, shown := errors.AsType[*api.Error](err); err == nil || shown {
 		return err
 	}
-	if errors.Is(err, sql.ErrNoRows) {
-		return api.CodeNotFound.Errorf("there is no such session")
-	}
-	if s.closed.Load() { // Requests still arrive in the last moments of a stop.
-		return api.CodeShuttingDown.Errorf("the harness has stopped; try again shortly")
-	}
-	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == sqlite3.SQLITE_FULL {
-		return api.CodeStorageFull.Errorf("the data volume is full; free some space or grow it, then try again")
-	}
-	return api.CodeStorageFailed.Errorf("the session database failed (%v); check that the data volume is writable and has space", err)
+	return tx.Commit()
 }

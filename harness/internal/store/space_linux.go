@@ -1,0 +1,21 @@
+package store
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func volumeOf(dir string) volume {
+	var stat unix.Statfs_t
+	if unix.Statfs(dir, &stat) != nil {
+		return volume{}
+	}
+	block := int64(stat.Bsize)                                                        //nolint:unconvert // It is narrower on 32-bit systems.
+	return volume{size: int64(stat.Blocks) * block, free: int64(stat.Bavail) * block} //nolint:gosec // No volume has 2^63 bytes.
+}
+
+// allocate takes the blocks of a file without writing them.
+func allocate(file *os.File, size int64) error {
+	return unix.Fallocate(int(file.Fd()), 0, 0, size) //nolint:gosec // A descriptor is a small number.
+}

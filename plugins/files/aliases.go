@@ -1,0 +1,137 @@
+package files
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Links can lead in circles, and so give a file endless paths. These bounds are far beyond any that a rule would name.
+const (
+	maxLinksInPath = 4
+	maxAliases     = 1024
+)
+
+// aliases knows the paths that lead to one and the same file, through symbolic links, hard links, or roots that overlap.
+type aliases struct {
+	// dirs are the roots' real places on the host. So are the paths below.
+	dirs  map[string]string
+	links []link
+	files map[fileStamp][]hostFile
+}
+
+type link struct{ path, target string }
+
+type hostFile struct {
+	path string
+	info fs.FileInfo
+}
+
+// fileStamp is the same for all paths of a file, and seldom for two files.
+type fileStamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) fileStamp { return fileStamp{info.Size(), info.ModTime().UnixNano()} }
+
+// findAliases reads the folders of all roots. It passes over what cannot be read, which no tool can reach either.
+func (t *tools) findAliases(ctx context.Context) (*aliases, error) {
+	a := &aliases{dirs: map[string]string{}, files: map[fileStamp][]hostFile{}}
+	for top, root := range t.roots {
+		dir, err := filepath.EvalSymlinks(root.Name())
+		if err != nil {
+			return nil, withoutHostPath(top, err)
+		}
+		a.dirs[top] = dir
+		err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
+			if unreadable == nil {
+				a.add(path, entry)
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+func (a *aliases) add(path string, entry fs.DirEntry) {
+	if entry.Type()&fs.ModeSymlink != 0 {
+		a.links = append(a.links, link{path, realPath(path)})
+		return
+	}
+	info, err := entry.Info()
+	if err == nil && info.Mode().IsRegular() {
+		a.files[stampOf(info)] = append(a.files[stampOf(info)], hostFile{path, info})
+	}
+}
+
+// realPath resolves the links of a path, as far as it exists.
+func realPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// of returns the canonical paths of a file, beginning with the given one. The file need not exist.
+func (a *aliases) of(file string) []string {
+	names := []string{file}
+	top, name, _ := strings.Cut(file, "/")
+	if a.dirs[top] == "" {
+		return names
+	}
+	for _, path := range a.throughLinks(a.hardLinks(realPath(filepath.Join(a.dirs[top], name)))) {
+		for top, dir := range a.dirs {
+			if rest, within := below(dir, path); within {
+				names = append(names, canonical(top+filepath.ToSlash(rest)))
+			}
+		}
+	}
+	return names
+}
+
+// hardLinks also finds the spelling that a file has where letter case does not count.
+func (a *aliases) hardLinks(path string) []string {
+	paths := []string{path}
+	info, err := os.Stat(path)
+	if err != nil {
+		return paths
+	}
+	for _, other := range a.files[stampOf(info)] {
+		if other.path != path && os.SameFile(info, other.info) {
+			paths = append(paths, other.path)
+		}
+	}
+	return paths
+}
+
+// throughLinks adds to real paths those that reach them by symbolic links.
+func (a *aliases) throughLinks(paths []string) []string {
+	newest := paths
+	for range maxLinksInPath {
+		known := len(paths)
+		for _, path := range newest {
+			for _, l := range a.links {
+				rest, within := below(l.target, path)
+				if within && len(paths) < maxAliases && !slices.Contains(paths, l.path+rest) {
+					paths = append(paths, l.path+rest)
+				}
+			}
+		}
+		newest = paths[known:]
+	}
+	return paths
+}
+
+// below returns what follows dir in a path that is dir or lies within it.
+func below(dir, path string) (rest string, within bool) {
+	rest, within = strings.CutPrefix(path, dir)
+	return rest, within && (rest == "" || rest[0] == filepath.Separator)
+}
