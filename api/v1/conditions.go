@@ -11,7 +11,8 @@ const (
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is true when the spec cannot be carried out as it is.
 	ConditionStalled = "Stalled"
-	// ConditionDegraded is true when a Harness serves, but an optional plugin failed or its project tried to set plugins.
+	// ConditionDegraded is true when a Harness serves, but has warnings, an optional plugin failed, or its project
+	// tried to set plugins.
 	ConditionDegraded = "Degraded"
 	// PluginConditionPrefix, followed by an id, is the type of the condition that is true when that plugin is active.
 	PluginConditionPrefix = "plugin.oharness.dev/"
@@ -74,6 +75,7 @@ const (
 	ReasonDataLocked           = "DataLocked"
 	ReasonStorageFailed        = "StorageFailed"
 	ReasonStorageChangeRefused = "StorageChangeRefused"
+	ReasonResizeFailed         = "ResizeFailed"
 	ReasonClaimDeleted         = "ClaimDeleted"
 	ReasonNameTaken            = "NameTaken"
 	ReasonObjectRefused        = "ObjectRefused"
@@ -83,4 +85,12 @@ const (
 const (
 	ReasonOptionalPluginFailed = "OptionalPluginFailed"
 	ReasonProjectSetsPlugins   = "ProjectSetsPlugins"
+)
+
+// Reasons of warnings. A Harness is degraded for that of its first.
+const (
+	ReasonStorageDamaged    = "StorageDamaged"
+	ReasonStorageLow        = "StorageLow"
+	ReasonRuleMatchesNoTool = "RuleMatchesNoTool"
+	ReasonRuleNeedsSubject  = "RuleNeedsSubject"
 )

@@ -8,8 +8,9 @@ import (
 
 // Storage describes a Harness's claim.
 type Storage struct {
-	// size can grow if the storage class allows it, and cannot shrink. Without it, a new claim has 1Gi and an existing
-	// one stays as it is.
+	// size can grow if the storage class allows it, and cannot shrink. While the volume has yet to grow, size can be
+	// lowered to anything above what the volume has. Without it, a new claim has 1Gi and an existing one stays
+	// as it is.
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : isQuantity(self) && quantity(self).isGreaterThan(quantity('0'))",message="must be a quantity above zero, such as 5Gi"
 	// +optional
 	Size *resource.Quantity `json:"size,omitempty"`

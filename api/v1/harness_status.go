@@ -33,6 +33,20 @@ type HarnessStatus struct {
 	// +listMapKey=id
 	// +optional
 	Plugins []PluginStatus `json:"plugins,omitempty"`
+	// warnings are the faults in spite of which the process serves, the gravest first, and at most 32.
+	// +listType=atomic
+	// +optional
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Warning is a fault in spite of which a Harness serves.
+type Warning struct {
+	// reason is the kind of fault, such as "StorageLow".
+	// +required
+	Reason string `json:"reason"`
+	// message says what is wrong and what to do about it.
+	// +required
+	Message string `json:"message"`
 }
 
 // PluginStatus is the state of one plugin.

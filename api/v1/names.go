@@ -12,6 +12,8 @@ const (
 	ContainerName = "harness"
 	// TokenKey is the key of the API token in its Secret.
 	TokenKey = "token"
+	// LogKey is the key of a failed pod's log in its Secret.
+	LogKey = "log"
 	// APIPort serves the session API and the web chat, to holders of the token.
 	APIPort = 8080
 	// StatusPort serves probes, the plugin report and metrics, to anyone.
@@ -23,3 +25,6 @@ func (h *Harness) ObjectName() string { return h.Name + "-harness" }
 
 // CheckPodName returns the name of the pod that checks a revision before it is rolled out.
 func (h *Harness) CheckPodName() string { return h.ObjectName() + "-check" }
+
+// LogSecretName returns the name of the Secret that keeps the end of a failed pod's log after a rollback.
+func (h *Harness) LogSecretName() string { return h.ObjectName() + "-log" }

@@ -1975,8 +1975,9 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      size can grow if the storage class allows it, and cannot shrink. Without it, a new claim has 1Gi and an existing
-                      one stays as it is.
+                      size can grow if the storage class allows it, and cannot shrink. While the volume has yet to grow, size can be
+                      lowered to anything above what the volume has. Without it, a new claim has 1Gi and an existing one stays
+                      as it is.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -2129,6 +2130,25 @@ spec:
                   they give none.
                 format: int64
                 type: integer
+              warnings:
+                description: warnings are the faults in spite of which the process
+                  serves, the gravest first, and at most 32.
+                items:
+                  description: Warning is a fault in spite of which a Harness serves.
+                  properties:
+                    message:
+                      description: message says what is wrong and what to do about
+                        it.
+                      type: string
+                    reason:
+                      description: reason is the kind of fault, such as "StorageLow".
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
