@@ -3,20 +3,15 @@ package cli
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/client"
 )
-
-const logLines = 10
 
 func (a *app) statusCommand() *cobra.Command {
 	return a.named("status NAME", "Show a Harness's conditions, plugins and rollout, and explain a failure", func(ctx context.Context, name string) error {
@@ -63,33 +58,24 @@ func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
 		a.print("\n")
 		a.pluginTable(h.Status.Plugins)
 	}
+	if len(h.Status.Warnings) > 0 {
+		a.print("\n")
+		a.warningTable(h.Status.Warnings)
+	}
 	if ready := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
-		a.explain(ctx, k, "Not ready", ready.Message)
+		a.explain(ctx, k, h, "Not ready", ready.Message)
 	}
 	if degraded := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionDegraded); degraded != nil && degraded.Status == metav1.ConditionTrue {
-		a.explain(ctx, k, "Degraded", degraded.Message)
+		a.explain(ctx, k, h, "Degraded", degraded.Message)
 	}
 }
 
-var pointsToLog = regexp.MustCompile(`kubectl logs ([a-z0-9-]+)$`)
-
-// explain prints a condition's message, and the complaints in the log that it points to.
-func (a *app) explain(ctx context.Context, k *kube, title, message string) {
-	a.print("\n%s: %s\n", title, message)
-	pod := pointsToLog.FindStringSubmatch(message)
-	if pod == nil {
-		return
+func (a *app) warningTable(warnings []v1.Warning) {
+	rows := [][]string{{"WARNING", "MESSAGE"}}
+	for _, warning := range warnings {
+		rows = append(rows, []string{warning.Reason, warning.Message})
 	}
-	log, err := k.core.Pods(k.namespace).GetLogs(pod[1], &corev1.PodLogOptions{Container: v1.ContainerName, LimitBytes: new(int64(256 << 10))}).DoRaw(ctx)
-	if err != nil {
-		a.print("\nThe log cannot be read: %v\n", k.needs(err, "get", "pods/log"))
-		return
-	}
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(log))), func(line string) bool { return strings.Contains(line, `"level":"INFO"`) })
-	a.print("\nFrom the log of %s:\n", pod[1])
-	for _, line := range lines[:min(len(lines), logLines)] { // What went wrong at the start comes first.
-		a.print("  %s\n", brief(line, 400))
-	}
+	a.table(rows)
 }
 
 func (a *app) pluginTable(plugins []v1.PluginStatus) {
