@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +31,7 @@ type companion[P any] struct {
 // ensureCompanions creates or repairs each, whatever becomes of the others. Its only error is a stale read.
 func (p *pass) ensureCompanions(ctx context.Context) error {
 	// Once an agent has served, a fault of its Service or policy must not keep its pod from coming back.
-	first := p.facts().Rollout.LastGood() == 0
+	first := p.facts().Rollout.LastServed() == 0
 	_, account := ensure(ctx, p, companion[*corev1.ServiceAccount]{shape: workload.ServiceAccount, vital: true})
 	_, token := ensure(ctx, p, companion[*corev1.Secret]{shape: workload.Token, vital: true})
 	_, service := ensure(ctx, p, companion[*corev1.Service]{shape: func(s *corev1.Service) { workload.Service(p.harness, s) }, vital: first})
@@ -58,6 +59,7 @@ func (p *pass) ensureClaim(ctx context.Context) (err error) {
 		shape: func(claim *corev1.PersistentVolumeClaim) { p.obstruct(workload.Claim(p.harness, claim), false) },
 		vital: true, retained: p.harness.Spec.Storage.DeletionPolicy != v1.DeletionPolicyDelete, refused: v1.ReasonStorageChangeRefused,
 	})
+	p.obstruct(workload.FailedResize(p.claim), false)
 	if p.claim != nil && p.claim.DeletionTimestamp != nil {
 		p.obstacle = nil // No change of its size or class matters any more.
 		p.obstruct(problem.Stalling(v1.ReasonClaimDeleted, "claim %q is being deleted, and its data goes when the pod does; "+
@@ -113,7 +115,6 @@ func failed[T any](ctx context.Context, p *pass, verb string, err error, blocks 
 	}
 	kind := reflect.TypeFor[T]().Name()
 	log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "kind", kind)
-	p.obstruct(problem.Waiting(v1.ReasonObjectRefused, "the API server failed to %s %s %q; the operator's log has the error, and it keeps trying",
-		verb, kind, p.harness.ObjectName()), blocks)
+	p.obstruct(serverFailure(verb, fmt.Sprintf("%s %q", kind, p.harness.ObjectName())), blocks)
 	return nil
 }

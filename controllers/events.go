@@ -37,7 +37,7 @@ func (p *pass) announceStep(step rollout.Step) {
 	case step.Action == rollout.Retry:
 		p.event(corev1.EventTypeNormal, "Retrying", "trying revision %d again", step.Revision)
 	case step.Action == rollout.StartPod && step.Revision != wanted:
-		p.event(corev1.EventTypeWarning, "RolledBack", "starting revision %d, the last good one", step.Revision)
+		p.event(corev1.EventTypeWarning, "RolledBack", "starting revision %d, the last one that served", step.Revision)
 	}
 }
 

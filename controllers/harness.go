@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,8 +20,8 @@ import (
 )
 
 const (
-	// lookAgain is how often a Harness that is not ready is looked at without an event: for timeouts, retries and
-	// obstacles that we cannot watch.
+	// lookAgain is how often a Harness that has not settled is looked at without an event: for timeouts, retries,
+	// probation and obstacles that we cannot watch.
 	lookAgain = 5 * time.Second
 	// catchUp is how long to wait for a cache that is behind, should its event not come.
 	catchUp = time.Second
@@ -32,12 +33,14 @@ const (
 // +kubebuilder:rbac:groups=oharness.dev,resources=harnesses/status;runtimepluginsets/status;harnesses/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=pods;secrets;services;serviceaccounts;persistentvolumeclaims,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods/log,verbs=get
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 type harnessReconciler struct {
 	client       client.Client
 	live         client.Reader
+	pods         corev1client.PodsGetter
 	sources      *sources
 	prober       *prober.Prober
 	reported     chan event.TypedGenericEvent[types.NamespacedName]
@@ -48,12 +51,14 @@ type harnessReconciler struct {
 	defaultImage string
 }
 
-func newHarnessReconciler(mgr ctrl.Manager, sources *sources, options Options) *harnessReconciler {
+func newHarnessReconciler(
+	mgr ctrl.Manager, pods corev1client.PodsGetter, sources *sources, options Options,
+) *harnessReconciler {
 	r := &harnessReconciler{
 		client: mgr.GetClient(), live: mgr.GetAPIReader(), sources: sources, defaultImage: options.HarnessImage,
 		reported: make(chan event.TypedGenericEvent[types.NamespacedName]),
 		events:   mgr.GetEventRecorder(operatorName), metrics: newMetrics(mgr.GetClient()),
-		upgrades: upgrades{limit: options.MaxConcurrentRollouts},
+		upgrades: upgrades{limit: options.MaxConcurrentRollouts}, pods: pods,
 	}
 	r.prober = prober.New(options.DialPod, func(ctx context.Context, harness types.NamespacedName) {
 		select {
@@ -87,18 +92,33 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	switch {
 	case isStale(err):
 		return ctrl.Result{RequeueAfter: catchUp}, nil
-	case err != nil || p.obstacle == nil && (isReady(harness) || harness.Spec.Suspend && p.pod == nil):
+	case err != nil || p.settled():
 		return ctrl.Result{}, err
 	default:
 		return ctrl.Result{RequeueAfter: lookAgain}, nil
 	}
 }
 
+// settled reports whether only an event can give the operator more to do.
+func (p *pass) settled() bool {
+	if p.obstacle != nil || p.facts().Rollout.OnProbation() {
+		return false
+	}
+	return isReady(p.harness) || p.harness.Spec.Suspend && p.pod == nil
+}
+
 func (p *pass) advance(ctx context.Context) error {
 	for range maxSteps {
 		step := rollout.Next(p.facts().Rollout, p.now)
-		if taken, err := p.perform(ctx, step); err != nil || !taken {
+		if step.Action == rollout.Wait {
+			return p.tidyLog(ctx)
+		}
+		taken, err := p.perform(ctx, step)
+		if err != nil {
 			return err
+		}
+		if !taken {
+			p.skipped = append(p.skipped, step)
 		}
 	}
 	return nil
@@ -112,10 +132,11 @@ func (p *pass) writeStatus(ctx context.Context) error {
 	if !facts.Rollout.Pod.Serves() {
 		p.prober.Forget(p.key)
 	} else {
-		var asked bool
-		if facts.Report, asked = p.prober.Report(ctx, p.key, p.pod); !asked {
+		answer := p.prober.Latest(ctx, p.key, p.pod)
+		if answer == nil {
 			return nil // Its answer brings the next reconcile. To say Unknown now would flap at each restart of the operator.
 		}
+		facts.Report, facts.NoReport = answer.Report, answer.Failure
 	}
 	before := p.harness.Status
 	if p.harness.Status = status.Of(facts); equality.Semantic.DeepEqual(before, p.harness.Status) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,7 +187,8 @@ var _ = Describe("A serving Harness", func() {
 
 		w.secret("audit", "config.json", `{"path": "`+goodPath+`.2"}`)
 		w.untouched(w.serves(2))
-		Expect(w.revisions()).To(ConsistOf("2"))
+		w.endProbation()
+		Eventually(w.revisions).Should(ConsistOf("2"))
 	})
 
 	It("causes no write once settled, also after a restart of the operator and a change of its pod by others", func() {
@@ -205,12 +205,7 @@ var _ = Describe("A serving Harness", func() {
 
 	It("believes only a report of its own revision, passes on none of its text, and says Unknown without one", func() {
 		pod := w.serve("", "")
-		say := func(report string) {
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, report) }))
-			DeferCleanup(server.Close)
-			lab.Node.Route(pod.Status.PodIP, v1.StatusPort, server.Listener.Addr().String())
-			edit(podName, func(p *corev1.Pod) { p.Annotations["touched"] += "x" })
-		}
+		say := func(report string) { answerProbes(pod, http.StatusOK, report) }
 		say(`{"revision": 9, "plugins": [{"id": "demo-tool", "state": "active"}]}`)
 		Eventually(w.status).Should(And(has(v1.ConditionReady, "Unknown", v1.ReasonReportUnavailable), has(v1.ConditionAvailable, "True", v1.ReasonServing),
 			has(v1.PluginConditionPrefix+"demo-tool", "Unknown", v1.ReasonReportUnavailable)))

@@ -62,10 +62,11 @@ func (p *pass) takePod(ctx context.Context, pod *corev1.Pod, check bool) (*corev
 		p.obstruct(nameTaken(pod), true)
 		return nil, nil //nolint:nilnil // There is no pod of ours.
 	}
-	return pod, p.update(ctx, pod, func() {
+	err := p.update(ctx, pod, func() {
 		p.adopt(pod, true)
 		pod.Labels = labels.Merge(pod.Labels, workload.PodLabels(p.harness, check))
 	})
+	return pod, p.tolerate(ctx, "change", pod, err)
 }
 
 func (p *pass) obstruct(found *problem.Problem, blocks bool) {

@@ -28,6 +28,10 @@ type pass struct {
 	revisions  []*revision.Stored
 	pod, check *corev1.Pod
 	claim      *corev1.PersistentVolumeClaim
+	// keptLog is nil when no failed pod's log is kept.
+	keptLog *corev1.Secret
+	// skipped are the steps that could not be taken.
+	skipped []rollout.Step
 	// started says that this pass has created a pod.
 	started bool
 	// obstacle is the first thing that stood in the way, and blocked says that no pod can start for one.
@@ -44,6 +48,9 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("read the pods: %w", err)
+	}
+	if err := p.readKeptLog(ctx); err != nil {
+		return fmt.Errorf("read the kept log: %w", err)
 	}
 	inputs, err := p.readInputs(ctx)
 	if err != nil {
@@ -63,7 +70,8 @@ func (p *pass) readRevisions(ctx context.Context) error {
 		if !ok || !p.owns(stored.Secret) {
 			continue
 		}
-		if err := p.update(ctx, stored.Secret, func() { p.adopt(stored.Secret, true) }); err != nil {
+		err := p.update(ctx, stored.Secret, func() { p.adopt(stored.Secret, true) })
+		if err := p.tolerate(ctx, "change", stored.Secret, err); err != nil {
 			return err
 		}
 		p.revisions = append(p.revisions, stored)
@@ -89,7 +97,7 @@ func (p *pass) readInputs(ctx context.Context) (_ revision.Inputs, err error) {
 		Harness: p.harness, DefaultImage: p.defaultImage,
 		Sets: map[string]*v1.RuntimePluginSet{}, Secrets: map[string]*corev1.Secret{}, ConfigMaps: map[string]*corev1.ConfigMap{},
 	}
-	if good := p.revision(p.facts().Rollout.LastGood()); good != nil {
+	if good := p.revision(p.facts().Rollout.LastServed()); good != nil {
 		in.LastGood = &good.Content
 	}
 	for _, name := range setsOf(p.harness) {
@@ -125,14 +133,16 @@ func (p *pass) revision(number int64) *revision.Stored {
 
 // facts returns how things stand now, but for the pod's report.
 func (p *pass) facts() status.Facts {
-	around := status.Surroundings{Claim: p.claim, Sources: p.rendered.Sources, Now: p.now}
+	around := status.Surroundings{
+		Claim: p.claim, Sources: p.rendered.Sources, Report: p.prober.Known(p.key, p.pod), Now: p.now,
+	}
 	f := status.Facts{
 		Harness: p.harness, Rendered: p.rendered, Obstacle: p.obstacle, Now: p.now,
-		Pod: status.OfPod(p.pod, around), Check: status.OfPod(p.check, around),
+		Pod: status.OfPod(p.pod, around), Check: status.OfPod(p.check, around), KeptLog: p.keptRevision(),
 	}
 	o := rollout.Observed{
 		Suspend: p.harness.Spec.Suspend, Blocked: p.blocked, Recorded: p.harness.Status.LatestRevision,
-		Pod: f.Pod.ForRollout(), Check: f.Check.ForRollout(),
+		Pod: f.Pod.ForRollout(), Check: f.Check.ForRollout(), Skipped: p.skipped,
 	}
 	wanted := p.rendered.Content
 	for _, stored := range p.revisions {
@@ -145,7 +155,7 @@ func (p *pass) facts() status.Facts {
 		}
 	}
 	o.Unstored = wanted != nil && o.Wanted == 0
-	if good := p.revision(o.LastGood()); good != nil && wanted != nil && good.Number != o.Wanted {
+	if good := p.revision(o.LastServed()); good != nil && wanted != nil && good.Number != o.Wanted {
 		o.Upgrade = wanted.IsUpgradeOf(&good.Content)
 	}
 	f.Rollout = o

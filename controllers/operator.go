@@ -12,6 +12,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -57,7 +58,11 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("watch Secrets and ConfigMaps: %w", err)
 	}
-	harnesses := newHarnessReconciler(mgr, sources, options)
+	pods, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return fmt.Errorf("create the client for logs: %w", err)
+	}
+	harnesses := newHarnessReconciler(mgr, pods, sources, options)
 	defer harnesses.prober.Close()
 	defer harnesses.metrics.register()()
 	err = errors.Join(

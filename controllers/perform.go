@@ -19,7 +19,8 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
-// perform makes the write of a step. It reports false when there is nothing more to do for now.
+// perform makes the write of a step. It reports false for a step that cannot be taken now. A write that fails is
+// the pass's obstacle, and no error.
 func (p *pass) perform(ctx context.Context, step rollout.Step) (taken bool, err error) {
 	switch step.Action {
 	case rollout.Wait:
@@ -27,17 +28,19 @@ func (p *pass) perform(ctx context.Context, step rollout.Step) (taken bool, err 
 	case rollout.Store:
 		taken, err = p.store(ctx, step.Revision)
 	case rollout.Prune:
-		taken, err = true, p.prune(ctx, p.revision(step.Revision))
+		taken, err = p.prune(ctx, p.revision(step.Revision))
 	case rollout.StartPod, rollout.StartCheck:
 		return p.start(ctx, step)
 	case rollout.DeletePod:
-		taken, err = true, p.deletePod(ctx, p.pod)
+		p.keepLog(ctx)
+		taken, err = p.deletePod(ctx, p.pod)
 	case rollout.DeleteCheck:
-		taken, err = true, p.deletePod(ctx, p.check)
+		taken, err = p.deletePod(ctx, p.check)
 	case rollout.Admit:
-		taken, err = p.upgrades.admit(ctx, p.client, p.revision(step.Revision).Secret, func() error { return p.mark(ctx, step) })
+		mark := func() (bool, error) { return p.mark(ctx, step) }
+		taken, err = p.upgrades.admit(ctx, p.client, p.revision(step.Revision).Secret, mark)
 	default:
-		taken, err = true, p.mark(ctx, step)
+		taken, err = p.mark(ctx, step)
 	}
 	return p.took(ctx, step, taken, err)
 }
@@ -64,12 +67,12 @@ func (p *pass) store(ctx context.Context, number int64) (bool, error) {
 	if found := refusal(err, v1.ReasonObjectRefused, secret, "mend the policy or quota"); found != nil {
 		// Without the wanted revision, the last good one can still be started.
 		p.rendered.Content, p.rendered.Problem = nil, found
-		return false, p.advance(ctx)
+		return false, nil
 	}
 	if stored, ok := revision.Open(secret); ok && err == nil {
 		p.revisions = append(p.revisions, stored)
 	}
-	return true, err
+	return err == nil, p.tolerate(ctx, "create", secret, err)
 }
 
 // reclaim deals with a Secret that has the name of the next revision: one that the cache has yet to see, or has lost
@@ -86,22 +89,22 @@ func (p *pass) reclaim(ctx context.Context, wanted *corev1.Secret) error {
 	return cmp.Or(p.update(ctx, existing, func() { p.adopt(existing, true) }), errStale)
 }
 
-func (p *pass) prune(ctx context.Context, stored *revision.Stored) error {
+func (p *pass) prune(ctx context.Context, stored *revision.Stored) (bool, error) {
 	err := p.delete(ctx, stored.Secret)
 	if err == nil {
 		p.revisions = slices.DeleteFunc(p.revisions, func(other *revision.Stored) bool { return other == stored })
 	}
-	return err
+	return err == nil, p.tolerate(ctx, "delete", stored.Secret, err)
 }
 
-func (p *pass) mark(ctx context.Context, step rollout.Step) error {
+func (p *pass) mark(ctx context.Context, step rollout.Step) (bool, error) {
 	stored := p.revision(step.Revision)
 	marked := stored.Secret.DeepCopy()
 	err := p.update(ctx, marked, func() { metav1.SetMetaDataAnnotation(&marked.ObjectMeta, rollout.MarksAnnotation, step.Marks.String()) })
 	if err == nil {
 		stored.Secret = marked
 	}
-	return err
+	return err == nil, p.tolerate(ctx, "annotate", marked, err)
 }
 
 func (p *pass) start(ctx context.Context, step rollout.Step) (bool, error) {
@@ -131,13 +134,13 @@ func (p *pass) start(ctx context.Context, step rollout.Step) (bool, error) {
 	if err == nil {
 		*slot, p.started = pod, true
 	}
-	return p.took(ctx, step, true, err)
+	return p.took(ctx, step, err == nil, p.tolerate(ctx, "create", pod, err))
 }
 
-func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) error {
+func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	err := p.delete(ctx, pod)
 	if err == nil {
 		pod.DeletionTimestamp = &metav1.Time{Time: p.now}
 	}
-	return err
+	return err == nil, p.tolerate(ctx, "delete", pod, err)
 }

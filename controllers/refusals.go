@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
@@ -20,6 +22,25 @@ func describe(object client.Object) string {
 func nameTaken(object client.Object) *problem.Problem {
 	return problem.Stalling(v1.ReasonNameTaken, "%s exists and is not this Harness's; delete it, or hand it over with the label %s and no other controller",
 		describe(object), v1.HarnessLabel)
+}
+
+// tolerate makes an obstacle of a write that has failed, so that the pass goes on. Its only error is a stale read.
+func (p *pass) tolerate(ctx context.Context, verb string, object client.Object, err error) error {
+	if err == nil || isStale(err) {
+		return err
+	}
+	found := refusal(err, v1.ReasonObjectRefused, object, "let the operator "+verb+" it")
+	if found == nil {
+		log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "object", describe(object))
+		found = serverFailure(verb, describe(object))
+	}
+	p.obstruct(found, false)
+	return nil
+}
+
+func serverFailure(verb, object string) *problem.Problem {
+	return problem.Waiting(v1.ReasonObjectRefused,
+		"the API server failed to %s %s; the operator's log has the error, and it keeps trying", verb, object)
 }
 
 // refusal explains an error that the same write would meet again: from admission, a webhook that is down, a quota or

@@ -146,12 +146,14 @@ var _ = Describe("A change", func() {
 			w.patch(fmt.Sprintf("instructions: take %d", writes))
 			w.startDying(writes)
 			Eventually(func() bool {
+				w.endProbation()
 				died := len(w.operator.written()) >= writes
 				finished = !died && w.status().Revision == int64(writes+1) && len(w.revisions()) == 1
 				return died || finished
 			}).Should(BeTrue())
 			w.start()
 			w.serves(writes + 1)
+			w.endProbation()
 			Eventually(w.revisions).Should(HaveLen(1))
 		}
 		Expect(w.status().Revision).To(BeNumerically(">", 8))

@@ -21,8 +21,10 @@ type upgrades struct {
 	unseen map[types.UID]time.Time
 }
 
-// admit calls mark if there is a place, and reports whether there was.
-func (u *upgrades) admit(ctx context.Context, cache client.Reader, rev *corev1.Secret, mark func() error) (bool, error) {
+// admit calls mark if there is a place, and reports whether the place was taken.
+func (u *upgrades) admit(
+	ctx context.Context, cache client.Reader, rev *corev1.Secret, mark func() (bool, error),
+) (bool, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	var admitted corev1.SecretList
@@ -39,6 +41,9 @@ func (u *upgrades) admit(ctx context.Context, cache client.Reader, rev *corev1.S
 	if u.unseen == nil {
 		u.unseen = map[types.UID]time.Time{}
 	}
-	u.unseen[rev.UID] = time.Now()
-	return true, mark()
+	marked, err := mark()
+	if marked {
+		u.unseen[rev.UID] = time.Now()
+	}
+	return marked, err
 }

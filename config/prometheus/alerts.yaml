@@ -14,6 +14,12 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "A change has not rolled out. Run: kubectl harness status {{ $labels.harness }} -n {{ $labels.namespace }}"
+  - alert: HarnessStorageAtRisk
+    expr: max by (namespace, harness) (oharness_harness_condition{type="Degraded", reason=~"StorageLow|StorageDamaged"}) == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: "The volume is nearly full or damaged. Run: kubectl harness status {{ $labels.harness }} -n {{ $labels.namespace }}"
   - alert: HarnessPluginFailed
     expr: max by (namespace, harness, plugin) (oharness_harness_plugin{state="failed"}) == 1
     for: 10m

@@ -97,6 +97,7 @@ func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) 
 	if err != nil || cmd.Start() != nil {
 		return &corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError"}
 	}
+	r.process.Store(cmd.Process)
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 	r.follow(ctx, bufio.NewScanner(output))
 	_ = cmd.Wait() // The exit code tells.

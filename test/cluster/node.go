@@ -112,6 +112,13 @@ func (n *Node) Evict(pod *corev1.Pod) {
 	n.pods[pod.UID].terminate(errEvicted)
 }
 
+// Crash kills the pod's process, which is then restarted.
+func (n *Node) Crash(pod *corev1.Pod) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.pods[pod.UID].process.Load().Kill()
+}
+
 // Logs returns what all pods of this name have logged.
 func (n *Node) Logs(pod client.ObjectKey) string {
 	text, _ := os.ReadFile(n.logFile(pod)) // A pod that never ran has no log.

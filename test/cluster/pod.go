@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,7 @@ type podRunner struct {
 	end     context.CancelCauseFunc
 	deleted context.CancelFunc
 	status  corev1.ContainerStatus
+	process atomic.Pointer[os.Process]
 }
 
 func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *podRunner {

@@ -105,6 +105,32 @@ var _ = Describe("Changes", Ordered, func() {
 		Expect(a.say("/key")).To(Equal("new2"))
 	})
 
+	It("that crash soon after Ready are rolled back, and status shows the log to those who may read it", func() {
+		a := deploy("crashing", "{id: hello-tools, module: /hello-module}",
+			`image: "oharness.local/modular:dev", ephemeral: true`)
+		must(harness("", "restart crashing"))
+		Eventually(a.state).Should(Equal("Serving: revision 2 serves"))
+
+		// A pod that is ready again before the operator has looked goes on, so it crashes until it is replaced.
+		crashing := a.podUID()
+		Eventually(func() string {
+			if a.podUID() == crashing {
+				_, _ = try("", "kubectl", "-n", namespace, "exec", a.pod, "--", "/outside", "kill", "/hello-module")
+			}
+			return a.state()
+		}).Should(And(HavePrefix(v1.ReasonExited), ContainSubstring("Revision 1, "+older)))
+		shown := must(harness("", "status crashing"))
+		GinkgoWriter.Println(shown)
+		Expect(shown).To(MatchRegexp(`(?s)From the log of the failed pod:.*"level":"ERROR"`))
+
+		kubectl("create rolebinding onlooker --clusterrole=view --user=onlooker")
+		Eventually(harness).WithArguments("", "status crashing --as=onlooker").
+			Should(ContainSubstring("you need the right to get secrets/crashing-harness-log"))
+
+		kubectl("annotate ohar crashing " + v1.RestartedAtAnnotation + "-")
+		Eventually(kubectl).WithArguments("get secret --ignore-not-found crashing-harness-log").Should(BeEmpty())
+	})
+
 	It("succeed on a later retry, once the cause is gone", func() {
 		Eventually(retried.state, 4*time.Minute).Should(Equal("Serving: revision 2 serves"))
 	})

@@ -3,7 +3,6 @@ package prober
 
 import (
 	"context"
-	"io"
 	"net"
 	"net/http"
 	"reflect"
@@ -13,10 +12,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/revision"
-	"github.com/oharness/oharness-operator/controllers/internal/status"
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
@@ -45,8 +44,8 @@ type watch struct {
 	version string
 	uid     types.UID
 	stop    context.CancelFunc
-	asked   bool
-	report  *report.Report
+	// answer is nil until the pod has first been asked.
+	answer *Answer
 }
 
 // New returns a prober that calls changed when a Harness has a new report. A nil dial is the network's.
@@ -59,19 +58,19 @@ func New(dial DialFunc, changed func(context.Context, types.NamespacedName)) *Pr
 	}}
 }
 
-// Report returns the latest report of the pod, which is nil if it gave none. Until the pod has first been asked, asked is
-// false.
-func (p *Prober) Report(ctx context.Context, harness types.NamespacedName, pod *corev1.Pod) (_ *report.Report, asked bool) {
+// Latest returns the pod's latest answer, or nil until it has first been asked.
+func (p *Prober) Latest(ctx context.Context, harness types.NamespacedName, pod *corev1.Pod) *Answer {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	old := p.watches[harness]
 	if old != nil && old.version == pod.ResourceVersion {
-		return old.report, old.asked
+		return old.answer
 	}
 	w := &watch{version: pod.ResourceVersion, uid: pod.UID}
 	if old != nil {
-		if old.stop(); old.uid == pod.UID {
-			w.report, w.asked = old.report, old.asked
+		old.stop()
+		if old.uid == pod.UID {
+			w.answer = old.answer
 		}
 	}
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -79,22 +78,37 @@ func (p *Prober) Report(ctx context.Context, harness types.NamespacedName, pod *
 	url := "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(v1.StatusPort)) + "/status"
 	number := revision.NumberOf(pod)
 	p.running.Go(func() { p.follow(ctx, harness, w, url, number) })
-	return w.report, w.asked
+	return w.answer
+}
+
+// Known returns the report that the pod has last given, or nil. It asks nothing.
+func (p *Prober) Known(harness types.NamespacedName, pod *corev1.Pod) *report.Report {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.watches[harness]
+	if pod == nil || w == nil || w.uid != pod.UID || w.answer == nil {
+		return nil
+	}
+	return w.answer.Report
 }
 
 func (p *Prober) follow(ctx context.Context, harness types.NamespacedName, w *watch, url string, number int64) {
 	for {
-		wait, latest := period, p.ask(ctx, url, number)
+		latest, err := p.ask(ctx, url, number)
 		if ctx.Err() != nil {
 			return
 		}
-		if latest == nil {
+		wait := period
+		if err != nil {
 			wait = retryPeriod
 		}
 		p.mu.Lock()
-		news := !w.asked || !reflect.DeepEqual(latest, w.report)
-		w.report, w.asked = latest, true
+		news := !reflect.DeepEqual(latest, w.answer)
+		w.answer = latest
 		p.mu.Unlock()
+		if news && err != nil {
+			log.FromContext(ctx).Error(err, "the pod gives no report")
+		}
 		if news {
 			p.changed(ctx, harness)
 		}
@@ -104,20 +118,6 @@ func (p *Prober) follow(ctx context.Context, harness types.NamespacedName, w *wa
 			return
 		}
 	}
-}
-
-func (p *Prober) ask(ctx context.Context, url string, number int64) *report.Report {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil
-	}
-	response, err := p.client.Do(request)
-	if err != nil {
-		return nil
-	}
-	defer response.Body.Close()
-	data, _ := io.ReadAll(io.LimitReader(response.Body, maxReport))
-	return status.ParseReport(data, number) // Half a report, or an error page, does not parse.
 }
 
 // Forget stops asking a Harness's pod.

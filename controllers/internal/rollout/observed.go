@@ -28,6 +28,8 @@ type Observed struct {
 	Upgrade bool
 	// Pod and Check are nil when they do not exist.
 	Pod, Check *Pod
+	// Skipped are the steps that were tried just now, and could not be taken. They hold up only what depends on them.
+	Skipped []Step
 }
 
 // Revision is a stored revision.
@@ -38,11 +40,13 @@ type Revision struct {
 
 // Marks are what has become of a revision. They are written before they are acted on.
 type Marks struct {
-	// Admitted says that an upgrade has had its turn, and holds a place until it is good or has failed.
+	// Admitted says that an upgrade has had its turn, and holds a place until it has served or failed.
 	Admitted bool `json:"admitted,omitempty"`
 	// Checked says that the check passed or was skipped.
 	Checked bool `json:"checked,omitempty"`
-	// Good says that the revision has served.
+	// Served says that the revision has been ready, and is on probation: the last good one is kept behind it.
+	Served bool `json:"served,omitempty"`
+	// Good says that the revision has served through its probation, or had no good one before it.
 	Good bool `json:"good,omitempty"`
 	// Attempt counts the retries.
 	Attempt int      `json:"attempt,omitempty"`
@@ -80,11 +84,15 @@ type Pod struct {
 	Revision int64
 	Attempt  int
 	Created  time.Time
+	// ReadySince is when a pod that is ready last became so.
+	ReadySince time.Time
 	// Ready says that the harness serves, and Passed that a check has ended well.
 	Ready, Passed bool
 	Terminating   bool
 	// Ended says that the pod was evicted or has failed, and will not run again.
 	Ended bool
+	// Failing says that a pod which is ready has lost a required plugin. It exits once it has drained.
+	Failing bool
 	// Unplaced says that the pod has no node.
 	Unplaced bool
 	// Fault is set when the harness has exited, cannot be started, or has been unready for too long.
@@ -102,17 +110,53 @@ func (o Observed) Revision(number int64) *Revision {
 	return nil
 }
 
-// LastGood returns the number of the revision to fall back on, or zero.
-func (o Observed) LastGood() (number int64) {
+// LastGood returns the number of the revision to fall back on when one on probation fails, or zero.
+func (o Observed) LastGood() int64 {
+	return o.latest(func(r Revision) bool { return r.Good })
+}
+
+// LastServed returns the number of the revision to run when the wanted one cannot be, or zero. It is the last good one,
+// or one on probation.
+func (o Observed) LastServed() int64 {
+	return o.latest(func(r Revision) bool { return r.Good || r.Served })
+}
+
+// latest returns, of the revisions that qualify, the one that serves, or else the highest.
+func (o Observed) latest(qualifies func(Revision) bool) (number int64) {
 	for _, r := range o.Revisions {
-		if r.Good && o.Pod.Serves() && o.Pod.Revision == r.Number {
+		if !qualifies(r) {
+			continue
+		}
+		if o.Pod.Serves() && o.Pod.Revision == r.Number {
 			return r.Number
 		}
-		if r.Good {
-			number = max(number, r.Number)
-		}
+		number = max(number, r.Number)
 	}
 	return number
+}
+
+// OnProbation reports whether the pod serves a revision that is not good yet. No event tells when it will be.
+func (o Observed) OnProbation() bool {
+	if !o.Pod.Serves() {
+		return false
+	}
+	r := o.Revision(o.Pod.Revision)
+	return r != nil && !r.Good
+}
+
+// hasFallback reports whether there is another revision to run, should this one fail.
+func (o Observed) hasFallback(r *Revision) bool {
+	other := o.LastServed()
+	if other == r.Number && !r.Good {
+		other = o.LastGood()
+	}
+	return other != 0 && other != r.Number
+}
+
+func (o Observed) skips(step Step) bool {
+	return slices.ContainsFunc(o.Skipped, func(s Step) bool {
+		return s.Action == step.Action && s.Revision == step.Revision
+	})
 }
 
 // NextNumber returns the number of a new revision.

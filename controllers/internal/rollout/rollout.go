@@ -16,6 +16,9 @@ const (
 	// PlacementTimeout is how long a check waits for a node before it is skipped.
 	PlacementTimeout = time.Minute
 
+	// probation is how long a revision must serve without a break before it replaces the last good one.
+	probation = time.Minute
+
 	firstRetry = time.Minute
 	lastRetry  = time.Hour
 	// minLifetime keeps a pod that its kubelet rejects from being replaced in a tight loop.
@@ -37,6 +40,7 @@ const (
 	Withdraw    Action = "Withdraw"
 	MarkChecked Action = "MarkChecked"
 	SkipCheck   Action = "SkipCheck"
+	MarkServed  Action = "MarkServed"
 	MarkGood    Action = "MarkGood"
 	MarkFailed  Action = "MarkFailed"
 	Retry       Action = "Retry"
@@ -58,9 +62,10 @@ type Step struct {
 // Next returns the first step that applies. What was learnt is recorded first, then pods are seen to, and tidying is last.
 func Next(o Observed, now time.Time) Step {
 	for _, rule := range []func(Observed, time.Time) Step{
-		recordGood, suspend, store, recordCheck, recordFailedStart, retry, keepServing, rollOut, tidyCheck, prune,
+		recordServing, suspend, withdraw, store, recordCheck, recordFailedStart, retry,
+		keepServing, rollOut, tidyCheck, prune,
 	} {
-		if step := rule(o, now); step.Action != Wait {
+		if step := rule(o, now); step.Action != Wait && !o.skips(step) {
 			return step
 		}
 	}
@@ -70,31 +75,42 @@ func Next(o Observed, now time.Time) Step {
 // Refused returns the step that follows when the API server refuses the pod of a StartCheck or StartPod step.
 func Refused(o Observed, step Step, fault Fault, byQuota bool, now time.Time) Step {
 	r := o.Revision(step.Revision)
-	switch good := o.LastGood(); {
+	switch {
 	case step.Action == StartCheck && byQuota:
-		return r.checked(SkipCheck)
-	case good == 0 || good == step.Revision:
-		return Step{}
+		return o.checked(r, SkipCheck)
+	case o.hasFallback(r):
+		return o.failed(r, fault, now)
 	default:
-		return r.failed(fault, now)
+		return Step{}
 	}
 }
 
-func recordGood(o Observed, _ time.Time) Step {
+// recordServing has a revision that serves go through its probation. The first has none: there is nothing to keep
+// behind it.
+func recordServing(o Observed, now time.Time) Step {
 	if !o.Pod.Serves() {
 		return Step{}
 	}
-	if r := o.Revision(o.Pod.Revision); r != nil && !r.Good {
-		return Step{MarkGood, r.Number, Marks{Good: true}}
+	r, good := o.Revision(o.Pod.Revision), Marks{Good: true}
+	switch {
+	case r == nil || r.Marks == good:
+	case r.Good || o.LastGood() == 0 || now.Sub(o.Pod.ReadySince) >= probation && !o.Pod.Failing:
+		return Step{MarkGood, r.Number, good}
+	case !r.Served || r.Admitted: // The attempts go on counting, so that the backoff grows if each crashes soon.
+		return Step{MarkServed, r.Number, Marks{Served: true, Attempt: r.Attempt}}
 	}
 	return Step{}
 }
 
 func suspend(o Observed, _ time.Time) Step {
-	switch wanted := o.Revision(o.Wanted); {
-	case o.Suspend && o.Pod != nil && !o.Pod.Terminating:
+	if o.Suspend && o.Pod != nil && !o.Pod.Terminating {
 		return Step{Action: DeletePod, Revision: o.Pod.Revision}
-	case o.paused() && wanted != nil && wanted.Admitted:
+	}
+	return Step{}
+}
+
+func withdraw(o Observed, _ time.Time) Step {
+	if wanted := o.Revision(o.Wanted); o.paused() && wanted != nil && wanted.Admitted {
 		marks := wanted.Marks
 		marks.Admitted = false
 		return Step{Withdraw, wanted.Number, marks}
@@ -114,7 +130,14 @@ func store(o Observed, _ time.Time) Step {
 // currentCheck returns the wanted revision, if the check pod is that of its present attempt and it awaits a verdict.
 func (o Observed) currentCheck() *Revision {
 	r, check := o.Revision(o.Wanted), o.Check
-	if r == nil || r.Checked || r.Number == o.LastGood() || check == nil || check.Terminating || check.Revision != r.Number || check.Attempt != r.Attempt {
+	if r == nil || r.Checked || check == nil || check.Terminating {
+		return nil
+	}
+	if check.Revision != r.Number || check.Attempt != r.Attempt {
+		return nil
+	}
+	anotherServes := o.Pod.Serves() && o.Pod.Revision != r.Number
+	if r.Number == o.LastServed() && !anotherServes {
 		return nil
 	}
 	return r
@@ -124,24 +147,25 @@ func recordCheck(o Observed, now time.Time) Step {
 	switch r := o.currentCheck(); {
 	case r == nil:
 	case o.Check.Passed: // Also after a failure: the kubelet goes on trying to pull an image.
-		return r.checked(MarkChecked)
+		return o.checked(r, MarkChecked)
 	case r.Failure != nil:
 	case o.Check.Unplaced && now.Sub(o.Check.Created) >= PlacementTimeout:
-		return r.checked(SkipCheck)
+		return o.checked(r, SkipCheck)
 	case o.Check.Fault != nil:
-		return r.failed(*o.Check.Fault, now)
+		return o.failed(r, *o.Check.Fault, now)
 	}
 	return Step{}
 }
 
-// recordFailedStart leaves a pod to the kubelet's restarts when there is nothing better to run.
+// recordFailedStart takes a failure on probation for one too. It leaves a pod to the kubelet's restarts when there is
+// nothing better to run.
 func recordFailedStart(o Observed, now time.Time) Step {
-	r, good := o.Revision(o.Wanted), o.LastGood()
-	if r == nil || r.Failure != nil || good == 0 || good == r.Number {
+	if o.Pod == nil || o.Pod.Fault == nil || o.Pod.Terminating {
 		return Step{}
 	}
-	if pod := o.Pod; pod != nil && pod.Revision == r.Number && pod.Fault != nil && !pod.Terminating {
-		return r.failed(*pod.Fault, now)
+	r := o.Revision(o.Pod.Revision)
+	if r != nil && r.Failure == nil && (r.Number == o.Wanted || r.Served) && o.hasFallback(r) {
+		return o.failed(r, *o.Pod.Fault, now)
 	}
 	return Step{}
 }
@@ -154,7 +178,9 @@ func retry(o Observed, now time.Time) Step {
 	if now.Sub(r.Failure.At) < min(firstRetry<<min(r.Attempt, 10), lastRetry) {
 		return Step{}
 	}
-	return Step{Retry, r.Number, Marks{Checked: r.Checked, Attempt: r.Attempt + 1}}
+	marks := o.lasting(r)
+	marks.Attempt++
+	return Step{Retry, r.Number, marks}
 }
 
 // keepServing gets a pod running while none serves.
@@ -164,7 +190,7 @@ func keepServing(o Observed, now time.Time) Step {
 	}
 	target := o.Wanted
 	if r := o.Revision(target); r == nil || r.Failure != nil {
-		target = cmp.Or(o.LastGood(), target)
+		target = cmp.Or(o.LastServed(), target)
 	}
 	switch pod := o.Pod; {
 	case pod == nil && target != 0 && !o.Blocked:
@@ -211,17 +237,29 @@ func tidyCheck(o Observed, _ time.Time) Step {
 func prune(o Observed, _ time.Time) Step {
 	for _, r := range o.Revisions {
 		mounted := o.Pod != nil && o.Pod.Revision == r.Number || o.Check != nil && o.Check.Revision == r.Number
-		if !mounted && r.Number != o.Wanted && r.Number != o.LastGood() && r.Number <= o.Recorded {
-			return Step{Action: Prune, Revision: r.Number}
+		needed := r.Number == o.Wanted || r.Number == o.LastServed() || r.Number == o.LastGood()
+		step := Step{Action: Prune, Revision: r.Number}
+		if !mounted && !needed && r.Number <= o.Recorded && !o.skips(step) {
+			return step
 		}
 	}
 	return Step{}
 }
 
-func (r *Revision) checked(action Action) Step {
-	return Step{action, r.Number, Marks{Admitted: r.Admitted, Checked: true, Attempt: r.Attempt}}
+// lasting returns the marks that outlast a verdict. The last good revision stays good when it is wanted again, since
+// the one that it is to replace is on probation.
+func (o Observed) lasting(r *Revision) Marks {
+	return Marks{Checked: r.Checked, Attempt: r.Attempt, Good: r.Number == o.LastGood()}
 }
 
-func (r *Revision) failed(fault Fault, now time.Time) Step {
-	return Step{MarkFailed, r.Number, Marks{Checked: r.Checked, Attempt: r.Attempt, Failure: &Failure{Fault: fault, At: now}}}
+func (o Observed) checked(r *Revision, action Action) Step {
+	marks := o.lasting(r)
+	marks.Admitted, marks.Checked = r.Admitted, true
+	return Step{action, r.Number, marks}
+}
+
+func (o Observed) failed(r *Revision, fault Fault, now time.Time) Step {
+	marks := o.lasting(r)
+	marks.Failure = &Failure{Fault: fault, At: now}
+	return Step{MarkFailed, r.Number, marks}
 }

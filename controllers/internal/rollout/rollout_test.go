@@ -139,7 +139,14 @@ func (c *cluster) kubelet(slot **pod) {
 	case p.config.kind == failsStart && !isCheck:
 		p.Fault, p.version = &rollout.Fault{Transient: true}, c.next()
 	default:
-		p.Ready, p.Passed, p.version = !isCheck, isCheck, c.next()
+		p.Ready, p.ReadySince, p.Passed, p.version = !isCheck, c.now, isCheck, c.next()
+	}
+}
+
+// restartContainer has a pod that has crashed start anew.
+func (c *cluster) restartContainer() {
+	if c.pod != nil && c.pod.Fault != nil && !c.pod.Ended {
+		c.pod.Fault, c.pod.version = nil, c.next()
 	}
 }
 
@@ -147,6 +154,7 @@ func (c *cluster) hasGood() bool { return c.observed().LastGood() != 0 }
 
 func (c *cluster) settle(g Gomega) {
 	c.now = c.now.Add(time.Minute)
+	c.restartContainer()
 	for range 100 {
 		c.kubelet(&c.pod)
 		c.kubelet(&c.check)
@@ -204,6 +212,17 @@ func simulate(t *rapid.T) {
 				c.pod.Ready, c.pod.Ended, c.pod.Fault, c.pod.version = false, true, &rollout.Fault{Transient: true}, c.next()
 			}
 		},
+		"crash": func(*rapid.T) {
+			if c.pod != nil && c.pod.Ready {
+				c.pod.Ready, c.pod.Fault, c.pod.version = false, &rollout.Fault{Transient: true}, c.next()
+			}
+		},
+		"recover": func(*rapid.T) { c.restartContainer() },
+		"refuse": func(*rapid.T) {
+			o := c.observed()
+			o.Skipped = []rollout.Step{rollout.Next(o, c.now)}
+			c.apply(rollout.Next(o, c.now), c.snapshot())
+		},
 		"delete": func(*rapid.T) {
 			if c.pod != nil {
 				c.pod.Terminating, c.pod.version = true, c.next()
@@ -217,7 +236,7 @@ func simulate(t *rapid.T) {
 	})
 
 	c.suspend = false
-	for range 3 {
+	for range 4 {
 		c.now = c.now.Add(time.Hour)
 		c.settle(g)
 	}
@@ -251,6 +270,57 @@ var _ = Describe("A rollout", func() {
 		Expect(rollout.Next(o, now.Add(backoff-time.Second)).Action).To(Equal(rollout.Wait))
 		Expect(rollout.Next(o, now.Add(backoff))).To(Equal(rollout.Step{Action: rollout.Retry, Revision: 2, Marks: rollout.Marks{Attempt: attempt + 1}}))
 	}, Entry(nil, 0, time.Minute), Entry(nil, 3, 8*time.Minute), Entry(nil, 6, time.Hour), Entry(nil, 1000, time.Hour))
+
+	Describe("on probation", func() {
+		var o rollout.Observed
+		fault := &rollout.Fault{Transient: true}
+		// run takes the steps that write marks, and returns the first that does not.
+		run := func(at time.Time) rollout.Step {
+			for {
+				step := rollout.Next(o, at)
+				if step.Marks == (rollout.Marks{}) {
+					return step
+				}
+				o.Revision(step.Revision).Marks = step.Marks
+			}
+		}
+
+		BeforeEach(func() {
+			o = serving(rollout.Marks{Admitted: true, Checked: true, Attempt: 3})
+			o.Pod = &rollout.Pod{Revision: 2, Ready: true, ReadySince: now}
+			Expect(run(now).Action).To(Equal(rollout.Wait))
+		})
+
+		It("gives up its place among the upgrades at once, and the last good revision after a minute", func() {
+			Expect(o.Revision(2).Admitted).To(BeFalse())
+			Expect(run(now.Add(59 * time.Second)).Action).To(Equal(rollout.Wait))
+			Expect(run(now.Add(time.Minute))).To(Equal(rollout.Step{Action: rollout.Prune, Revision: 1}))
+		})
+
+		DescribeTable("goes back after a crash, and keeps count of the attempts", func(wanted int64) {
+			o.Wanted, o.Pod.Ready, o.Pod.Fault = wanted, false, fault
+			Expect(run(now).Action).To(Equal(rollout.DeletePod))
+			o.Pod = nil
+			Expect(run(now)).To(Equal(rollout.Step{Action: rollout.StartPod, Revision: 1}))
+			Expect(o.Revision(2).Attempt).To(Equal(3))
+		}, Entry("while it is wanted", int64(2)), Entry("while the inputs give no revision", int64(0)))
+
+		It("comes back itself when the next change is bad", func() {
+			o.Wanted, o.Pod = 0, nil
+			Expect(run(now)).To(Equal(rollout.Step{Action: rollout.StartPod, Revision: 2}))
+		})
+
+		It("keeps the last good revision good while a return to it is checked", func() {
+			o.Wanted, o.Check = 1, &rollout.Pod{Revision: 1, Passed: true}
+			Expect(run(now).Action).To(Equal(rollout.DeleteCheck))
+			Expect(o.LastGood()).To(BeEquivalentTo(1))
+		})
+
+		It("is not imposed on a revision that an earlier release has marked good", func() {
+			o.Revision(2).Marks = rollout.MarksIn(map[string]string{rollout.MarksAnnotation: `{"good":true}`})
+			Expect(rollout.Next(o, now)).To(Equal(rollout.Step{Action: rollout.Prune, Revision: 1}))
+		})
+	})
 
 	It("skips a check that finds no node within a minute", func() {
 		o := serving(rollout.Marks{})

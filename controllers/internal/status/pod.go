@@ -40,7 +40,9 @@ type Surroundings struct {
 	// Claim is nil when there is none.
 	Claim   *corev1.PersistentVolumeClaim
 	Sources map[string]revision.Source
-	Now     time.Time
+	// Report is the serving pod's latest, or nil.
+	Report *report.Report
+	Now    time.Time
 }
 
 // OfPod reads a pod's status. It returns nil for nil.
@@ -63,12 +65,18 @@ func OfPod(pod *corev1.Pod, around Surroundings) *Pod {
 	p.Attempt, _ = strconv.Atoi(pod.Annotations[workload.AttemptAnnotation])
 	// On a lost node only the pod's condition changes, and its containers stay as they were last reported.
 	p.Ready = !isCheck && !p.Ended && container.Ready && ready.Status == corev1.ConditionTrue
+	if p.Ready {
+		p.ReadySince = readySince(ready, container)
+	}
+	if p.Ready && around.Report != nil {
+		_, p.Failing = failedPlugin(around.Report, true)
+	}
 	p.Delay = delayOf(pod, around)
 	if p.Ready || p.Passed || p.Terminating {
 		return p
 	}
 	if exit != nil {
-		p.LastWords = ParseReport([]byte(exit.Message), p.Revision)
+		p.LastWords, _ = ParseReport([]byte(exit.Message), p.Revision) // containerFault tells of an exit without one.
 	}
 	unreadySince := p.Created
 	if !isCheck && ready.LastTransitionTime.After(unreadySince) {
@@ -76,6 +84,14 @@ func OfPod(pod *corev1.Pod, around Surroundings) *Pod {
 	}
 	p.Fault = cmp.Or(faultIn(p.LastWords, around.Sources), containerFault(pod, container.State.Waiting, exit), p.timeout(around.Now.Sub(unreadySince)))
 	return p
+}
+
+// readySince also looks at the container, because a quick restart may leave the pod's condition as it was.
+func readySince(ready corev1.PodCondition, container corev1.ContainerStatus) time.Time {
+	if running := container.State.Running; running != nil && running.StartedAt.After(ready.LastTransitionTime.Time) {
+		return running.StartedAt.Time
+	}
+	return ready.LastTransitionTime.Time
 }
 
 func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {

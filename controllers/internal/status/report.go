@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,12 +22,18 @@ const maxPlugins = 300
 
 var versionForm = regexp.MustCompile(`^[A-Za-z0-9.+_-]{1,64}$`)
 
-// ParseReport reads what a pod says of itself. A pod is untrusted, so only ids, versions and words that we know come
-// through. It returns nil for anything but a report of that revision.
-func ParseReport(data []byte, number int64) *report.Report {
+// ParseReport reads what a pod says of itself. A pod is untrusted, so only ids, versions, short names and words that
+// we know come through. Anything but a report of that revision is an error, which quotes none of it.
+func ParseReport(data []byte, number int64) (*report.Report, error) {
 	var parsed report.Report
-	if json.Unmarshal(data, &parsed) != nil || parsed.Revision != number || len(parsed.Plugins) > maxPlugins {
-		return nil
+	err := json.Unmarshal(data, &parsed)
+	switch {
+	case err != nil:
+		return nil, errors.New("the reply is not a report")
+	case parsed.Revision != number:
+		return nil, errors.New("the reply is of another revision")
+	case len(parsed.Plugins) > maxPlugins:
+		return nil, fmt.Errorf("the reply lists more than %d plugins", maxPlugins)
 	}
 	seen, plugins := map[string]bool{}, []report.Plugin{}
 	for _, p := range parsed.Plugins {
@@ -45,7 +52,8 @@ func ParseReport(data []byte, number int64) *report.Report {
 		plugins = append(plugins, clean)
 	}
 	parsed.Plugins = plugins
-	return &parsed
+	parsed.Warnings = knownWarnings(parsed.Warnings)
+	return &parsed, nil
 }
 
 func known[T comparable](word, otherwise T, words ...T) T {

@@ -29,7 +29,11 @@ type Facts struct {
 	Listed []revision.Plugin
 	// Report is the serving pod's. It is nil when none serves, or it could not be asked.
 	Report *report.Report
-	Now    time.Time
+	// NoReport says why the serving pod gave none.
+	NoReport string
+	// KeptLog is the number of the revision whose failed pod's log is kept, or zero.
+	KeptLog int64
+	Now     time.Time
 }
 
 // Of returns the status. Conditions whose state has not changed keep their time.
@@ -50,6 +54,7 @@ func Of(f Facts) v1.HarnessStatus {
 	}, f.pluginConditions()...)
 	status.Conditions = Stamp(conditions, f.Harness.Status.Conditions, f.Harness.Generation, f.Now)
 	status.Plugins, status.PluginSummary = f.pluginStatus()
+	status.Warnings = f.warnings()
 	return status
 }
 
@@ -86,6 +91,9 @@ func (f Facts) problem() *problem.Problem {
 	if f.suspended() {
 		return problem.Waiting(v1.ReasonSuspended, "spec.suspend is set; unset it to start the agent")
 	}
+	if f.Harness.Spec.Suspend && !f.Pod.Terminating && f.Obstacle != nil { // The pod could not be deleted.
+		return f.beside(*f.Obstacle, "")
+	}
 	if f.Harness.Spec.Suspend || f.Pod != nil && f.Pod.Terminating && f.Pod.Delay != nil {
 		return f.podProblem()
 	}
@@ -103,7 +111,8 @@ func (f Facts) problem() *problem.Problem {
 	}
 	if f.Report == nil {
 		return problem.Waiting(v1.ReasonReportUnavailable,
-			"pod %q is ready, but gives no report; check that the operator can reach its port %d", f.Pod.Name, v1.StatusPort)
+			"pod %q is ready, but gives no report: %s; check that the operator can reach its port %d",
+			f.Pod.Name, f.NoReport, v1.StatusPort)
 	}
 	if p, ok := failedPlugin(f.Report, true); ok {
 		return problem.Stalling(string(p.Reason), "%s. See: kubectl logs %s", explainPlugin(p, f.Rendered.Sources[p.ID]), f.Pod.Name)
@@ -128,6 +137,8 @@ func (f Facts) failure(wanted *rollout.Revision) *problem.Problem {
 	}
 	if f.Check != nil && f.Check.Revision == wanted.Number && f.Check.Fault != nil {
 		more += lookAt(f.Check.Name, wanted.Failure.Fault)
+	} else if f.KeptLog == wanted.Number {
+		more += fmt.Sprintf(" The failed pod's log is kept in Secret %q.", f.Harness.LogSecretName())
 	}
 	return f.beside(wanted.Failure.Problem, more)
 }
@@ -178,18 +189,4 @@ func (f Facts) available(found *problem.Problem) metav1.Condition {
 
 func (f Facts) serving(kind string) metav1.Condition {
 	return condition(kind, metav1.ConditionTrue, v1.ReasonServing, fmt.Sprintf("revision %d serves", f.Pod.Revision))
-}
-
-func (f Facts) degraded() metav1.Condition {
-	if f.Report == nil && f.serves() {
-		return condition(v1.ConditionDegraded, metav1.ConditionUnknown, v1.ReasonReportUnavailable, "the pod gives no report")
-	}
-	if f.Report == nil {
-		return Abnormal(v1.ConditionDegraded, nil, false)
-	}
-	if p, ok := failedPlugin(f.Report, false); ok {
-		return condition(v1.ConditionDegraded, metav1.ConditionTrue, v1.ReasonOptionalPluginFailed, f.explain(p))
-	}
-	return Abnormal(v1.ConditionDegraded, problem.Waiting(v1.ReasonProjectSetsPlugins,
-		"the project's files try to set plugins, which is ignored; move them to a RuntimePluginSet"), f.Report.ProjectSetsPlugins)
 }

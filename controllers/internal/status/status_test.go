@@ -46,6 +46,17 @@ var _ = Describe("A pod", func() {
 		Expect(read(300 * time.Second).Fault).To(HaveField("Reason", v1.ReasonStartTimeout))
 	})
 
+	It("is ready since its container's last start, if that is later than its condition says", func() {
+		restarted := metav1.NewTime(created.Add(time.Hour))
+		pod.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp},
+		}
+		pod.Status.ContainerStatuses[1].Ready = true
+		Expect(read(0).ReadySince).To(Equal(created))
+		pod.Status.ContainerStatuses[1].State.Running = &corev1.ContainerStateRunning{StartedAt: restarted}
+		Expect(read(0).ReadySince).To(Equal(restarted.Time))
+	})
+
 	It("does not serve on a lost node, and is reported with the remedy when it does not go", func() {
 		pod.Status.ContainerStatuses[1].Ready = true
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
@@ -71,7 +82,7 @@ func FuzzParseReport(f *testing.F) {
 	f.Add(`{"revision": 1, "plugins": [{"id": "a", "version": "1 x", "state": "failed", "phase": "a b", "reason": "<b>"}, {"id": "a/b"}, {"id": "a"}]}`)
 	plain := regexp.MustCompile(`^[\w.+{}\[\]":,-]*$`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if parsed := status.ParseReport([]byte(text), 1); parsed != nil {
+		if parsed, err := status.ParseReport([]byte(text), 1); err == nil {
 			if plugins, _ := json.Marshal(parsed.Plugins); !plain.Match(plugins) {
 				t.Errorf("text came through: %s", plugins)
 			}

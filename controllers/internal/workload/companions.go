@@ -8,12 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
-	"github.com/oharness/oharness-operator/controllers/internal/problem"
 )
 
 const (
@@ -98,26 +96,4 @@ func NetworkPolicy(harness *v1.Harness, policy *networkingv1.NetworkPolicy) {
 			rule.Ports[i].Protocol = cmp.Or(rule.Ports[i].Protocol, new(corev1.ProtocolTCP))
 		}
 	}
-}
-
-// Claim shapes the claim, and returns the change that cannot be carried out, if there is one.
-func Claim(harness *v1.Harness, claim *corev1.PersistentVolumeClaim) *problem.Problem {
-	storage, has := harness.Spec.Storage, claim.Spec.Resources.Requests.Storage()
-	if claim.UID == "" {
-		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
-		claim.Spec.StorageClassName = storage.StorageClassName
-		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *cmp.Or(storage.Size, new(resource.MustParse("1Gi")))}
-		return nil
-	}
-	switch class := *cmp.Or(claim.Spec.StorageClassName, new("")); {
-	case storage.StorageClassName != nil && *storage.StorageClassName != class:
-		return problem.Stalling(v1.ReasonStorageChangeRefused, "storage.storageClassName cannot change: claim %q has class %q; "+
-			"set it back, or delete the claim and the pod to start on an empty volume", claim.Name, class)
-	case storage.Size == nil:
-	case storage.Size.Cmp(*has) < 0:
-		return problem.Stalling(v1.ReasonStorageChangeRefused, "storage.size cannot shrink: claim %q has %s; set it to at least that", claim.Name, has)
-	default:
-		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *storage.Size
-	}
-	return nil
 }

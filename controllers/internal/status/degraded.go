@@ -1,0 +1,101 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
+	"github.com/oharness/oharness-operator/harness/report"
+)
+
+const (
+	maxWarnings = 32
+	// maxWarningName is in characters.
+	maxWarningName = 200
+	// warningsInMessage is how many the condition spells out.
+	warningsInMessage = 3
+)
+
+// knownWarnings returns the first warnings whose reason we know, each once, with short and printable names.
+func knownWarnings(reported []report.Warning) (warnings []report.Warning) {
+	for _, warning := range reported {
+		warning.Name = printableName(warning.Name)
+		if warning.Message() != "" && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+		if len(warnings) == maxWarnings {
+			break
+		}
+	}
+	return warnings
+}
+
+func printableName(name string) string {
+	characters := []rune(name)
+	if len(characters) > maxWarningName {
+		characters = append(characters[:maxWarningName-1], '…')
+	}
+	for i, c := range characters {
+		if !unicode.IsPrint(c) {
+			characters[i] = unicode.ReplacementChar
+		}
+	}
+	return string(characters)
+}
+
+func (f Facts) warnings() (warnings []v1.Warning) {
+	if f.Report == nil {
+		return nil
+	}
+	for _, warning := range f.Report.Warnings {
+		warnings = append(warnings, v1.Warning{Reason: string(warning.Reason), Message: warning.Message()})
+	}
+	return warnings
+}
+
+func (f Facts) degraded() metav1.Condition {
+	if f.Report == nil && f.serves() {
+		return condition(v1.ConditionDegraded, metav1.ConditionUnknown, v1.ReasonReportUnavailable,
+			"the pod gives no report: "+f.NoReport)
+	}
+	if f.Report == nil {
+		return Abnormal(v1.ConditionDegraded, nil, false)
+	}
+	warned, plugins := summarize(f.warnings()), f.pluginProblem()
+	if warned != nil && plugins != nil { // This one comes last, because it may end with a command.
+		warned.Message += ". Also, " + plugins.Message
+	}
+	found := cmp.Or(warned, plugins)
+	return Abnormal(v1.ConditionDegraded, found, found != nil)
+}
+
+// summarize returns nil for no warnings.
+func summarize(warnings []v1.Warning) *problem.Problem {
+	if len(warnings) == 0 {
+		return nil
+	}
+	var messages []string
+	for _, warning := range warnings[:min(len(warnings), warningsInMessage)] {
+		messages = append(messages, warning.Message)
+	}
+	if len(warnings) > warningsInMessage {
+		messages = append(messages, "status.warnings lists more")
+	}
+	return problem.Waiting(warnings[0].Reason, "%s", strings.Join(messages, ". Also, "))
+}
+
+func (f Facts) pluginProblem() *problem.Problem {
+	if p, ok := failedPlugin(f.Report, false); ok {
+		return problem.Waiting(v1.ReasonOptionalPluginFailed, "%s", f.explain(p))
+	}
+	if f.Report.ProjectSetsPlugins {
+		return problem.Waiting(v1.ReasonProjectSetsPlugins,
+			"the project's files try to set plugins, which is ignored; move them to a RuntimePluginSet")
+	}
+	return nil
+}
