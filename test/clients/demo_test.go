@@ -31,14 +31,14 @@ var _ = Describe("The demo", Label("browser"), func() {
 		page := browse(linkIn(string(must(cmd.CombinedOutput()))))
 
 		allow := func(tool string) {
-			page.shows(".card h2", "Allow "+tool)
-			page.click(".card button.primary")
+			page.Shows(".card h2", "Allow "+tool)
+			page.Click(".card button.primary")
 		}
 		page.say(printed(`/call cloud_app_tools .*`) + "\n" + sendMail)
 		allow("cloud_app_tools")
-		page.shows(".card h2", "Connect gmail")
+		page.Shows(".card h2", "Connect gmail")
 		page.consent()
 		allow("cloud_app_execute")
-		page.shows(".markdown", `{"execution":1}`)
+		page.Shows(".markdown", `{"execution":1}`)
 	})
 })

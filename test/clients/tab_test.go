@@ -3,13 +3,9 @@
 package clients_test
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/target"
@@ -17,54 +13,50 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/oharness/oharness-operator/test/browser"
 )
 
-type tab struct{ ctx context.Context } //nolint:containedctx // That is how chromedp names a tab.
+// tab shows the web chat.
+type tab struct{ browser.Tab }
 
-// browse opens a sign-in link in a Chromium that lasts until the test ends.
+// browse opens a sign-in link.
 func browse(link string) tab {
 	GinkgoHelper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(must(exec.LookPath("chromium"))), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	limited, stop := context.WithTimeout(bg, 2*time.Minute)
-	DeferCleanup(stop)
-	allocator, closeBrowser := chromedp.NewExecAllocator(limited, options...)
-	DeferCleanup(closeBrowser)
-	ctx, closeTab := chromedp.NewContext(allocator)
-	DeferCleanup(closeTab)
-	t := tab{ctx}
-	t.do(chromedp.Navigate(link), chromedp.WaitVisible(chromedp.CSS("#prompt")))
+	t := tab{browser.Open(link)}
+	t.Has("#prompt:focus")
 	return t
 }
 
-func (t tab) do(steps ...chromedp.Action[chromedp.Void]) {
+// signedIn opens the chat of the running harness.
+func signedIn() tab {
 	GinkgoHelper()
-	Expect(chromedp.Do(t.ctx, steps...)).To(Succeed())
+	return browse(linkIn(output(0, "", "open", "--no-browser")))
 }
 
-func (t tab) eval(script string) (string, error) {
-	return chromedp.Run(t.ctx, chromedp.Evaluate[string]("String("+script+")"))
-}
-
-func (t tab) shows(selector, text string) {
+// fill adds text to a field.
+func (t tab) fill(selector, text string) {
 	GinkgoHelper()
-	Eventually(t.eval).WithArguments(fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.innerText)", selector)).Should(ContainSubstring(text))
-}
-
-func (t tab) click(selector string) {
-	GinkgoHelper()
-	t.do(chromedp.Click(chromedp.CSS(selector)))
+	t.Click(selector)
+	t.Press(kb.End, kb.ModifierCtrl)
+	t.Type(text)
 }
 
 func (t tab) say(text string) {
 	GinkgoHelper()
-	t.do(chromedp.WaitVisible(chromedp.CSS("#send:enabled")))
-	must(t.eval(fmt.Sprintf(`document.getElementById("prompt").value = %q`, text)))
-	t.do(chromedp.SendKeys(chromedp.CSS("#prompt"), kb.Enter))
+	t.Has("#send:enabled")
+	t.fill("#prompt", text)
+	t.Press(kb.Enter)
+}
+
+// chooseModel picks a model by typing its name into the list.
+func (t tab) chooseModel(id string) {
+	GinkgoHelper()
+	t.Has("#model:enabled")
+	t.Click("#prompt")
+	t.Press(kb.Tab)
+	t.Type(id[:1])
+	t.Shows("#model :checked", id)
 }
 
 // look checks that the page fits a phone, and keeps pictures of it in $SCREENSHOTS.
@@ -74,11 +66,14 @@ func (t tab) look(name string) {
 		width, height int64
 		scheme        string
 	}{{390, 720, "dark"}, {1100, 640, "light"}} {
-		t.do(chromedp.EmulateViewport(view.width, view.height))
-		must(chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}}}))
-		Expect(t.eval(`[document.body, document.getElementById("main")].every(e => e.scrollWidth <= innerWidth)`)).To(Equal("true"))
+		t.Do(chromedp.EmulateViewport(view.width, view.height))
+		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}}
+		must(chromedp.Call(t.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
+		const fits = `[document.body, document.getElementById("main")].every(e => e.scrollWidth <= innerWidth)`
+		Expect(t.Eval(fits)).To(Equal("true"))
 		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-			Expect(os.WriteFile(filepath.Join(dir, name+"-"+view.scheme+".png"), must(chromedp.Run(t.ctx, chromedp.CaptureScreenshot())), 0o600)).To(Succeed())
+			picture := must(chromedp.Run(t.Context, chromedp.CaptureScreenshot()))
+			Expect(os.WriteFile(filepath.Join(dir, name+"-"+view.scheme+".png"), picture, 0o600)).To(Succeed())
 		}
 	}
 }
@@ -86,13 +81,15 @@ func (t tab) look(name string) {
 // consent clicks Connect on the card, and Allow on the page that this opens.
 func (t tab) consent() {
 	GinkgoHelper()
-	opened := chromedp.WaitNewTarget(t.ctx, func(info *target.Info) bool { return strings.Contains(info.URL, "/consent/") })
-	t.click(".card button.primary")
+	isConsent := func(info *target.Info) bool { return strings.Contains(info.URL, "/consent/") }
+	opened := chromedp.WaitNewTarget(t.Context, isConsent)
+	t.Click(".card button.primary")
 	var id target.ID
 	Eventually(opened).Should(Receive(&id))
-	ctx, closeTab := chromedp.NewContext(t.ctx, chromedp.WithTargetID(id))
+	ctx, closeTab := chromedp.NewContext(t.Context, chromedp.WithTargetID(id))
 	defer closeTab()
-	Expect(tab{ctx}.eval("window.opener")).To(Equal("null"))
-	tab{ctx}.click("#allow")
-	tab{ctx}.shows("#done", "Connected") // A tab that closes sooner may not send its form.
+	provider := browser.Tab{Context: ctx}
+	Expect(provider.Eval("window.opener")).To(Equal("null"))
+	provider.Click("#allow")
+	provider.Shows("#done", "Connected") // A tab that closes sooner may not send its form.
 }

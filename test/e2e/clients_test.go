@@ -8,11 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/client"
+	"github.com/oharness/oharness-operator/test/browser"
 )
 
 // harness runs the plugin through kubectl, whose own flags must follow a plugin's name.
@@ -54,6 +56,28 @@ var _ = Describe("A person", func() {
 			_, err := harness("", "run person Hello --as=reader")
 			return err
 		}).Should(MatchError(ContainSubstring("you need the right to get secrets/person-harness")))
+	})
+
+	It("opens the web chat, and talks and approves with the keyboard alone", func() {
+		deploy("typist", "{id: demo-connector}", "ephemeral: true")
+		open := command("kubectl-harness", "open", "typist", "--no-browser", "-n", namespace)
+		page := browser.Open(firstMatch(open, `http://\S+`))
+		page.Has("#prompt:focus")
+		page.Type("Hello" + kb.Enter)
+		page.Shows(".markdown", "You said: Hello")
+		page.Has("#send:enabled")
+
+		page.Type(`/call demo_connector_post {"channel": "ops", "text": "Deployed"}` + kb.Enter)
+		page.Shows(".card h2", "Allow demo_connector_post")
+		page.Press(kb.Tab, kb.ModifierShift)
+		page.Press(kb.Tab, kb.ModifierShift)
+		page.Shows("button:focus", "Allow")
+		page.Press(kb.Enter)
+		page.Shows(".markdown", "Posted message 1 to ops")
+		page.Has("#send:enabled")
+
+		page.Type("Thanks" + kb.Enter)
+		page.Shows(".markdown", "You said: Thanks")
 	})
 
 	It("adds a module to the image, uses its tool, and sees within 35 seconds that it has died", func() {

@@ -17,6 +17,8 @@ export async function call(method, path, body) {
   return response.status === 204 ? null : response.json();
 }
 
+export const sessionPath = (id) => `/v1/sessions/${encodeURIComponent(id)}`;
+
 export const get = (path) => call("GET", path);
 
 export async function redeem(code) {
@@ -33,7 +35,7 @@ const exact = (_, value, context) =>
 
 // events yields a session's events after a cursor, in batches, until the connection ends.
 export async function* events(session, cursor, signal) {
-  const path = `/v1/sessions/${encodeURIComponent(session)}/events?cursor=${encodeURIComponent(cursor)}`;
+  const path = `${sessionPath(session)}/events?cursor=${encodeURIComponent(cursor)}`;
   const reader = (await send("GET", path, { accept: "text/event-stream", signal })).body.pipeThrough(new TextDecoderStream()).getReader();
   yield [];
   for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {

@@ -1,5 +1,5 @@
 import { call } from "./api.js";
-import { el, guarded, visible } from "./dom.js";
+import { byID, el, guarded, visible } from "./dom.js";
 
 export const inputOf = (input) => el("pre", {}, visible(JSON.stringify(input, null, 2)));
 
@@ -41,6 +41,7 @@ export function card(question) {
   }
   const close = (outcome) => {
     const title = question.kind === "connect" ? question.service : question.tool;
+    if (element.contains(document.activeElement)) byID("prompt").focus();
     element.className = "card closed";
     element.replaceChildren(`${outcomes[outcome] ?? outcome}: ${visible(title)}`);
   };

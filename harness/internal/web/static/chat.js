@@ -1,23 +1,19 @@
-import { call, events, get, send } from "./api.js";
+import { call, events, get, send, sessionPath } from "./api.js";
 import { byID, el, guarded, notify } from "./dom.js";
+import { Settings } from "./settings.js";
 import { Transcript } from "./transcript.js";
 
 // session is null until the first message of a new one is sent.
 let session = null;
+let settings;
 let transcript;
 let following = new AbortController();
 
-const pathOf = (id) => `/v1/sessions/${encodeURIComponent(id)}`;
-const settings = () => ({ model: byID("model").value, planMode: byID("plan").checked });
-
 export async function showChat(main) {
-  const models = (await get("/v1/models")).items;
   main.className = "chat";
   main.replaceChildren(byID("chat").content.cloneNode(true));
-  byID("model").append(...models.map((model) => el("option", { value: model.default ? "" : model.id }, model.id)));
-  byID("model").onchange = byID("plan").onchange = guarded(() => session && call("PATCH", pathOf(session), settings()));
   byID("composer").onsubmit = guarded(submit);
-  byID("stop").onclick = guarded(() => call("POST", `${pathOf(session)}/cancel`));
+  byID("stop").onclick = guarded(() => call("POST", `${sessionPath(session)}/cancel`));
   byID("new").onclick = guarded(() => go(null));
   byID("toggle").onclick = () => byID("toggle").setAttribute("aria-expanded", byID("toggle").ariaExpanded !== "true");
   byID("prompt").onkeydown = (event) => {
@@ -25,7 +21,10 @@ export async function showChat(main) {
     event.preventDefault();
     if (!transcript.busy) byID("send").click();
   };
-  document.onkeydown = (event) => event.key === "Escape" && transcript.busy && byID("stop").click();
+  // A handler that returns false cancels its key, so this one returns nothing.
+  document.onkeydown = (event) => {
+    if (event.key === "Escape" && !event.isComposing && transcript.busy) byID("stop").click();
+  };
   window.onpopstate = guarded(load);
   stickToEnd(byID("scroller"), byID("log"));
   await load();
@@ -50,17 +49,13 @@ async function load() {
   following.abort();
   following = new AbortController();
   session = new URLSearchParams(location.search).get("session");
+  settings = new Settings(session, following.signal, settings?.shown);
   transcript = new Transcript(byID("log"));
   byID("toggle").setAttribute("aria-expanded", false);
   byID("prompt").focus();
   refresh();
   if (session) follow(session, transcript, following.signal);
   await listSessions();
-  if (!session) return;
-  const { model = "", planMode } = await get(pathOf(session));
-  if (![...byID("model").options].some((option) => option.value === model)) byID("model").append(el("option", { value: model }, model));
-  byID("model").value = model;
-  byID("plan").checked = planMode;
 }
 
 async function listSessions(cursor = "") {
@@ -68,7 +63,7 @@ async function listSessions(cursor = "") {
   const rows = items.map(({ id, title }) => {
     const remove = guarded(async () => {
       if (!confirm(`Delete "${title || "Untitled"}" for good?`)) return;
-      await call("DELETE", pathOf(id));
+      await call("DELETE", sessionPath(id));
       await (id === session ? go(null) : listSessions());
     });
     return el("div", { className: "session" },
@@ -79,16 +74,30 @@ async function listSessions(cursor = "") {
   byID("sessions")[cursor ? "append" : "replaceChildren"](...rows);
 }
 
+// sessionToSendTo returns the session on show, or a new one, once it is sure to run as the controls say.
+async function sessionToSendTo() {
+  const existing = session;
+  const agreed = await settings.confirm();
+  if (!agreed) throw new Error("The message was not sent, because the model or plan mode changed. Check them and send again.");
+  if (existing) return existing;
+  const { id } = await call("POST", "/v1/sessions", agreed);
+  await go(id);
+  return id;
+}
+
 async function submit() {
-  const text = byID("prompt").value;
+  const prompt = byID("prompt");
+  const text = prompt.value;
   if (!text.trim() || byID("send").disabled) return;
+  prompt.focus();
   byID("send").disabled = true;
   try {
-    if (!session) await go((await call("POST", "/v1/sessions", settings())).id);
+    const id = await sessionToSendTo();
     // The turn outlives this request, and follow draws it. The text stays in its box until the harness has it.
-    const accepted = await send("POST", `${pathOf(session)}/turns`, { body: { text, interactive: true }, accept: "text/event-stream" });
+    const body = { text, interactive: true };
+    const accepted = await send("POST", `${sessionPath(id)}/turns`, { body, accept: "text/event-stream" });
     accepted.body.cancel();
-    byID("prompt").value = "";
+    if (prompt.value.startsWith(text)) prompt.value = prompt.value.slice(text.length);
   } finally {
     byID("send").disabled = false;
   }
@@ -119,6 +128,7 @@ async function follow(id, drawn, signal) {
 function refresh() {
   const { input, output } = transcript.tokens;
   byID("usage").textContent = input ? `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out` : "";
+  if (!transcript.busy && document.activeElement === byID("stop")) byID("prompt").focus();
   byID("stop").hidden = !transcript.busy;
   byID("send").hidden = transcript.busy;
 }

@@ -1,7 +1,9 @@
 import { get, redeem, signIn } from "./api.js";
 import { showChat } from "./chat.js";
+import { ignoreHastyClicks } from "./clicks.js";
 import { byID, el, guarded, notify } from "./dom.js";
-import { showContext, showPage } from "./pages.js";
+import { showContext } from "./context.js";
+import { showPage } from "./pages.js";
 
 const main = byID("main");
 
@@ -14,6 +16,7 @@ function showSignIn() {
   main.replaceChildren(el("article", { className: "page" }, el("h1", {}, "Sign in"),
     el("p", {}, "Run ", el("code", {}, "kubectl harness open NAME"), ", or paste the harness's token. The page does not keep it."),
     el("form", { onsubmit: submit }, el("label", {}, "Token", token), el("button", { className: "primary" }, "Sign in"))));
+  token.focus();
 }
 
 async function start() {
@@ -29,5 +32,6 @@ async function start() {
   await { "": showChat, context: showContext, pages: showPage }[kind](main, id);
 }
 
+ignoreHastyClicks();
 window.onhashchange = () => location.reload();
 start().catch((error) => (error.code === "unauthorized" ? showSignIn() : notify(error.message)));
