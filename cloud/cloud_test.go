@@ -258,7 +258,9 @@ var _ = Describe("An execution", func() {
 		Expect(run(ann, send)).To(wanted)
 		Expect(service.State().Executions).To(HaveLen(executions))
 	},
-		Entry(nil, 0, refused(504, wire.CodeOutcomeUnknown), 1), Entry(nil, 503, refused(504, wire.CodeOutcomeUnknown), 0), Entry(nil, 429, refused(429, wire.CodeRateLimited), 0),
+		Entry(nil, 0, refused(504, wire.CodeOutcomeUnknown), 1),
+		Entry(nil, 503, refused(504, wire.CodeOutcomeUnknown), 0),
+		Entry(nil, 429, refused(429, wire.CodeRateLimited), 0),
 	)
 })
 

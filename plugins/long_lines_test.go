@@ -47,11 +47,13 @@ var _ = Describe("A line over the limit is reported with the limit", func() {
 		server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
 		server.AddTool(&sdk.Tool{Name: "flood", InputSchema: json.RawMessage(`{"type": "object"}`)},
 			func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Repeat("a", 17<<20)}}}, nil
+				text := &sdk.TextContent{Text: strings.Repeat("a", 17<<20)}
+				return &sdk.CallToolResult{Content: []sdk.Content{text}}, nil
 			})
 		options := &sdk.StreamableHTTPOptions{JSONResponse: asJSON}
 		url := serve(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options))
-		m := plugintest.Start(GinkgoT(), mcp.Plugin(), `{"mcpServers": {"s": {"url": "`+url+`"}}}`, plugin.Environment{})
+		settings := `{"mcpServers": {"s": {"url": "` + url + `"}}}`
+		m := plugintest.Start(GinkgoT(), mcp.Plugin(), settings, plugin.Environment{})
 		_, err := m.Call(ctx, "s__flood", "{}")
 		Expect(err).To(MatchError(ContainSubstring("16 MiB")))
 	},

@@ -43,8 +43,9 @@ var _ = Describe("A stdio MCP server", func() {
 	large := `{"text": "` + strings.Repeat("a", 200_000) + `"}`
 	launch := func(callTimeout string) *plugintest.Running {
 		script := filepath.Join(dirWith("server.py", stdioServer), "server.py")
-		const settings = `{"mcpServers": {"s": {"command": "python3", "args": [%q], "callTimeout": %q}}}`
-		return plugintest.Start(GinkgoT(), mcp.Plugin(), fmt.Sprintf(settings, script, callTimeout), plugin.Environment{})
+		const format = `{"mcpServers": {"s": {"command": "python3", "args": [%q], "callTimeout": %q}}}`
+		settings := fmt.Sprintf(format, script, callTimeout)
+		return plugintest.Start(GinkgoT(), mcp.Plugin(), settings, plugin.Environment{})
 	}
 	// calling does not hold up the spec when the call never returns.
 	calling := func(ctx context.Context, m *plugintest.Running, input string) <-chan error {
