@@ -80,7 +80,12 @@ paths:
         "200":
           description: The events after the cursor
           content:
-            text/event-stream: {schema: {type: string, description: The data of each event is an Event. A comment comes every 15 seconds.}}
+            text/event-stream:
+              schema:
+                type: string
+                description: >-
+                  The data of each event is an Event. A comment comes every 15 seconds. Where a stored event cannot be
+                  read, the stream ends with the event "error", whose data is that of a refusal.
             application/json:
               schema:
                 type: object
@@ -299,6 +304,13 @@ components:
         model: {type: string}
         instructions: {type: string}
         mode: {type: string, enum: [default, auto, plan]}
+        warnings:
+          type: array
+          description: The faults in spite of which the agent serves.
+          items:
+            type: object
+            required: [reason, message]
+            properties: {reason: {type: string}, message: {type: string}}
         plugins:
           type: array
           items:

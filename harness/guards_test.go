@@ -93,6 +93,11 @@ var _ = Describe("A guard", func() {
 		Expect(r.Context().Warnings[0].Message).To(ContainSubstring(`"file_write" matches no tool`))
 	})
 
+	It("is not blamed for the tools of a plugin that failed", func(ctx context.Context) {
+		r := newRig().with(simple("crm", func(*plugin.Registrar) error { return errMarker })).withEntries(optional("crm"))
+		Expect(r.withPermissions(config.Permissions{Ask: []string{"crm__*"}}).start(ctx).Report().Warnings).To(BeEmpty())
+	})
+
 	It("of plan mode holds at once, also for a call that waits for approval", func(ctx context.Context) {
 		r := newRig().withPermissions(config.Permissions{Allow: []string{"second"}}).withTools(echo("first"), echo("second"))
 		done := r.start(ctx).attend(ctx, "call first\ncall second")

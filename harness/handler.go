@@ -41,7 +41,7 @@ func (h *Harness) Context() api.Context {
 		described.Skills = append(described.Skills,
 			api.Skill{Name: skill.Name, Description: skill.Description, Source: skill.Source, Plugin: skill.Plugin})
 	}
-	for _, warning := range h.Report().Warnings {
+	for _, warning := range h.warnings() {
 		described.Warnings = append(described.Warnings, api.Warning{Reason: warning.Reason, Message: warning.Message()})
 	}
 	return described

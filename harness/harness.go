@@ -20,6 +20,9 @@ import (
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
+// maxReportedWarnings keeps a report within the size that the operator reads. [Harness.Context] has all of them.
+const maxReportedWarnings = 32
+
 // Harness is one running agent. Its methods may be called concurrently.
 type Harness struct {
 	loaded *loaded
@@ -109,8 +112,18 @@ func (h *Harness) RuntimePluginStatus() []report.Plugin { return h.loaded.host.S
 // Report returns the plugins' status with what else an operator is told.
 func (h *Harness) Report() report.Report {
 	current := h.loaded.report()
-	current.Warnings = h.engine.Warnings()
+	warnings := h.warnings()
+	current.Warnings = warnings[:min(len(warnings), maxReportedWarnings)]
 	return current
+}
+
+func (h *Harness) warnings() []report.Warning {
+	warnings := h.engine.Warnings()
+	pluginFailed := slices.ContainsFunc(h.RuntimePluginStatus(), func(p report.Plugin) bool { return p.State == report.StateFailed })
+	// A rule may well be for a tool of the plugin that failed, which is then the fault to mend.
+	return slices.DeleteFunc(warnings, func(w report.Warning) bool {
+		return pluginFailed && w.Reason == report.WarningRuleMatchesNoTool
+	})
 }
 
 // Failed is closed when a required plugin has exited. The harness goes on without it, but runs no more tools if the

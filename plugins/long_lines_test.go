@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
+	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins/mcp"
@@ -70,4 +71,14 @@ var _ = Describe("A line over the limit is reported with the limit", func() {
 		Expect(start(ctx, options).say(ctx, "/call flood {}")).To(ContainSubstring("32 MiB"))
 		Eventually(logs).Should(gbytes.Say("32 MiB"))
 	})
+})
+
+var _ = It("A module with too many audit sinks is logged with the limit", func(ctx context.Context) {
+	path := filepath.Join(GinkgoT().TempDir(), "module")
+	script := strings.Replace(floodingModule, `"setup": {`, `"setup": {"auditSinks": 65, `, 1)
+	Expect(os.WriteFile(path, []byte(script), 0o700)).To(Succeed())
+	logs, options := gbytes.NewBuffer(), optionsWith(asModule("flood", path, ""))
+	options.Logger = slog.New(slog.NewTextHandler(logs, nil))
+	Expect(plugins.New(ctx, options)).Error().To(HaveOccurred())
+	Expect(logs).To(gbytes.Say("more audit sinks .* limit=64"))
 })

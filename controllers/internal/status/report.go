@@ -93,7 +93,7 @@ func explainPlugin(p report.Plugin, source revision.Source) string {
 	case report.ReasonUnresponsive:
 		text = "has a module that does not answer; check that it speaks the protocol and flushes its output"
 	case report.ReasonProtocolError:
-		text = "has a module that prints something other than the protocol; have it log to standard error"
+		text = "has a module that prints something other than the protocol, or a line over the limit; have it log to standard error"
 	case report.ReasonStopped:
 	}
 	return fmt.Sprintf("plugin %q %s", p.ID, text)

@@ -76,7 +76,6 @@ func Load(path string, log *slog.Logger) (plugin.Plugin, error) {
 type process struct {
 	peer
 	child *child.Process
-	log   *slog.Logger
 	// stopped lets the first stop say why the connection ended.
 	stopped sync.Once
 	// callers holds, by request, what the module may call back during it.
@@ -91,7 +90,8 @@ func spawn(path string, log *slog.Logger) (_ *process, who identity, _ error) {
 	if err != nil {
 		return nil, who, &LoadError{report.ReasonNotExecutable}
 	}
-	m := &process{child: started, log: log}
+	m := &process{child: started}
+	m.log = log
 	m.onCancel = func(answered <-chan struct{}) { m.endIfStalled(answered, stallBound) }
 	m.open(started.Stdout, started.Stdin, m.callbacks())
 	ctx, cancel := context.WithTimeout(context.Background(), answerBound)

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/oharness/oharness-operator/harness/internal/stack"
 )
 
 var (
@@ -35,6 +38,7 @@ func typed[Params, Result any](serve func(ctx context.Context, request uint64, p
 
 // peer is either end of the connection.
 type peer struct {
+	log     *slog.Logger
 	conn    *jsonrpc2.Conn
 	frames  *frames
 	methods map[string]method
@@ -76,7 +80,7 @@ func (p *peer) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc
 		defer forget()
 		refusal := &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "no such method"}
 		if serve != nil {
-			result, err := recovering(func() (any, error) { return serve(ctx, request.ID, params) })
+			result, err := recovering(p.log, func() (any, error) { return serve(ctx, request.ID, params) })
 			if err == nil {
 				err = conn.Reply(ctx, request.ID, result)
 			}
@@ -89,9 +93,10 @@ func (p *peer) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc
 	})
 }
 
-func recovering(serve func() (any, error)) (result any, err error) {
+func recovering(log *slog.Logger, serve func() (any, error)) (result any, err error) {
 	defer func() {
-		if recover() != nil {
+		if recovered := recover(); recovered != nil {
+			stack.LogPanic(log, recovered)
 			err = errors.New("it panicked") // The value may hold a secret.
 		}
 	}()

@@ -79,6 +79,7 @@ func (m *process) callbacks() map[string]method {
 // register stands in for each contribution of the module. The registrar keeps each refusal, and fails the setup with it.
 func (m *process) register(r *plugin.Registrar, made manifest) error {
 	if max(made.AuditSinks, made.PromptSources) > maxOfAKind {
+		r.Logger().Error("the module has more audit sinks or prompt sources than the limit", "limit", maxOfAKind)
 		return errors.New("too many audit sinks or prompt sources")
 	}
 	for i, entry := range made.Tools {

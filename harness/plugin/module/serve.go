@@ -16,7 +16,8 @@ import (
 // Serve speaks for a plugin on standard input and output, and returns when the host has gone. Whatever else the program
 // prints from then on goes to standard error, and so to the harness's log.
 func Serve(p plugin.Plugin) {
-	s := &server{plugin: p, log: slog.New(slog.NewJSONHandler(os.Stderr, nil)), opened: make(chan struct{})}
+	s := &server{plugin: p, opened: make(chan struct{})}
+	s.log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	s.life, s.end = context.WithCancel(context.Background())
 	defer s.end()
 	out := os.Stdout
@@ -31,7 +32,6 @@ func Serve(p plugin.Plugin) {
 type server struct {
 	peer
 	plugin plugin.Plugin
-	log    *slog.Logger
 	life   context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
 	end    context.CancelFunc
 	opened chan struct{}
@@ -77,7 +77,7 @@ func (s *server) lifecycle() map[string]method {
 			ctx, cancel := context.WithTimeout(ctx, answerBound-2*exitBound)
 			defer cancel()
 			for _, dispose := range slices.Backward(s.made.Load().Disposes) {
-				_, failed := recovering(func() (any, error) { return none{}, dispose(ctx) })
+				_, failed := recovering(s.log, func() (any, error) { return none{}, dispose(ctx) })
 				err = errors.Join(err, failed)
 			}
 			return none{}, err
