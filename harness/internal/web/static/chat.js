@@ -78,7 +78,7 @@ async function listSessions(cursor = "") {
 async function sessionToSendTo() {
   const existing = session;
   const agreed = await settings.confirm();
-  if (!agreed) throw new Error("The message was not sent, because the model or plan mode changed. Check them and send again.");
+  if (!agreed) throw new Error("The message was not sent. Check the model and plan mode, and send it again.");
   if (existing) return existing;
   const { id } = await call("POST", "/v1/sessions", agreed);
   await go(id);

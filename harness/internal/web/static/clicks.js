@@ -1,5 +1,5 @@
-// A click is meant for what the person saw. So a control takes none until it has been in its place for a while, and none
-// that is the second of a double-click. Keys are not held back: they go to the control that the person has focused.
+// A click is meant for what the person saw. So a control takes none until it has been in its place for a while, nor
+// the second of a double-click. Keys are not held back: they go to the control that the person has focused.
 const controls = "button, a, [type=checkbox], label:has([type=checkbox])";
 const settleMillis = 500;
 const surveyMillis = 100;

@@ -6,8 +6,8 @@ function fieldElement({ name, label, value = "", multiline, hidden }) {
   return el("label", {}, label ?? name, input);
 }
 
-// Form is a form of a plugin's page. It keeps the action and the hidden values that it was opened with, because a plugin
-// may hold a version in them.
+// Form is a form of a plugin's page. It keeps the action and the hidden values that it was opened with, because a
+// plugin may hold a version in them.
 export class Form {
   #unedited;
 

@@ -114,7 +114,8 @@ export class Settings {
 // drawModels touches the list only where it is wrong, because the person may have it open.
 function drawModels(select, models, chosen) {
   const options = models.map(({ id, default: isDefault }) => el("option", { value: isDefault ? "" : id }, id));
-  if (chosen && !options.some((option) => option.value === chosen)) options.push(el("option", { value: chosen }, chosen));
+  const listed = options.some((option) => option.value === chosen);
+  if (chosen && !listed) options.push(el("option", { value: chosen }, chosen));
   const same = options.length === select.length && options.every((option, i) => option.isEqualNode(select[i]));
   if (!same) select.replaceChildren(...options);
   if (select.value !== chosen) select.value = chosen;
