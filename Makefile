@@ -17,12 +17,12 @@ export GOFLAGS += -trimpath
 
 include hack/tools.mk
 
-.PHONY: browser bench help tools demo test lint vet generate build images push deploy e2e
+.PHONY: browser bench compat freeze help tools demo test lint vet generate build images push deploy e2e
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
 
-tools: $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_REFERENCE_SERVER) ## Install all tools; each target installs its own anyway
+tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_REFERENCE_SERVER) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
@@ -38,6 +38,15 @@ endif
 browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
 
+compat-suite = go test -tags compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color
+
+compat: build $(APIDIFF) $(CONTROL_PLANE) ## Fail on a break against any release; COMPAT selects parts by label
+	APIDIFF=$(APIDIFF) $(compat-suite) -ginkgo.label-filter='!freeze$(if $(COMPAT), && ($(COMPAT)))' -ginkgo.fail-on-empty
+
+freeze: $(CONTROL_PLANE) ## Add the tag or commit RELEASE to those that compat guards
+	@test -n "$(RELEASE)" || { echo "Set RELEASE to a tag or commit." >&2; exit 2; }
+	RELEASE=$(RELEASE) $(compat-suite) -ginkgo.label-filter=freeze
+
 bench: $(if $(filter harness,$(BENCH)),images) $(if $(filter fleet,$(BENCH)),$(CONTROL_PLANE))
 bench: build ## Measure the harness and the operator; BENCH selects harness, growth, memory or fleet
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
@@ -49,7 +58,7 @@ lint: $(GOLANGCI_LINT) ## Lint all code
 	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache$(CURDIR) $(GOLANGCI_LINT) run
 
 vet: ## Vet all code
-	go vet -tags e2e,browser ./...
+	go vet -tags e2e,browser,compat ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the chart's
 	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \

@@ -1,6 +1,7 @@
 # Pinned tools, installed under bin/tools on first use. Where micromamba is on the PATH, conda-forge's builds are taken,
 # which saves compiling them.
 CONTROLLER_TOOLS_VERSION := v0.23.0
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 SETUP_ENVTEST_VERSION := v0.25.3
 GOLANGCI_LINT_VERSION := 2.12.2
 HELM_VERSION := 4.2.0
@@ -10,6 +11,7 @@ MCP_REFERENCE_VERSION := 2026.8.31
 
 TOOLS := $(CURDIR)/bin/tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/bin/controller-gen
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/bin/apidiff
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 HELM := $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
@@ -32,6 +34,9 @@ endif
 
 $(CONTROLLER_GEN):
 	$(call go-install,sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_TOOLS_VERSION))
+
+$(APIDIFF):
+	$(call go-install,golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION))
 
 $(GOLANGCI_LINT):
 	$(call install,golangci-lint=$(GOLANGCI_LINT_VERSION),$(call go-install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)))
