@@ -124,7 +124,7 @@ var _ = Describe("A panic", func() {
 			var faults []error
 			return faults[len(marker)]
 		}))
-		r.failToStart(ctx)
+		_ = r.failToStart(ctx)
 		Expect(r.logged()).To(And(ContainSubstring("index out of range"), ContainSubstring("guards_test.go")))
 	})
 })

@@ -14,9 +14,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
+	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/plugins/mcp"
 )
 

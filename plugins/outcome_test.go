@@ -16,11 +16,11 @@ var _ = Describe("An execution whose outcome is uncertain", func() {
 
 	// executeIs answers executions in place of Composio.
 	executeIs := func(s *site, reply canned) {
-		others := s.Server.Handler
+		others := s.Handler
 		mux := http.NewServeMux()
 		mux.Handle("/", others)
 		mux.Handle("/api/v3.1/tools/execute/", reply)
-		s.Server.Handler = mux
+		s.Handler = mux
 	}
 
 	DescribeTable("from Composio", func(ctx context.Context, reply canned, told OmegaMatcher) {

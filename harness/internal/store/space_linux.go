@@ -17,5 +17,5 @@ func volumeOf(dir string) volume {
 
 // allocate takes the blocks of a file without writing them.
 func allocate(file *os.File, size int64) error {
-	return unix.Fallocate(int(file.Fd()), 0, 0, size) //nolint:gosec // A descriptor is a small number.
+	return unix.Fallocate(int(file.Fd()), 0, 0, size)
 }
