@@ -46,14 +46,15 @@ var _ = It("Freezing records what a release's programs offer and write", Label("
 	Expect(r.Seal()).To(Succeed())
 })
 
-// tidyFixtures drops SQLite's shared memory, which it rebuilds, and makes sure that no file names a local directory.
+// tidyFixtures drops SQLite's shared memory and the reserve of space, which a harness makes anew, and makes sure that
+// no file names a local directory.
 func tidyFixtures(dir string) {
 	project := must(filepath.Abs(root))
 	Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if strings.HasSuffix(path, "-shm") {
+		if strings.HasSuffix(path, "-shm") || strings.HasSuffix(path, ".reserve") {
 			return os.Remove(path)
 		}
 		content := string(must(os.ReadFile(path)))
