@@ -118,12 +118,18 @@ func (h *Harness) Report() report.Report {
 }
 
 func (h *Harness) warnings() []report.Warning {
-	warnings := h.engine.Warnings()
-	pluginFailed := slices.ContainsFunc(h.RuntimePluginStatus(), func(p report.Plugin) bool { return p.State == report.StateFailed })
-	// A rule may well be for a tool of the plugin that failed, which is then the fault to mend.
-	return slices.DeleteFunc(warnings, func(w report.Warning) bool {
-		return pluginFailed && w.Reason == report.WarningRuleMatchesNoTool
+	warnings := slices.Concat(h.engine.Warnings(), h.loaded.found.Warnings)
+	pluginFailed := slices.ContainsFunc(h.RuntimePluginStatus(), func(p report.Plugin) bool {
+		return p.State == report.StateFailed
 	})
+	serverDown := slices.ContainsFunc(warnings, func(w report.Warning) bool {
+		return w.Reason == report.WarningServerUnavailable
+	})
+	if !pluginFailed && !serverDown {
+		return warnings
+	}
+	// A rule may well be for a tool of the part that is missing, which is then the fault to mend.
+	return slices.DeleteFunc(warnings, func(w report.Warning) bool { return w.Reason == report.WarningRuleMatchesNoTool })
 }
 
 // Failed is closed when a required plugin has exited. The harness goes on without it, but runs no more tools if the

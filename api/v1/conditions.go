@@ -93,4 +93,8 @@ const (
 	ReasonStorageLow        = "StorageLow"
 	ReasonRuleMatchesNoTool = "RuleMatchesNoTool"
 	ReasonRuleNeedsSubject  = "RuleNeedsSubject"
+	ReasonServerUnavailable = "ServerUnavailable"
+	ReasonToolLeftOut       = "ToolLeftOut"
+	ReasonSkillSkipped      = "SkillSkipped"
+	ReasonBundleSkipped     = "BundleSkipped"
 )

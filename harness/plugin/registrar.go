@@ -23,11 +23,14 @@ type Environment struct {
 	DataDir string
 	// ProjectDir is empty when there is no project. It is untrusted: take no config from it.
 	ProjectDir string
+	// Optional says that the harness serves without the plugin if it fails.
+	Optional bool
 }
 
 // Contributions is all that one setup registered, each list in the order of registration.
 type Contributions struct {
 	Tools          []Tool
+	ToolSources    []ToolSource
 	Skills         []Skill
 	ModelProviders []ModelProvider
 	AuthProviders  []AuthProvider
@@ -90,6 +93,10 @@ func (r *Registrar) DataDir() string { return r.env.DataDir }
 // ProjectDir returns [Environment.ProjectDir].
 func (r *Registrar) ProjectDir() string { return r.env.ProjectDir }
 
+// Optional returns [Environment.Optional]. A plugin that fails stays down until the harness restarts, so an optional one
+// does better to start without a server that may return, and to name it in a [ToolSet].
+func (r *Registrar) Optional() bool { return r.env.Optional }
+
 // Exit says, at any time, that the plugin can no longer work. It is stopped, and fails in the phase "run". If it is
 // required, "oharness serve" drains and exits, to be started afresh.
 func (r *Registrar) Exit() { r.exit() }
@@ -98,6 +105,12 @@ func (r *Registrar) Exit() { r.exit() }
 func (r *Registrar) Tool(tool Tool) error {
 	tool.InputSchema = slices.Clone(tool.InputSchema)
 	return register(r, &r.made.Tools, tool, tool.validate())
+}
+
+// ToolSource registers a source of tools that come and go.
+func (r *Registrar) ToolSource(source ToolSource) error {
+	invalid := need(source != nil, "a tool source must not be nil")
+	return register(r, &r.made.ToolSources, source.validated(r.env.Logger), invalid)
 }
 
 // Skill registers a skill.

@@ -23,6 +23,14 @@ const (
 	WarningRuleMatchesNoTool WarningReason = "RuleMatchesNoTool"
 	// WarningRuleNeedsSubject names an allow rule with a glob, whose tools have no subject for the glob to match.
 	WarningRuleNeedsSubject WarningReason = "RuleNeedsSubject"
+	// WarningServerUnavailable names a server of tools, such as an MCP server, that cannot be used at present.
+	WarningServerUnavailable WarningReason = "ServerUnavailable"
+	// WarningToolLeftOut names a tool of a server that is not offered to the model.
+	WarningToolLeftOut WarningReason = "ToolLeftOut"
+	// WarningSkillSkipped names the folder of a skill that could not be loaded.
+	WarningSkillSkipped WarningReason = "SkillSkipped"
+	// WarningBundleSkipped names the folder of a bundle that could not be loaded.
+	WarningBundleSkipped WarningReason = "BundleSkipped"
 )
 
 // Message says what is wrong and what to do about it. It quotes the name, and is empty for a reason that it does not know.
@@ -36,6 +44,14 @@ func (w Warning) Message() string {
 		return fmt.Sprintf("the permission rule %q matches no tool, and has no effect; mend the tool's name, or remove the rule", w.Name)
 	case WarningRuleNeedsSubject:
 		return fmt.Sprintf("the allow rule %q has no effect, because its tool has no subject for a glob to match; remove the glob to allow every call", w.Name)
+	case WarningServerUnavailable:
+		return fmt.Sprintf("the server %q is unavailable, and its tools with it; the log has the cause", w.Name)
+	case WarningToolLeftOut:
+		return fmt.Sprintf("the tool %q is left out; either its name is taken, or the log has the cause", w.Name)
+	case WarningSkillSkipped:
+		return fmt.Sprintf("the skill in %q cannot be loaded, and is skipped; the log has the cause", w.Name)
+	case WarningBundleSkipped:
+		return fmt.Sprintf("the bundle in %q cannot be loaded, and is skipped; the log has the cause", w.Name)
 	default:
 		return ""
 	}

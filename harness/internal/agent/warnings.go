@@ -14,6 +14,7 @@ func (e *Engine) Warnings() []report.Warning {
 	if e.Store.NearlyFull() {
 		warnings = append(warnings, report.Warning{Reason: report.WarningStorageLow})
 	}
+	warnings = append(warnings, e.Registry.Warnings()...)
 	var tools []gate.Tool
 	for _, tool := range e.Registry.Tools() {
 		tools = append(tools, gate.Tool{Name: tool.Describe().Name, HasSubject: tool.HasSubject()})

@@ -17,10 +17,11 @@ type instance struct {
 	setup plugin.Setup
 
 	// These are set once, during Host.Start.
-	life   context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
-	end    context.CancelFunc
-	made   plugin.Contributions
-	queues []*queue
+	life        context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
+	end         context.CancelFunc
+	made        plugin.Contributions
+	queues      []*queue
+	toolSources []*toolSource
 
 	mu      sync.Mutex
 	status  report.Plugin
@@ -69,6 +70,7 @@ func (in *instance) open(ctx context.Context) {
 func (in *instance) setUp(ctx context.Context, env plugin.Environment, registry *Registry) {
 	in.open(ctx)
 	env.Logger = in.log
+	env.Optional = !in.report().Required
 	bounded, cancel := context.WithTimeout(ctx, startBound)
 	defer cancel()
 
@@ -94,6 +96,9 @@ func (in *instance) setUp(ctx context.Context, env plugin.Environment, registry 
 		in.fail(report.PhaseSetup, report.ReasonSetupFailed)
 	case out := <-done:
 		in.made = out.made
+		for _, source := range in.made.ToolSources {
+			in.toolSources = append(in.toolSources, &toolSource{owner: in, read: source})
+		}
 		if out.err != nil {
 			in.fail(report.PhaseSetup, report.ReasonSetupFailed)
 		} else if err := registry.add(in); err != nil {

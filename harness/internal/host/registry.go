@@ -82,7 +82,11 @@ func NewRegistry(ctx context.Context, base Base, log *slog.Logger) (*Registry, e
 func (r *Registry) add(in *instance) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next, err := r.index(append(slices.Clone(r.table.Load().owners), in))
+	current := r.table.Load()
+	if err := current.checkToolNames(in); err != nil {
+		return err
+	}
+	next, err := r.index(append(slices.Clone(current.owners), in))
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,10 @@ type Tool struct {
 }
 
 // Tools returns the tools, sorted by name.
-func (r *Registry) Tools() []*Tool { return sortedValues(r.table.Load().tools) }
+func (r *Registry) Tools() []*Tool {
+	tools, _ := r.table.Load().currentTools()
+	return sortedValues(tools)
+}
 
 // Describe says what the tool is and whose.
 func (t *Tool) Describe() api.Tool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/report"
 )
 
 // Library gathers stored skills and bundles. Two of one name are an error: nothing is shadowed.
@@ -15,6 +16,8 @@ type Library struct {
 	Bundles []api.Bundle
 	// Instructions come from the bundles.
 	Instructions []string
+	// Warnings names the skills and bundles that were skipped.
+	Warnings []report.Warning
 }
 
 // AddHome adds the home directory's skills and bundles.

@@ -155,7 +155,8 @@ func (m *process) setUp(r *plugin.Registrar) error {
 		}
 		return nil
 	})
-	made, err := bounded[manifest](r.Context(), m, methodSetup, directories{r.HomeDir(), r.DataDir(), r.ProjectDir()})
+	env := environment{HomeDir: r.HomeDir(), DataDir: r.DataDir(), ProjectDir: r.ProjectDir(), Optional: r.Optional()}
+	made, err := bounded[manifest](r.Context(), m, methodSetup, env)
 	if err != nil {
 		return err
 	}

@@ -70,10 +70,11 @@ type configuration struct {
 	Config json.RawMessage `json:"config,omitempty"`
 }
 
-type directories struct {
+type environment struct {
 	HomeDir    string `json:"homeDir"`
 	DataDir    string `json:"dataDir"`
 	ProjectDir string `json:"projectDir"`
+	Optional   bool   `json:"optional"`
 }
 
 // manifest is what a setup registered. Requests name a contribution by its index in its list.

@@ -54,8 +54,12 @@ func (s *server) lifecycle() map[string]method {
 			s.setup.Store(&setup)
 			return none{}, err
 		}),
-		methodSetup: typed(func(_ context.Context, _ uint64, dirs directories) (manifest, error) {
-			made, err := s.setup.Load().Run(s.life, plugin.Environment{Logger: s.log, HomeDir: dirs.HomeDir, DataDir: dirs.DataDir, ProjectDir: dirs.ProjectDir})
+		methodSetup: typed(func(_ context.Context, _ uint64, env environment) (manifest, error) {
+			made, err := s.setup.Load().Run(s.life, plugin.Environment{
+				Logger: s.log, HomeDir: env.HomeDir, DataDir: env.DataDir, ProjectDir: env.ProjectDir,
+				Optional: env.Optional,
+			})
+			made.Tools = made.CurrentTools()
 			s.made.Store(&made)
 			go s.leaveOn(made.Exited)
 			return manifestOf(made), err

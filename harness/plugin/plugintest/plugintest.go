@@ -78,11 +78,12 @@ func rawConfig(config string) json.RawMessage {
 
 // Call runs one of the plugin's tools with JSON input. No schema and no gate stand in the way, and nobody attends.
 func (r *Running) Call(ctx context.Context, tool, input string) (string, error) {
-	i := slices.IndexFunc(r.Tools, func(t plugin.Tool) bool { return t.Name == tool })
+	tools := r.CurrentTools()
+	i := slices.IndexFunc(tools, func(t plugin.Tool) bool { return t.Name == tool })
 	if i < 0 {
 		return "", errors.New("the plugin has no tool " + tool)
 	}
-	result, err := r.Tools[i].Execute(ctx, plugin.Call{
+	result, err := tools[i].Execute(ctx, plugin.Call{
 		ID: "call", SessionID: "session", Input: json.RawMessage(input),
 		Connect: func(context.Context, plugin.Connection) error { return plugin.ErrUnattended },
 	})
