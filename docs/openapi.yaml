@@ -267,6 +267,7 @@ components:
         callId: {type: string}
         tool: {type: string}
         isError: {type: boolean}
+        cut: {type: boolean, description: "In a message: the reply was stopped, or broke off, before its end."}
         permission:
           type: object
           required: [decision, source]

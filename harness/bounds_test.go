@@ -194,3 +194,18 @@ func TestAConnectQuestionExpiresAfterTenMinutes(t *testing.T) {
 		g.Expect(ofType(r.events(ctx, 1), api.EventInteractionClosed)).To(ConsistOf(HaveField("Interaction.Outcome", api.OutcomeExpired)))
 	})
 }
+
+func TestThePromptHasTheDateAndChangesOnceADay(t *testing.T) {
+	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
+		r.start(ctx)
+		for _, wait := range []time.Duration{0, 23 * time.Hour, time.Hour} {
+			time.Sleep(wait)
+			r.turn(ctx, "hi")
+		}
+		g.Expect(r.requests.all()).To(HaveExactElements(
+			HaveField("System", "Today is Saturday, 2000-01-01 (UTC)."),
+			HaveField("System", "Today is Saturday, 2000-01-01 (UTC)."),
+			HaveField("System", "Today is Sunday, 2000-01-02 (UTC)."),
+		))
+	})
+}

@@ -201,7 +201,10 @@ var _ = Describe("Contributions", func() {
 		r.turn(ctx, "call look")
 		r.turn(ctx, "hi")
 		Expect(r.requests.all()).To(HaveExactElements(
-			HaveField("System", "Be brief.\n\nTurn 1"), HaveField("System", "Be brief.\n\nTurn 1"), HaveField("System", "Be brief.\n\nTurn 2")))
+			HaveField("System", HavePrefix("Be brief.\n\nTurn 1\n")),
+			HaveField("System", HavePrefix("Be brief.\n\nTurn 1\n")),
+			HaveField("System", HavePrefix("Be brief.\n\nTurn 2\n")),
+		))
 
 		done := r.attend(ctx, "hi")
 		<-entered

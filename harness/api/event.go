@@ -22,6 +22,7 @@ type Event struct {
 	Model       string        `json:"model,omitempty"`
 	Calls       []ToolCall    `json:"calls,omitempty"`
 	Usage       *plugin.Usage `json:"usage,omitempty"`
+	Cut         bool          `json:"cut,omitempty"`
 	CallID      string        `json:"callId,omitempty"`
 	Tool        string        `json:"tool,omitempty"`
 	IsError     bool          `json:"isError,omitempty"`
@@ -41,7 +42,7 @@ const (
 	EventDelta EventType = "delta"
 	// EventRetry voids the deltas since the last message: the model is called again, for the reason in Text.
 	EventRetry EventType = "retry"
-	// EventMessage is a whole reply: Text, Reasoning, Calls, Model and Usage.
+	// EventMessage is a reply: Text, Reasoning, Calls, Model and Usage. Cut marks one that was stopped or broke off.
 	EventMessage EventType = "message"
 	// EventPermission has CallID, Tool and Permission. There is none when audit is off.
 	EventPermission EventType = "permission"

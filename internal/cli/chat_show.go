@@ -24,6 +24,9 @@ func (c *chat) show(event api.Event) {
 			c.streamed.WriteString(rest)
 		}
 		c.endReply()
+		if event.Cut && event.ParentCallID == "" {
+			c.note("The reply was cut off here.")
+		}
 		for _, call := range event.Calls {
 			c.print("%s→ %s %s\n", indent, brief(call.Tool, 64), brief(string(call.Input), 70))
 		}

@@ -107,5 +107,13 @@ func (a *app) showPlugins(ctx context.Context, c *client.Client) error {
 	if len(described.Bundles) > 0 {
 		a.table(rows)
 	}
+	var warnings []v1.Warning
+	for _, warning := range described.Warnings {
+		warnings = append(warnings, v1.Warning{Reason: string(warning.Reason), Message: warning.Message})
+	}
+	if len(warnings) > 0 {
+		a.print("\n")
+		a.warningTable(warnings)
+	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
@@ -25,9 +26,12 @@ const (
 type generated struct {
 	plugin.Reply
 	reasoning string
+	// omitted is what the request had to leave out.
+	omitted store.Omission
 }
 
-// generate calls the model, and again after a fault that may pass. With show, watchers see the reply being written.
+// generate calls the model, and again after a fault that may pass. With show, watchers see the reply being written,
+// and an error comes with what they saw of it.
 func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show bool) (generated, error) {
 	request.SessionID = t.session.ID
 	provider, _, _ := strings.Cut(t.model.ID, "/")
@@ -42,7 +46,7 @@ func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show b
 		}
 		wait, again := retryAfter(err, attempt)
 		if waited += wait; !again || waited > maxRetryWait || ctx.Err() != nil {
-			return generated{}, err
+			return reply, err
 		}
 		if show {
 			t.journal.announce(api.Event{Type: api.EventRetry, Text: err.Error()})
@@ -78,7 +82,7 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 	// A provider that ignores its cancellation may emit after the call is over.
 	var mu sync.Mutex
 	var over bool
-	var reasoning strings.Builder
+	var text, reasoning strings.Builder
 	var streamed int
 	reply, err := t.model.Stream(ctx, request, func(delta plugin.Delta) {
 		mu.Lock()
@@ -94,6 +98,7 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 		} else if streamed > maxReplySize {
 			t.cancel(replyTooLarge())
 		} else if show && delta != (plugin.Delta{}) {
+			text.WriteString(delta.Text)
 			t.journal.feed.Delta(t.id, delta.Text, delta.Reasoning)
 		}
 	})
@@ -101,13 +106,19 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 	defer mu.Unlock()
 	over = true
 	if ctx.Err() != nil {
-		return generated{}, context.Cause(ctx)
+		err = context.Cause(ctx)
 	}
-	if err == nil && reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
+	if err != nil && (!show || streamed > maxReplySize) {
+		return generated{}, err
+	}
+	if err != nil {
+		return generated{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String()}, err
+	}
+	if reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
 		reply.Usage = plugin.Usage{
 			InputTokens:  tokensIn(requestSize(request)),
 			OutputTokens: tokensIn(messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()),
 		}
 	}
-	return generated{reply, reasoning.String()}, err
+	return generated{Reply: reply, reasoning: reasoning.String()}, nil
 }

@@ -56,8 +56,9 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		if err := a.budget.takeStep(); err != nil {
 			return "", err
 		}
-		reply, err := a.nextReply(ctx)
+		reply, err := a.replyOrRepair(ctx)
 		if err != nil {
+			a.keepPartial(reply)
 			return "", err
 		}
 		if reply.tooLarge() {
@@ -74,6 +75,17 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 		a.commit(ctx) // A call is on disk before it runs.
 		a.dispatch(ctx, calls)
 	}
+}
+
+// keepPartial records what watchers saw of a reply that was stopped or broke off.
+func (a *agent) keepPartial(partial generated) {
+	if partial.Text == "" && partial.reasoning == "" {
+		return
+	}
+	a.record(store.Record{Event: api.Event{
+		Type: api.EventMessage, Text: partial.Text, Reasoning: partial.reasoning, Cut: true,
+		Model: a.model.ID, Usage: &plugin.Usage{},
+	}})
 }
 
 func replyTooLarge() error {
@@ -98,8 +110,10 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
 		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
 	}}
+	record.Omitted = reply.omitted
 	switch reply.Stop {
 	case plugin.StopCutOff:
+		record.Cut = true
 		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; ask it to go on, or for less at a time")
 	case plugin.StopRefused:
 		err = api.CodeReplyRefused.Errorf("the model or its provider's filter refused to reply")

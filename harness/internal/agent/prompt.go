@@ -4,11 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 const planInstructions = "You are in plan mode: tools that change anything are refused. Investigate, then propose a plan."
+
+// dateLayout has no time of day, so that the prompt stays the same, and cached, for a whole day.
+const dateLayout = "Today is Monday, 2006-01-02 (UTC)."
 
 // buildPrompt evaluates the system prompt. What changes least comes first, for the provider's cache.
 func (t *turn) buildPrompt(ctx context.Context) error {
@@ -20,6 +24,7 @@ func (t *turn) buildPrompt(ctx context.Context) error {
 	if t.planning() {
 		sections = append(sections, planInstructions)
 	}
+	sections = append(sections, time.Now().UTC().Format(dateLayout))
 	for i := range sections {
 		sections[i] = strings.TrimSpace(sections[i])
 	}

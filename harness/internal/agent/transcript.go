@@ -5,17 +5,27 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/names"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const summaryPreface = "The earlier part of this conversation was replaced by this summary. Carry on from it.\n\n"
+const (
+	summaryPreface = "The earlier part of this conversation was replaced by this summary. Carry on from it.\n\n"
+	cutNote        = "\n\n[This reply was cut off here.]"
+	// inventedTool stands in for a name that the model made up and that providers would refuse to read back.
+	inventedTool = "unknown_tool"
+)
 
 // transcript is the conversation as the model sees it. It is built by applying records, whether they were just made or
 // read from the store, so that a restart changes nothing.
 type transcript struct {
 	summary   string
 	exchanges []exchange
+	// turnSeq is where the newest turn starts.
+	turnSeq int64
+	// lastTurnRejected says that the provider rejected or refused the turn before, and has not answered since.
+	lastTurnRejected bool
 }
 
 // exchange is a prompt, or a reply together with the results of its calls. Nothing ever splits one.
@@ -26,13 +36,20 @@ type exchange struct {
 	// model gave the reply, and counted tokens for the whole conversation up to its end.
 	model  string
 	tokens int64
+	// suspect says that the provider rejected a conversation that ended here, and has not answered since.
+	suspect bool
 }
 
 func (t *transcript) apply(record store.Record) {
 	switch record.Type {
 	case api.EventTurnStarted:
+		t.turnSeq = record.Seq
 		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: plugin.Message{Role: plugin.RoleUser, Text: record.Text}})
 	case api.EventMessage:
+		t.omit(record.Omitted)
+		if !record.Cut {
+			t.noteAccepted()
+		}
 		t.addReply(record)
 	case api.EventToolResult:
 		t.addResult(record)
@@ -42,6 +59,8 @@ func (t *transcript) apply(record store.Record) {
 		for i := range t.exchanges {
 			t.exchanges[i].tokens = 0
 		}
+	case api.EventTurnEnded:
+		t.noteOutcome(record.Turn)
 	default:
 	}
 }
@@ -53,10 +72,16 @@ func (t *transcript) addReply(record store.Record) {
 	} else if len(record.Calls) == 0 {
 		return // Providers refuse an empty message, though they may give one.
 	}
+	if record.Cut {
+		x.message.Text += cutNote
+	}
 	if record.Usage != nil {
 		x.tokens = record.Usage.InputTokens + record.Usage.OutputTokens
 	}
 	for _, call := range record.Calls {
+		if !names.Tool(call.Tool) {
+			call.Tool = inventedTool
+		}
 		x.message.Calls = append(x.message.Calls, plugin.ToolCall{ID: call.ID, Name: call.Tool, Input: call.Input})
 		x.results = append(x.results, plugin.ToolResult{CallID: call.ID, Text: outcomeUnknown, IsError: true})
 	}

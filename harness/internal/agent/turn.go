@@ -123,6 +123,7 @@ func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
 		}
 		e.Log.Warn("turn failed", "session", t.session.ID, "turn", t.id, "code", outcome.Error.Code, "error", cause)
 	}
+	history.noteOutcome(&outcome)
 	t.remember(history)
 	run.lastSeq.Store(t.journal.lastSeq)
 	e.release(t.session.ID, publish)

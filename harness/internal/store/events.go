@@ -28,7 +28,21 @@ type Record struct {
 	Native json.RawMessage `json:"native,omitempty"`
 	// KeepSeq, in a compaction, is the Seq from which messages are kept beside the summary.
 	KeepSeq int64 `json:"keepSeq,omitempty"`
+	// Omitted, in a message, is what had to be left out of the conversation before the provider answered. It stays out.
+	Omitted Omission `json:"omitted,omitempty"`
 }
+
+// Omission is a part of a conversation that the model is no longer shown.
+type Omission string
+
+// The omissions.
+const (
+	OmitNothing Omission = ""
+	// OmitNative is the native data of all earlier messages.
+	OmitNative Omission = "native"
+	// OmitRejected is that, and the newest prompt or results of each turn that was rejected since the last message.
+	OmitRejected Omission = "rejected"
+)
 
 // Append adds records, all or none, and keeps the session's row in step with them. Their Seqs follow its LastSeq.
 // It returns the size of each as it is stored.

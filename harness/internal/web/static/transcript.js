@@ -32,6 +32,7 @@ export class Transcript {
       case "message":
         this.#write(this.#draft ?? this.#reply(into), event.text ?? "", event.reasoning ?? "");
         this.#draft = null;
+        if (event.cut) into.append(el("p", { className: "note" }, "The reply was cut off here."));
         return event.calls?.forEach((call) => this.#call(call, into));
       case "tool_result":
         return this.#calls.get(event.callId)?.finish(event);
