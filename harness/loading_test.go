@@ -59,6 +59,10 @@ var _ = Describe("Loading plugins", func() {
 	},
 		Entry("with a byte order mark, CRLF, tabs and escapes",
 			"\ufeff{\r\n\t\"runtimePlugins\": [{\"id\": \"greeter\",\r\n\t\t\"config\": {\"word\": \"\\u0061\\/b\"}}]\r\n}\r\n\r\n"),
+		Entry("with comments and trailing commas", `{"runtimePlugins": [
+			// {"id": "absent"},
+			{"id": "greeter", "config": {"word": "a/b", /* "times": 2 */},},
+		]}`),
 		Entry("as YAML", "runtimePlugins:\r\n- id: greeter\r\n  config: {word: a/b}\r\n"),
 	)
 
@@ -186,7 +190,7 @@ var _ = Describe("Loading plugins", func() {
 			write(r.options.HomeDir, "config.json", `{"model": "test/any", "limits": {"maxStep": 1}}`)
 		}, report.FailureSettings, "limits.maxStep is unknown"),
 		Entry("a project config that does not parse", func() { write(r.options.ProjectDir, ".oharness/config.json", "{\n\"a\": [}") },
-			report.FailureProject, "neither JSON nor YAML"),
+			report.FailureProject, "not valid JSON (line 2, column 7)"),
 		Entry("a damaged database", func() { write(r.options.DataDir, "sessions.db", "this is no database, though it is long enough") },
 			report.FailureStorage, "session database"),
 		Entry("no data directory", func() { r.options.DataDir = "" }, report.FailureSettings, "needs a data directory"),

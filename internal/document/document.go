@@ -6,13 +6,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"sigs.k8s.io/yaml"
 )
 
 // Text returns data as UTF-8 without a byte order mark.
@@ -24,19 +22,17 @@ func Text(data []byte) []byte {
 // Reader is [Text] for a stream.
 func Reader(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
-var errorLine = regexp.MustCompile(`^(?:yaml: |yaml: unmarshal errors:\s+)line (\d+):( key .* already set in map)?`)
+// UnixText is [Text] with every line ending in a line feed alone.
+func UnixText(data []byte) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(Text(data)))
+}
 
 // Object converts a JSON or YAML mapping to compact JSON with sorted keys, so that two spellings of one config give the
-// same bytes. An empty document is the empty object.
+// same bytes. JSON may have comments and trailing commas. An empty document is the empty object.
 func Object(data []byte) (json.RawMessage, error) {
-	text := Text(data)
-	// YAML is no superset of JSON in practice: it refuses tabs and some escapes.
-	if !json.Valid(text) {
-		converted, err := yaml.YAMLToJSONStrict(text)
-		if err != nil {
-			return nil, syntaxError(err)
-		}
-		text = converted
+	text, err := toJSON([]byte(UnixText(data)))
+	if err != nil {
+		return nil, err
 	}
 	object := map[string]any{}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -48,15 +44,4 @@ func Object(data []byte) (json.RawMessage, error) {
 		return json.RawMessage("{}"), nil
 	}
 	return json.Marshal(object)
-}
-
-func syntaxError(err error) error {
-	switch match := errorLine.FindStringSubmatch(err.Error()); {
-	case match == nil:
-		return errors.New("is neither JSON nor YAML")
-	case match[2] != "":
-		return fmt.Errorf("sets a key twice (line %s)", match[1])
-	default:
-		return fmt.Errorf("is neither JSON nor YAML (line %s; YAML is indented with spaces, not tabs)", match[1])
-	}
 }

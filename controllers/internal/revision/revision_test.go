@@ -34,6 +34,7 @@ var _ = Describe("A Secret", func() {
 	},
 		Entry(nil, "k", "a/b"), Entry(nil, "k", "a/b\n"), Entry(nil, "k", "\ufeffa/b\r\n"), Entry(nil, "k", "\xff\xfea\x00/\x00b\x00\r\x00\n\x00"),
 		Entry(nil, "config.json", "\ufeff{\r\n\t\"k\": \"a\\/\\u0062\"\r\n}\r\n", "other", "x"),
+		Entry(nil, "config.json", "{\r\n\t// \"old\": {\"command\": \"x\"},\r\n\t\"k\": \"a/b\", /* a note */\r\n}"),
 		Entry(nil, "config.yaml", "\ufeff---\r\n\r\n# note\r\nk: a/b\r\n"), Entry(nil, "config.yml", "k: a/b"),
 	)
 
