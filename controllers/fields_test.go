@@ -23,6 +23,7 @@ import (
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/report"
 	"github.com/oharness/oharness-operator/test/fakemodel"
 )
 
@@ -65,7 +66,10 @@ var _ = Describe("The field", func() {
 		Expect(w.turn(echo + post + `/call skill {"name": "triage"}`).Text).To(MatchRegexp(`(?s)denies it.*approval.*Sort it`))
 
 		edit("repo", func(c *corev1.ConfigMap) { c.Data["skill"] = "no front matter" })
-		Eventually(w.status).Should(stalled(v1.ReasonProjectInvalid, older))
+		Eventually(w.status).Should(has(v1.ConditionDegraded, "True", string(report.WarningSkillSkipped)))
+
+		edit("repo", func(c *corev1.ConfigMap) { c.Data["config"] = `{"permissions": ` })
+		Eventually(w.status).Should(stalled(v1.ReasonProjectInvalid, "Revision 2, with older settings, keeps serving"))
 	})
 
 	It("caBundleRef lets the agent trust a private CA", func() {

@@ -2,11 +2,13 @@ package harness_test
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
@@ -40,11 +42,36 @@ var _ = Describe("Skills, bundles and AGENTS.md", func() {
 		Expect(r.turn(ctx, `call skill {"name": "mine", "file": "../../skills/mine/more.md"}`).Text).To(HavePrefix("The tool failed"))
 	})
 
-	It("refuse a bundle that asks for something to be run", func(ctx context.Context) {
+	It("leave out what cannot be loaded, say so, and serve with the rest", func(ctx context.Context) {
 		r := newRig()
-		write(r.options.ProjectDir, "bundles/kit/oharness.plugin.json", `{"name": "kit", "command": "./run"}`)
-		failed := r.failToStart(ctx)
-		Expect(failed.Report.Failure).To(Equal(report.FailureProject))
-		Expect(failed).To(MatchError(ContainSubstring("command is unknown")))
+		project := r.options.ProjectDir
+		write(project, "bundles/kit/oharness.plugin.json", `{"name": "kit", "command": "./run"}`)
+		write(project, ".oharness/skills/broken/SKILL.md", "No front matter")
+		write(project, ".oharness/skills/sound/SKILL.md", skillText("sound"))
+		skipped := []report.Warning{
+			{Reason: report.WarningSkillSkipped, Name: filepath.Join(project, ".oharness/skills/broken")},
+			{Reason: report.WarningBundleSkipped, Name: filepath.Join(project, "bundles/kit")},
+		}
+
+		Expect(harness.Check(r.options)).To(HaveField("Warnings", skipped))
+		Expect(r.start(ctx).Report().Warnings).To(Equal(skipped))
+		Expect(r.Context().Warnings).To(HaveLen(2))
+		Expect(r.logged()).To(ContainSubstring("command is unknown"))
+		Expect(r.turn(ctx, `call skill {"name": "sound"}`).Text).To(Equal("Body of sound"))
+	})
+
+	It("tell the model what a binary file is, in place of its bytes", func(ctx context.Context) {
+		r := newRig()
+		write(r.options.HomeDir, "skills/forms/SKILL.md", skillText("PDF Forms"))
+		write(r.options.HomeDir, "skills/forms/form.pdf", "%PDF-1.7\n%\xe2\xe3\n")
+
+		Expect(r.start(ctx).turn(ctx, `call skill {"name": "PDF Forms", "file": "form.pdf"}`).Text).
+			To(HaveSuffix("form.pdf is a binary file (application/pdf, 13 bytes) and cannot be shown"))
+	})
+
+	It("take a long description from a plugin too", func(ctx context.Context) {
+		long := plugin.Skill{Name: "long", Description: strings.Repeat("x", 1068), Body: "Body"}
+		r := newRig().with(simple("teacher", func(reg *plugin.Registrar) error { return reg.Skill(long) })).start(ctx)
+		Expect(r.Context().Skills).To(ConsistOf(HaveField("Description", long.Description)))
 	})
 })

@@ -46,7 +46,9 @@ func Check(options Options) (report.Report, error) {
 	if err != nil {
 		return report.Report{}, err
 	}
-	return l.report(), nil
+	checked := l.report()
+	checked.Warnings = l.found.Warnings
+	return checked, nil
 }
 
 // loaded is all that is known of a harness before anything has an effect.
@@ -62,6 +64,7 @@ type loaded struct {
 
 func load(options Options) (*loaded, error) {
 	l := &loaded{options: options, log: cmp.Or(options.Logger, slog.Default()), host: &host.Host{}}
+	l.found.Log = l.log
 	if err := l.readHome(); err != nil {
 		return nil, l.failed(report.FailureSettings, err)
 	}
@@ -97,7 +100,7 @@ func (l *loaded) readHome() (err error) {
 	if _, err := gate.New(l.settings.Permissions); err != nil {
 		return err
 	}
-	err = l.found.AddHome(l.options.HomeDir)
+	l.found.AddHome(l.options.HomeDir)
 	for _, dir := range l.settings.SkillDirs {
 		err = errors.Join(err, l.found.AddSkillDir(dir))
 	}
@@ -121,7 +124,8 @@ func (l *loaded) readProject() (err error) {
 	if l.gate, err = gate.New(permissions); err != nil {
 		return err
 	}
-	return l.found.AddProject(l.options.ProjectDir)
+	l.found.AddProject(l.options.ProjectDir)
+	return nil
 }
 
 func (l *loaded) resolvePlugins() (err error) {

@@ -38,6 +38,13 @@ var _ = Describe("files", func() {
 		Expect(a.say(ctx, `/call files_grep {"pattern": "^two$"}`)).To(Equal("project/docs/guide.md:2:two\nworkspace/notes/a.md:1:two\n"))
 	})
 
+	It("says what a binary file is, and does not search it", func(ctx context.Context) {
+		Expect(os.WriteFile(filepath.Join(workspace, "a.pdf"), []byte("%PDF-1.4\n1 0 obj\n"), 0o600)).To(Succeed())
+		Expect(a.say(ctx, `/call files_read {"path": "a.pdf"}`)).
+			To(HaveSuffix("workspace/a.pdf is a binary file (application/pdf, 17 bytes) and cannot be shown"))
+		Expect(a.say(ctx, `/call files_grep {"pattern": "obj"}`)).To(Equal("Nothing matches."))
+	})
+
 	It("lets no path or link out of its roots, and does not change the project", func(ctx context.Context) {
 		for _, path := range []string{outside + "/secret", "../sessions.db", "out/secret", "project/out/secret", "file", "up/sessions.db", "workspace/../../lock"} {
 			Expect(a.say(ctx, `/call files_read {"path": "`+path+`"}`)).To(HavePrefix("The tool failed"), path)

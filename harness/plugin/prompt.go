@@ -23,7 +23,7 @@ type PromptRequest struct {
 type Skill struct {
 	// Name has 1 to 64 characters from a-z, 0-9 and "-". No stored skill or other plugin may have it.
 	Name string `json:"name"`
-	// Description is listed in every prompt, and has at most 1,024 characters.
+	// Description is listed in every prompt, so keep it short.
 	Description string `json:"description"`
 	Body        string `json:"body"`
 	// Dir is optional: the absolute path of a directory with files that the body refers to.
@@ -33,7 +33,7 @@ type Skill struct {
 func (s Skill) validate() error {
 	return errors.Join(
 		need(names.Skill(s.Name), `a skill's name has 1 to 64 characters from a-z, 0-9 and "-"`),
-		need(names.SkillDescription(s.Description), "a skill's description has 1 to 1,024 characters"),
+		need(s.Description != "", "a skill needs a description"),
 		need(s.Body != "", "a skill needs a body"),
 		need(s.Dir == "" || filepath.IsAbs(s.Dir), "a skill's directory must be an absolute path"),
 	)

@@ -14,11 +14,17 @@ const maxOutput = 48 << 10
 
 func (t *tools) text(given string) (string, error) {
 	data, err := t.load(given)
+	if err != nil {
+		return "", err
+	}
+	if err := document.CheckText(canonical(given), data); err != nil {
+		return "", err
+	}
 	text := string(document.Text(data))
-	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	if !utf8.ValidString(text) {
 		return "", fmt.Errorf("%s is not UTF-8 text", canonical(given))
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), err
+	return strings.ReplaceAll(text, "\r\n", "\n"), nil
 }
 
 type readInput struct {

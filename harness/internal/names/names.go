@@ -1,10 +1,7 @@
 // Package names holds the forms of the names that plugins choose.
 package names
 
-import (
-	"regexp"
-	"unicode/utf8"
-)
+import "regexp"
 
 var (
 	id      = regexp.MustCompile(`^[a-z0-9._-]+$`)
@@ -22,8 +19,5 @@ func Version(s string) bool { return len(s) <= 64 && version.MatchString(s) }
 // Tool reports whether every model provider accepts s as the name of a tool.
 func Tool(s string) bool { return len(s) <= 64 && tool.MatchString(s) }
 
-// Skill reports whether s can be the name of a skill.
+// Skill reports whether s can be the name of a plugin's skill.
 func Skill(s string) bool { return len(s) <= 64 && skill.MatchString(s) }
-
-// SkillDescription reports whether s can describe a skill.
-func SkillDescription(s string) bool { return s != "" && utf8.RuneCountInString(s) <= 1024 }

@@ -14,7 +14,7 @@ import (
 
 const bundleFile = "oharness.plugin.json"
 
-// manifest is decoded strictly, so a field that asks for something to be run is refused, not passed over.
+// manifest is decoded strictly, so a bundle that asks for something to be run is skipped, not loaded in part.
 type manifest struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
@@ -25,44 +25,65 @@ type manifest struct {
 	Instructions string `json:"instructions"`
 }
 
-func (l *Library) addBundle(t tree, folder, source string) error {
-	text, err := t.text(path.Join(folder, bundleFile))
-	if err != nil {
-		return err
-	}
+func readManifest(t tree, folder string) (manifest, error) {
 	var m manifest
-	if err := document.Load([]byte(text), &m); err != nil {
-		return fmt.Errorf("%s: %w", bundleFile, err)
+	data, err := t.read(path.Join(folder, bundleFile))
+	if err != nil {
+		return m, err
+	}
+	if err := document.Load(data, &m); err != nil {
+		return m, fmt.Errorf("%s: %w", bundleFile, err)
 	}
 	if !names.ID(m.Name) {
-		return errors.New(`the name must have 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`)
+		return m, errors.New(`the name must have 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`)
 	}
-	if slices.ContainsFunc(l.Bundles, func(other api.Bundle) bool { return other.Name == m.Name }) {
-		return fmt.Errorf("another bundle is named %q", m.Name)
-	}
-	l.Bundles = append(l.Bundles, api.Bundle{Name: m.Name, Version: m.Version, Description: m.Description, Source: source})
-	l.Instructions = append(l.Instructions, m.Instructions)
-	if m.Skills == nil {
-		return l.addSkills(t, path.Join(folder, "skills"), "bundle")
-	}
-	for _, listed := range m.Skills {
-		if err := l.addListedSkills(t, folder, listed); err != nil {
-			return err
+	for i, listed := range m.Skills {
+		if !fs.ValidPath(path.Clean(listed)) {
+			return m, fmt.Errorf("skills[%d] is not within the bundle", i)
 		}
 	}
-	return nil
+	return m, nil
 }
 
-func (l *Library) addListedSkills(t tree, folder, listed string) error {
-	if !fs.ValidPath(path.Clean(listed)) {
-		return fmt.Errorf("skills: %q is not within the bundle", listed)
+// addBundles adds the bundles directly below dir.
+func (l *Library) addBundles(t tree, dir, source string) {
+	folders, err := t.foldersWith(dir, bundleFile)
+	if err != nil {
+		l.skipBundle(t.path(dir), err)
 	}
-	dir, before := path.Join(folder, listed), len(l.Skills)
-	if err := l.addSkill(t, dir, "bundle"); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, folder := range folders {
+		l.addBundle(t, folder, source)
 	}
-	if err := l.addSkills(t, dir, "bundle"); err != nil || len(l.Skills) > before {
-		return err
+}
+
+func (l *Library) addBundle(t tree, folder, source string) {
+	m, err := readManifest(t, folder)
+	if err != nil {
+		l.skipBundle(t.path(folder), err)
+		return
 	}
-	return fmt.Errorf("skills: %q holds no %s", listed, skillFile)
+	if slices.ContainsFunc(l.Bundles, func(other api.Bundle) bool { return other.Name == m.Name }) {
+		l.skipBundle(t.path(folder), errors.New("an earlier bundle has the same name"))
+		return
+	}
+	bundle := api.Bundle{Name: m.Name, Version: m.Version, Description: m.Description, Source: source}
+	l.Bundles = append(l.Bundles, bundle)
+	l.Instructions = append(l.Instructions, m.Instructions)
+	if m.Skills == nil {
+		l.addSkills(t, path.Join(folder, "skills"), "bundle")
+	}
+	for _, listed := range m.Skills {
+		l.addListedSkills(t, path.Join(folder, listed))
+	}
+}
+
+// addListedSkills adds the skills below dir, unless dir is one itself.
+func (l *Library) addListedSkills(t tree, dir string) {
+	folders, _ := t.foldersWith(dir, skillFile) // With none, addSkill meets the cause and reports it.
+	if _, err := t.read(path.Join(dir, skillFile)); len(folders) == 0 || !errors.Is(err, fs.ErrNotExist) {
+		folders = []string{dir}
+	}
+	for _, folder := range folders {
+		l.addSkill(t, folder, "bundle")
+	}
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 
@@ -10,8 +11,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
-// Library gathers stored skills and bundles. Two of one name are an error: nothing is shadowed.
+// Library gathers stored skills and bundles. It skips one that cannot be loaded, or whose name an earlier one has.
+// Neither can hold a permission rule or a hook, so to skip one loosens no guard.
 type Library struct {
+	// Log is told why something was skipped.
+	Log     *slog.Logger
 	Skills  []host.Skill
 	Bundles []api.Bundle
 	// Instructions come from the bundles.
@@ -21,61 +25,65 @@ type Library struct {
 }
 
 // AddHome adds the home directory's skills and bundles.
-func (l *Library) AddHome(dir string) error { return l.add(dir, "user", "skills", "bundles") }
+func (l *Library) AddHome(dir string) { l.add(dir, "user", "skills", "bundles") }
 
 // AddProject adds the project's skills and bundles.
-func (l *Library) AddProject(dir string) error {
-	return l.add(dir, "project", ".oharness/skills", ".oharness/bundles", "bundles")
+func (l *Library) AddProject(dir string) {
+	l.add(dir, "project", ".oharness/skills", ".oharness/bundles", "bundles")
 }
 
-// AddSkillDir adds the skills in a configured directory.
+// AddSkillDir adds the skills in a configured directory, which must exist.
 func (l *Library) AddSkillDir(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return err
 	}
-	return l.add(dir, "configured", ".")
+	l.add(dir, "configured", ".")
+	return nil
 }
 
-func (l *Library) add(dir, source, skillDir string, bundleDirs ...string) error {
+func (l *Library) add(dir, source, skillDir string, bundleDirs ...string) {
 	if dir == "" {
-		return nil
+		return
 	}
 	t := tree(dir)
-	if err := l.addSkills(t, skillDir, source); err != nil {
-		return err
-	}
+	l.addSkills(t, skillDir, source)
 	for _, bundleDir := range bundleDirs {
-		folders, err := t.foldersWith(bundleDir, bundleFile)
-		if err != nil {
-			return err
-		}
-		for _, folder := range folders {
-			if err := l.addBundle(t, folder, source); err != nil {
-				return fmt.Errorf("bundle %s: %w", t.path(folder), err)
-			}
-		}
+		l.addBundles(t, bundleDir, source)
 	}
-	return nil
 }
 
-func (l *Library) addSkills(t tree, dir, source string) error {
+// addSkills adds the skills directly below dir.
+func (l *Library) addSkills(t tree, dir, source string) {
 	folders, err := t.foldersWith(dir, skillFile)
-	for _, folder := range folders {
-		if err := l.addSkill(t, folder, source); err != nil {
-			return err
-		}
+	if err != nil {
+		l.skipSkill(t.path(dir), err)
 	}
-	return err
+	for _, folder := range folders {
+		l.addSkill(t, folder, source)
+	}
 }
 
-func (l *Library) addSkill(t tree, folder, source string) error {
+func (l *Library) addSkill(t tree, folder, source string) {
 	skill, err := readSkill(t, folder)
 	if err != nil {
-		return fmt.Errorf("skill %s: %w", t.path(folder), err)
+		l.skipSkill(t.path(folder), err)
+		return
 	}
-	if i := slices.IndexFunc(l.Skills, func(other host.Skill) bool { return other.Name == skill.Name }); i >= 0 {
-		return fmt.Errorf("the skills in %s and %s are both named %q", l.Skills[i].Dir, skill.Dir, skill.Name)
+	earlier := slices.IndexFunc(l.Skills, func(other host.Skill) bool { return other.Name == skill.Name })
+	switch {
+	case earlier < 0:
+		l.Skills = append(l.Skills, host.Skill{Skill: skill, Source: source})
+	case l.Skills[earlier].Dir != skill.Dir: // A folder that is listed twice loses nothing.
+		l.skipSkill(skill.Dir, fmt.Errorf("the skill in %s has the same name", l.Skills[earlier].Dir))
 	}
-	l.Skills = append(l.Skills, host.Skill{Skill: skill, Source: source})
-	return nil
+}
+
+func (l *Library) skipSkill(dir string, cause error) {
+	l.Log.Warn("a skill is skipped", "folder", dir, "error", cause)
+	l.Warnings = append(l.Warnings, report.Warning{Reason: report.WarningSkillSkipped, Name: dir})
+}
+
+func (l *Library) skipBundle(dir string, cause error) {
+	l.Log.Warn("a bundle is skipped", "folder", dir, "error", cause)
+	l.Warnings = append(l.Warnings, report.Warning{Reason: report.WarningBundleSkipped, Name: dir})
 }

@@ -38,17 +38,18 @@ func Load(dir string) (Project, error) {
 		return p, err
 	}
 	t := tree(dir)
-	var err error
-	if p.Instructions, err = t.optionalText(instructionsFile); err != nil {
-		return p, err
-	}
-	_, err = os.Lstat(t.path(pluginsFile))
-	p.SetsPlugins = err == nil
-	text, err := t.optionalText(configFile)
+	instructions, err := t.readOptional(instructionsFile)
 	if err != nil {
 		return p, err
 	}
-	if err := p.readConfig([]byte(text)); err != nil {
+	p.Instructions = document.UnixText(instructions)
+	_, err = os.Lstat(t.path(pluginsFile))
+	p.SetsPlugins = err == nil
+	data, err := t.readOptional(configFile)
+	if err != nil {
+		return p, err
+	}
+	if err := p.readConfig(data); err != nil {
 		return p, fmt.Errorf("%s: %w", configFile, err)
 	}
 	return p, nil

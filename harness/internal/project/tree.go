@@ -18,27 +18,39 @@ const maxFile = 1 << 20
 // lays out a volume.
 type tree string
 
-// text returns a file with Unix line ends. A file that is absent gives [fs.ErrNotExist].
-func (t tree) text(name string) (string, error) {
+// read returns a file's bytes. A file that is absent gives [fs.ErrNotExist].
+func (t tree) read(name string) ([]byte, error) {
 	root, err := os.OpenRoot(string(t))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return document.ReadFile(root, name, maxFile)
+}
+
+// readOptional is read for a file that may be absent.
+func (t tree) readOptional(name string) ([]byte, error) {
+	data, err := t.read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// prose returns a text file for the model to read, in which a byte that is not UTF-8 does little harm.
+func (t tree) prose(name string) (string, error) {
+	data, err := t.read(name)
 	if err != nil {
 		return "", err
 	}
-	defer root.Close()
-	data, err := document.ReadFile(root, name, maxFile)
-	return strings.ReplaceAll(string(document.Text(data)), "\r\n", "\n"), err
-}
-
-// optionalText is text for a file that may be absent.
-func (t tree) optionalText(name string) (string, error) {
-	text, err := t.text(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+	if err := document.CheckText(name, data); err != nil {
+		return "", err
 	}
-	return text, err
+	return strings.ToValidUTF8(document.UnixText(data), "\uFFFD"), nil
 }
 
-// foldersWith returns the folders directly below dir that hold a file of this name.
+// foldersWith returns the folders directly below dir that hold a file of this name. It includes those that cannot be
+// looked into, such as a link that leads nowhere, so that reading the file gives the cause.
 func (t tree) foldersWith(dir, file string) ([]string, error) {
 	root, err := os.OpenRoot(string(t))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -54,15 +66,15 @@ func (t tree) foldersWith(dir, file string) ([]string, error) {
 	var folders []string
 	for _, entry := range entries {
 		folder := path.Join(dir, entry.Name())
-		if strings.HasPrefix(entry.Name(), ".") || entry.Type().IsRegular() {
+		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "lost+found" || entry.Type().IsRegular() {
 			continue
 		}
-		if info, err := root.Stat(folder); err != nil {
-			return nil, err
-		} else if !info.IsDir() {
+		info, err := root.Stat(folder)
+		if err != nil {
+			folders = append(folders, folder)
 			continue
 		}
-		if _, err := root.Lstat(path.Join(folder, file)); err == nil {
+		if _, err := root.Lstat(path.Join(folder, file)); info.IsDir() && !errors.Is(err, fs.ErrNotExist) {
 			folders = append(folders, folder)
 		}
 	}
