@@ -2,11 +2,13 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/jsonc"
@@ -18,7 +20,6 @@ var (
 	jsonStart     = regexp.MustCompile(`^\s*\{\s*"`)
 	yamlErrorLine = regexp.MustCompile(
 		`^(?:yaml: |yaml: unmarshal errors:\s+)line (\d+):( key .* already set in map)?`)
-	tabIndent = regexp.MustCompile(`^ *\t`)
 )
 
 // toJSON returns a document as standard JSON. YAML is no superset of JSON in practice: it refuses tabs and some
@@ -73,26 +74,46 @@ func jsonSyntaxError(text []byte, err error) error {
 		return errors.New("is not valid JSON")
 	}
 	lines := bytes.Split(text[:max(syntax.Offset-1, 0)], []byte("\n"))
-	return fmt.Errorf("is not valid JSON (line %d, column %d)", len(lines), utf8.RuneCount(lines[len(lines)-1])+1)
+	line, column := len(lines), utf8.RuneCount(lines[len(lines)-1])+1
+	return fmt.Errorf("is not valid JSON (line %d, column %d%s)", line, column, typographyHint(text, line))
 }
 
 func yamlSyntaxError(text []byte, err error) error {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return errors.New("begins with a Markdown code fence; remove it, and the one at the end")
+	}
 	match := yamlErrorLine.FindStringSubmatch(err.Error())
 	if match == nil {
 		return errors.New("is neither JSON nor YAML")
 	}
 	line, _ := strconv.Atoi(match[1]) // These are digits.
-	switch {
-	case match[2] != "":
+	if match[2] != "" {
 		return fmt.Errorf("sets a key twice (line %d)", line)
-	case hasTabIndent(text, line) || hasTabIndent(text, line+1): // The parser may name the line before.
-		return fmt.Errorf("is neither JSON nor YAML (line %d; YAML is indented with spaces, not tabs)", line)
-	default:
-		return fmt.Errorf("is neither JSON nor YAML (line %d)", line)
 	}
+	// The parser may name the line before or after the fault.
+	cause := cmp.Or(tabHint(text, line), tabHint(text, line+1), typographyHint(text, line), typographyHint(text, line-1))
+	return fmt.Errorf("is neither JSON nor YAML (line %d%s)", line, cause)
 }
 
-func hasTabIndent(text []byte, line int) bool {
-	lines := bytes.Split(text, []byte("\n"))
-	return line >= 1 && line <= len(lines) && tabIndent.Match(lines[line-1])
+func tabHint(text []byte, line int) string {
+	if strings.HasPrefix(strings.TrimLeft(lineOf(text, line), " "), "\t") {
+		return "; YAML is indented with spaces, not tabs"
+	}
+	return ""
+}
+
+func typographyHint(text []byte, line int) string {
+	if strings.ContainsAny(lineOf(text, line), "\u00a0“”„") {
+		return "; look for a no-break space or a curly quote"
+	}
+	return ""
+}
+
+// lineOf counts from 1, and returns "" for a line that does not exist.
+func lineOf(text []byte, line int) string {
+	lines := strings.Split(string(text), "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	return lines[line-1]
 }

@@ -17,15 +17,17 @@ var (
 	commentInJSON   = regexp.MustCompile(`(^|\s)(//|/\*)`)
 )
 
-// checkYAMLReading refuses a document of which YAML would take a JSON comment for data, or drop what follows a brace
-// that closes too early.
+// typography is what a web page or a word processor makes of an indent or a quotation mark.
+var typography = regexp.MustCompile(`^[\x{a0}“”„]`)
+
+// checkYAMLReading refuses a document of which YAML would take a JSON comment or pasted typography for data, or drop
+// what follows a brace that closes too early.
 func checkYAMLReading(text []byte, meantAsJSON bool) error {
 	var root yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	err := decoder.Decode(&root)
-	if comment := findComment(&root, meantAsJSON); comment != nil {
-		return fmt.Errorf(`is YAML with a JSON comment (line %d); begin a comment with "#", or quote the text`,
-			comment.Line)
+	if misread := checkScalars(&root, meantAsJSON); misread != nil {
+		return misread
 	}
 	if err == nil {
 		err = decoder.Decode(new(yaml.Node))
@@ -36,20 +38,23 @@ func checkYAMLReading(text []byte, meantAsJSON bool) error {
 	return nil
 }
 
-func findComment(parent *yaml.Node, meantAsJSON bool) *yaml.Node {
+func checkScalars(parent *yaml.Node, meantAsJSON bool) error {
 	for i, node := range parent.Content {
 		isUnquoted := node.Kind == yaml.ScalarNode && node.Style == 0
 		isName := parent.Kind == yaml.MappingNode && i%2 == 0
 		isInBraces := parent.Style&yaml.FlowStyle != 0
 		switch {
 		case !isUnquoted:
-			if comment := findComment(node, meantAsJSON); comment != nil {
-				return comment
+			if err := checkScalars(node, meantAsJSON); err != nil {
+				return err
 			}
 		case isName && commentInName.MatchString(node.Value),
 			isInBraces && commentInBraces.MatchString(node.Value),
 			meantAsJSON && commentInJSON.MatchString(node.Value):
-			return node
+			return fmt.Errorf(`is YAML with a JSON comment (line %d); begin a comment with "#", or quote the text`,
+				node.Line)
+		case (isName || meantAsJSON) && typography.MatchString(node.Value):
+			return fmt.Errorf("has a no-break space or a curly quote (line %d); type a plain one", node.Line)
 		}
 	}
 	return nil
