@@ -91,7 +91,8 @@ func yamlSyntaxError(text []byte, err error) error {
 		return fmt.Errorf("sets a key twice (line %d)", line)
 	}
 	// The parser may name the line before or after the fault.
-	cause := cmp.Or(tabHint(text, line), tabHint(text, line+1), typographyHint(text, line), typographyHint(text, line-1))
+	cause := cmp.Or(tabHint(text, line), tabHint(text, line+1),
+		typographyHint(text, line), typographyHint(text, line-1))
 	return fmt.Errorf("is neither JSON nor YAML (line %d%s)", line, cause)
 }
 
