@@ -80,6 +80,28 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		Expect(page.Eval(`document.querySelectorAll(".user").length`)).To(Equal("3"))
 	})
 
+	It("keeps a reply that was stopped through a reload, and marks it", func() {
+		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = fmt.Fprint(w, `data: {"choices": [{"delta": {"content": "Once upon a"}}]}`+"\n\n")
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}))
+		DeferCleanup(model.Close)
+		plugins := fmt.Sprintf(`{"runtimePlugins": [{"id": "model-openai", "config": {"baseURL": %q}}]}`, model.URL)
+		crash(func() {
+			Expect(os.WriteFile(filepath.Join(home, "plugins.json"), []byte(plugins), 0o600)).To(Succeed())
+		})
+		page.say("A story, please")
+		page.Shows(".markdown", "Once upon a")
+		page.Press(kb.Escape)
+		page.Shows(".note", "Turn cancelled")
+		page.Do(chromedp.Reload())
+		page.Shows(".markdown", "Once upon a")
+		page.Shows(".reply + .note", "cut off here")
+		page.look("cut-reply")
+	})
+
 	It("shows exactly what will run, keeps a card through a reload, and allows or denies", func() {
 		page.say(`/call demo_connector_post {"channel": "ops", "text": "pay \u202e100"}`)
 		page.Shows(".card pre", `pay \u{202e}100`)

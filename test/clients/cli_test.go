@@ -53,6 +53,10 @@ var _ = Describe("kubectl harness", func() {
 		Eventually(running.Interrupt()).Should(gexec.Exit(3))
 	})
 
+	It("shows the warnings of a harness that it asks directly", func() {
+		Expect(output(0, "", "status")).To(MatchRegexp(`(?s)nobody .*failed.*SkillSkipped +the skill in ".*empty"`))
+	})
+
 	It("keeps a reply from giving the terminal commands", func() {
 		Expect(output(0, "", "run", "\x1b]0;title\x07\u009b2J\u202eok")).To(Equal(`You said: \u001b]0;title\u0007\u009b2J\u202eok` + "\n"))
 	})

@@ -4,13 +4,8 @@ package clients_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/ginkgo/v2"
@@ -101,18 +96,9 @@ var _ = Describe("A plugin's page", Label("browser"), func() {
 var _ = Describe("The page Context", Label("browser"), func() {
 	It("begins with the warnings", func() {
 		standalone()
-		mux := http.NewServeMux()
-		mux.Handle("/", httputil.NewSingleHostReverseProxy(must(url.Parse(server.API))))
-		mux.HandleFunc("/v1/context", func(w http.ResponseWriter, _ *http.Request) {
-			_, _ = fmt.Fprint(w, `{"model": "openai/fake", "mode": "default", "plugins": [], "bundles": [], "tools": [],
-				"skills": [], "warnings": [{"reason": "Any", "message": "the volume is nearly full"}]}`)
-		})
-		proxy := httptest.NewServer(mux)
-		DeferCleanup(proxy.Close)
-		link := linkIn(output(0, "", "open", "--no-browser"))
-		page := browse(strings.Replace(link, server.API, proxy.URL, 1))
+		page := browse(linkIn(output(0, "", "open", "--no-browser")))
 		page.Click(`a[href="/context"]`)
-		page.Shows("h1 + .warning", "the volume is nearly full")
+		page.Shows("h1 + .warning", "cannot be loaded, and is skipped")
 		page.look("warnings")
 	})
 })

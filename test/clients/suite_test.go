@@ -73,6 +73,7 @@ func standalone() {
 		"cloud.json":  fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, site.URL, site.Issuer.Token("ann", nil)),
 		"plugins.json": fmt.Sprintf(`{"runtimePlugins": [{"id": "demo-model"}, {"id": "demo-tool"}, {"id": "demo-connector"}, {"id": "nobody", "required": false},
 			{"id": "model-openai", "config": {"baseURL": %q}}]}`, model.URL),
+		"skills/empty/SKILL.md":            "",
 		"bundles/kit/oharness.plugin.json": `{"name": "kit", "version": "1.0", "description": "House style"}`,
 	} {
 		Expect(os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)).To(Succeed())
