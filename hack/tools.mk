@@ -7,7 +7,9 @@ GOLANGCI_LINT_VERSION := 2.12.2
 HELM_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
-MCP_REFERENCE_VERSION := 2026.8.31
+MCP_EVERYTHING_VERSION := 2026.8.31
+MCP_FETCH_VERSION := 2025.4.7
+MCP_PYTHON_SDK_VERSION := 1.28.1
 
 TOOLS := $(CURDIR)/bin/tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_TOOLS_VERSION)/bin/controller-gen
@@ -18,12 +20,12 @@ KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
 CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
 export KUBEBUILDER_ASSETS
 
-# The tests call the MCP project's reference server where npm can install it.
-ifneq ($(shell command -v npm),)
-export MCP_REFERENCE_SERVER := $(TOOLS)/mcp-$(MCP_REFERENCE_VERSION)/node_modules/@modelcontextprotocol/server-everything/dist/index.js
-$(MCP_REFERENCE_SERVER):
-	npm install --silent --ignore-scripts --prefix $(TOOLS)/mcp-$(MCP_REFERENCE_VERSION) @modelcontextprotocol/server-everything@$(MCP_REFERENCE_VERSION)
-endif
+# The tests call the MCP project's own servers. Those of the Go SDK are built from the module in go.mod.
+export MCP_EVERYTHING_DIR := $(TOOLS)/mcp-everything-$(MCP_EVERYTHING_VERSION)
+export MCP_FETCH_DIR := $(TOOLS)/mcp-fetch-$(MCP_FETCH_VERSION)-sdk-$(MCP_PYTHON_SDK_VERSION)
+MCP_EVERYTHING := $(MCP_EVERYTHING_DIR)/node_modules/.bin/mcp-server-everything
+MCP_FETCH := $(MCP_FETCH_DIR)/bin/mcp-server-fetch
+MCP_SERVERS := $(MCP_EVERYTHING) $(MCP_FETCH)
 
 go-install = GOBIN=$(@D) GOOS= GOARCH= go install $(1)
 ifneq ($(shell command -v micromamba),)
@@ -43,6 +45,16 @@ $(GOLANGCI_LINT):
 
 $(HELM):
 	$(call install,kubernetes-helm=$(HELM_VERSION),$(call go-install,helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)))
+
+$(MCP_EVERYTHING):
+	npm install --silent --ignore-scripts --prefix $(MCP_EVERYTHING_DIR) \
+		@modelcontextprotocol/server-everything@$(MCP_EVERYTHING_VERSION)
+
+pip-install = python3 -m venv $(abspath $(@D)/..) && $(@D)/pip install -q $(1)
+mcp-fetch-packages := mcp-server-fetch==$(MCP_FETCH_VERSION) mcp==$(MCP_PYTHON_SDK_VERSION)
+
+$(MCP_FETCH):
+	$(call install,$(mcp-fetch-packages),$(call pip-install,$(mcp-fetch-packages)))
 
 setup-envtest = mkdir -p $(@D) && cp "$$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@$(SETUP_ENVTEST_VERSION) \
 	use $(basename $(KUBERNETES_VERSION)).x --bin-dir $(TOOLS)/envtest -p path)"/* $(@D)

@@ -2,22 +2,17 @@ package plugins_test
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
-	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins"
-	"github.com/oharness/oharness-operator/plugins/mcp"
 )
 
 const floodingModule = `#!/usr/bin/env python3
@@ -42,23 +37,6 @@ var _ = Describe("A line over the limit is reported with the limit", func() {
 		Expect(err).To(And(HaveField("Kind", plugin.ModelRejected), MatchError(ContainSubstring("32 MiB"))))
 	},
 		Entry("chat", chat), Entry("responses", responses), Entry("messages", messages),
-	)
-
-	DescribeTable("from an MCP server over HTTP", func(ctx context.Context, asJSON bool) {
-		server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
-		server.AddTool(&sdk.Tool{Name: "flood", InputSchema: json.RawMessage(`{"type": "object"}`)},
-			func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				text := &sdk.TextContent{Text: strings.Repeat("a", 17<<20)}
-				return &sdk.CallToolResult{Content: []sdk.Content{text}}, nil
-			})
-		options := &sdk.StreamableHTTPOptions{JSONResponse: asJSON}
-		url := serve(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options))
-		settings := `{"mcpServers": {"s": {"url": "` + url + `"}}}`
-		m := plugintest.Start(GinkgoT(), mcp.Plugin(), settings, plugin.Environment{})
-		_, err := m.Call(ctx, "s__flood", "{}")
-		Expect(err).To(MatchError(ContainSubstring("16 MiB")))
-	},
-		Entry("in a stream", false), Entry("as JSON", true),
 	)
 
 	It("from a module, to the model and in the log", func(ctx context.Context) {

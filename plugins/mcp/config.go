@@ -1,84 +1,128 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
-const maxServers = 32
+// ignored is a field that another client has, and that has no effect here. Each is listed, since any other field is
+// refused: a mistyped "tools" would offer every tool.
+type ignored = json.RawMessage
 
+// serverBlock maps the names of servers to their entries, which are decoded one by one so that a fault can be named.
+type serverBlock map[string]json.RawMessage
+
+// config is the MCP file, or the MCP part of the settings, of any common client.
 type config struct {
-	Servers map[string]*serverConfig `json:"mcpServers"`
+	MCPServers     serverBlock `json:"mcpServers"`
+	SnakeCase      serverBlock `json:"mcp_servers"`
+	Servers        serverBlock `json:"servers"`
+	DottedServers  serverBlock `json:"mcp.servers"`
+	ContextServers serverBlock `json:"context_servers"`
+	Inputs         []input     `json:"inputs"`
+	DottedInputs   []input     `json:"mcp.inputs"`
+	MCP            struct {
+		Servers  serverBlock `json:"servers"`
+		Inputs   []input     `json:"inputs"`
+		Allowed  []string    `json:"allowed"`
+		Excluded []string    `json:"excluded"`
+	} `json:"mcp"`
+
+	Schema           ignored `json:"$schema"`
+	Comment          ignored `json:"$comment"`
+	Remark           ignored `json:"_comment"`
+	GlobalShortcut   ignored `json:"globalShortcut"`
+	Preferences      ignored `json:"preferences"`
+	BuiltInNode      ignored `json:"isUsingBuiltInNodeForMcp"`
+	Sandbox          ignored `json:"sandbox"`
+	Theme            ignored `json:"theme"`
+	SelectedAuthType ignored `json:"selectedAuthType"`
+	General          ignored `json:"general"`
+	UI               ignored `json:"ui"`
+	IDE              ignored `json:"ide"`
+
+	// enabled is sorted by name.
+	enabled []*entry
 }
 
-type serverConfig struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
-	Cwd     string            `json:"cwd"`
+// input is a value for which VS Code asks its user. Here it has its default, or no value.
+type input struct {
+	ID      string  `json:"id"`
+	Default *scalar `json:"default"`
 
-	// Clients have three names for the address.
-	URL       string            `json:"url"`
-	HTTPURL   string            `json:"httpUrl"`
-	ServerURL string            `json:"serverUrl"`
-	Headers   map[string]string `json:"headers"`
-
-	Type     string `json:"type"`
-	Disabled bool   `json:"disabled"`
-	// Tools is the allowlist. Nil, or "*", is all.
-	Tools       []string `json:"tools"`
-	CallTimeout string   `json:"callTimeout"`
-
-	// These are other clients' own, and have no effect: approvals are the gate's, and "timeout" has no agreed unit. Any
-	// other field is refused, or a mistyped "tools" would offer every tool.
-	AutoApprove   json.RawMessage `json:"autoApprove"`
-	AlwaysAllow   json.RawMessage `json:"alwaysAllow"`
-	Trust         json.RawMessage `json:"trust"`
-	Timeout       json.RawMessage `json:"timeout"`
-	Description   json.RawMessage `json:"description"`
-	TransportType string          `json:"transportType"`
-
-	callTimeout time.Duration
+	Type        ignored `json:"type"`
+	Description ignored `json:"description"`
+	Password    ignored `json:"password"`
+	Options     ignored `json:"options"`
+	Command     ignored `json:"command"`
+	Args        ignored `json:"args"`
 }
 
+// Validate decodes the entries. It refuses a mistake, but not an entry that merely cannot work here.
 func (c *config) Validate() error {
-	if len(c.Servers) == 0 || len(c.Servers) > maxServers {
-		return &plugin.FieldError{Field: "mcpServers", Problem: "must have 1 to 32 servers"}
+	blocks := map[string]serverBlock{
+		"mcpServers": c.MCPServers, "mcp_servers": c.SnakeCase, "servers": c.Servers,
+		"context_servers": c.ContextServers, "mcp.servers": c.MCP.Servers, `"mcp.servers"`: c.DottedServers,
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
-		if server := c.Servers[name]; server == nil || server.Disabled {
-			delete(c.Servers, name)
-		} else if problem := server.settle(); problem != "" {
-			return &plugin.FieldError{Field: "mcpServers." + name, Problem: problem}
+	maps.DeleteFunc(blocks, func(_ string, block serverBlock) bool { return block == nil })
+	if len(blocks) == 0 {
+		return &plugin.FieldError{Field: "mcpServers", Problem: "is missing"}
+	}
+	entries := map[string]*entry{}
+	for _, key := range slices.Sorted(maps.Keys(blocks)) {
+		for _, name := range slices.Sorted(maps.Keys(blocks[key])) {
+			path := key + "." + name
+			decoded, err := decodeEntry(path, blocks[key][name])
+			switch {
+			case err != nil:
+				return err
+			case decoded.isDisabled() || !c.allowsServer(name):
+				continue
+			case entries[name] != nil:
+				return &plugin.FieldError{Field: path, Problem: "is defined twice"}
+			}
+			decoded.name = name
+			entries[name] = decoded
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		c.enabled = append(c.enabled, entries[name])
 	}
 	return nil
 }
 
-// settle fills in what follows from the fields, and returns what is wrong with them.
-func (s *serverConfig) settle() (problem string) {
-	s.URL = cmp.Or(s.URL, s.HTTPURL, s.ServerURL)
-	address, badURL := url.Parse(s.URL)
-	timeout, badTimeout := time.ParseDuration(cmp.Or(s.CallTimeout, "2m"))
-	switch s.callTimeout = timeout; {
-	case (s.Command == "") == (s.URL == ""):
-		return "needs either a command or a url"
-	case s.Type == "sse" || s.TransportType == "sse":
-		return "uses the old SSE transport; give the server's streamable HTTP address"
-	case s.URL != "" && (badURL != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
-		return "needs an http or https url"
-	case badTimeout != nil || timeout <= 0:
-		return `needs a callTimeout such as "30s"`
+func decodeEntry(path string, raw json.RawMessage) (*entry, error) {
+	var decoded *entry
+	fault := document.Decode(raw, &decoded)
+	switch {
+	case fault != nil:
+		return nil, &plugin.FieldError{Field: path + "." + fault.Field, Problem: fault.Problem}
+	case decoded == nil || decoded.isDisabled():
+		return &entry{Disabled: true}, nil
+	case len(decoded.commandLine()) > 0 && decoded.address() != "":
+		return nil, &plugin.FieldError{Field: path, Problem: "needs either a command or a url"}
+	case decoded.callTimeout() <= 0:
+		return nil, &plugin.FieldError{Field: path, Problem: `needs a callTimeout such as "30s"`}
 	}
-	return ""
+	return decoded, nil
 }
 
-func (s *serverConfig) allows(tool string) bool {
-	return s.Tools == nil || slices.Contains(s.Tools, "*") || slices.Contains(s.Tools, tool)
+func (c *config) allowsServer(name string) bool {
+	return (c.MCP.Allowed == nil || slices.Contains(c.MCP.Allowed, name)) && !slices.Contains(c.MCP.Excluded, name)
+}
+
+// inputDefaults replaces each reference to an input that has a default.
+func (c *config) inputDefaults() *strings.Replacer {
+	var pairs []string
+	for _, in := range slices.Concat(c.Inputs, c.DottedInputs, c.MCP.Inputs) {
+		if in.Default != nil {
+			pairs = append(pairs, "${input:"+in.ID+"}", string(*in.Default))
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }

@@ -10,7 +10,7 @@ import (
 const maxMessage = 16 << 20
 
 // overLimit matches the error for each of the three, of which the SDK passes on only the text.
-var overLimit = regexp.MustCompile(`exceeded the configured maximum line length|SSE event exceeded|` +
+var overLimit = regexp.MustCompile(`token too long|maximum line length|SSE event exceeded|` +
 	`failed to read body: http: request body too large`)
 
 // boundBody bounds a reply that the SDK would read whole.

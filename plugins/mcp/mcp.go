@@ -1,152 +1,109 @@
-// Package mcp is the plugin mcp, which offers the tools of MCP servers over stdio and streamable HTTP.
+// Package mcp is the plugin mcp, which offers the tools of MCP servers over stdio, streamable HTTP and SSE.
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"log/slog"
 	"sync"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
-	"github.com/oharness/oharness-operator/internal/schema"
 )
 
 const (
-	version = "1.0.0"
-	// maxTools leaves room for other plugins' below the 128 that OpenAI takes.
-	maxTools = 100
-	// maxListed ends a list of tools that has no end.
-	maxListed = 10_000
+	version    = "1.0.0"
+	maxServers = 32
+	// startPatience is how long the setup waits for a server that it can do without.
+	startPatience = 10 * time.Second
 )
 
-// Plugin returns mcp. Its setup fails unless it can list the tools of every server.
-func Plugin() plugin.Plugin {
-	return plugin.Connector("mcp", version, func(_ context.Context, env plugin.Environment, c config) (plugin.ConnectorClient, error) {
-		var all servers
-		for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
-			all = append(all, newServer(name, c.Servers[name], env.Logger.With("server", name)))
-		}
-		return all, nil
-	})
+// Plugin returns mcp. A server that is down is named as unavailable, and tried again. If the plugin is required, its
+// setup fails when no server can be reached, or when one that is itself marked as required cannot.
+func Plugin() plugin.Plugin { return plugin.Define("mcp", version, setUp) }
+
+// attempt is the outcome of the first try to reach a server.
+type attempt struct {
+	entry   *entry
+	reached bool
 }
 
-type servers []*server
+func setUp(r *plugin.Registrar, c config) error {
+	life, end := context.WithCancel(r.Context())
+	var supervisors sync.WaitGroup
+	err := r.OnDispose(func(context.Context) error {
+		end()
+		supervisors.Wait()
+		return nil
+	})
+	if err != nil {
+		end()
+		return err
+	}
 
-func (all servers) Tools(ctx context.Context) ([]plugin.Tool, error) {
-	lists, errs := make([][]plugin.Tool, len(all)), make([]error, len(all))
-	var listing sync.WaitGroup
-	for i, s := range all {
-		listing.Go(func() {
-			if lists[i], errs[i] = s.tools(ctx); errs[i] != nil {
-				s.log.ErrorContext(ctx, "the server's tools cannot be listed", "cause", s.explain(errs[i]))
-			}
+	tools := newCatalog(c.enabled, r.Logger())
+	attempts := make(chan attempt, len(c.enabled))
+	for i, e := range c.enabled {
+		reach, err := resolveEndpoint(e, c.inputDefaults(), r.HomeDir())
+		if i >= maxServers {
+			err = fmt.Errorf("there are more servers than the limit of %d", maxServers)
+		}
+		if err != nil {
+			tools.setUnavailable(e.name, err.Error())
+			attempts <- attempt{entry: e}
+			continue
+		}
+		s := newServer(life, e, reach, tools, r.Logger().With("server", e.name))
+		supervisors.Go(func() {
+			defer s.close()
+			err := s.refresh(life)
+			attempts <- attempt{entry: e, reached: err == nil}
+			s.supervise(life, err)
 		})
 	}
-	listing.Wait()
-	tools := slices.Concat(lists...)
-	if len(tools) > maxTools {
-		all[0].log.ErrorContext(ctx, `the servers have too many tools; list those to offer under "tools"`, "tools", len(tools), "limit", maxTools)
-		errs = append(errs, errors.New("too many tools"))
+	if err := awaitStart(c.enabled, attempts, r.Optional(), r.Logger()); err != nil {
+		r.Logger().Error("the plugin cannot start", "cause", err.Error())
+		return err
 	}
-	return tools, errors.Join(errs...)
+	return r.ToolSource(tools.toolSet)
 }
 
-func (all servers) Close(context.Context) error {
-	var closing sync.WaitGroup
-	for _, s := range all {
-		closing.Go(s.close)
+// awaitStart waits for the first attempt at each server. After startPatience, it waits only for those without which a
+// required plugin fails.
+func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *slog.Logger) error {
+	pending := map[*entry]bool{}
+	for _, e := range entries {
+		pending[e] = true
 	}
-	closing.Wait()
+	patience := time.After(startPatience)
+	isPatient, anyReached := true, false
+	for len(pending) > 0 && (isPatient || !optional && (!anyReached || anyRequired(pending))) {
+		select {
+		case <-patience:
+			isPatient = false
+		case outcome := <-attempts:
+			if !optional && outcome.entry.Required && !outcome.reached {
+				return fmt.Errorf("the required server %q is unavailable", outcome.entry.name)
+			}
+			delete(pending, outcome.entry)
+			anyReached = anyReached || outcome.reached
+		}
+	}
+	if !optional && !anyReached && len(entries) > 0 {
+		return errors.New("no server is available")
+	}
+	for e := range pending {
+		log.Warn("the server is slow to start, and its tools will follow", "server", e.name)
+	}
 	return nil
 }
 
-func (s *server) tools(ctx context.Context) (tools []plugin.Tool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	session, err := s.live(ctx)
-	if err != nil {
-		return nil, err
-	}
-	seen, listed := map[string]bool{}, 0
-	for tool, err := range session.Tools(ctx, nil) {
-		if listed++; err != nil || listed > maxListed {
-			return nil, cmp.Or(err, fmt.Errorf("it lists more than the limit of %d tools", maxListed))
-		}
-		if seen[tool.Name] || !s.allows(tool.Name) {
-			continue
-		}
-		seen[tool.Name] = true
-		input, _ := json.Marshal(tool.InputSchema) // It came as JSON.
-		if compiled, err := schema.Compile(input); err != nil || !compiled.IsPlainObject() {
-			s.log.WarnContext(ctx, "a tool is left out, because model providers would refuse its schema", "tool", tool.Name)
-			continue
-		}
-		tools = append(tools, plugin.Tool{
-			Name: plugin.ToolName(s.name, tool.Name), Description: cmp.Or(tool.Description, tool.Title, tool.Name), InputSchema: input,
-			Execute: func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
-				return s.call(ctx, tool.Name, call.Input)
-			},
-		})
-	}
-	for i, name := range s.Tools {
-		if !seen[name] && name != "*" {
-			s.log.WarnContext(ctx, `the server lacks a tool that is listed under "tools"`, "index", i)
+func anyRequired(entries map[*entry]bool) bool {
+	for e := range entries {
+		if e.Required {
+			return true
 		}
 	}
-	return tools, nil
-}
-
-// call sends a call once. When its answer is lost, it is the next call that reconnects.
-func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (plugin.Result, error) {
-	session, err := s.live(ctx)
-	if err != nil {
-		return plugin.Result{}, fmt.Errorf("server %s cannot be reached, and nothing was sent: %s", s.name, s.explain(err))
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.callTimeout)
-	defer cancel()
-	result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: input})
-	if errors.Is(err, context.DeadlineExceeded) {
-		s.timedOut.Store(session)
-	} else if err == nil {
-		s.timedOut.CompareAndSwap(session, nil)
-	}
-	switch {
-	case answered(err):
-		return plugin.Result{}, errors.New(s.explain(err))
-	case err != nil:
-		return plugin.Result{}, fmt.Errorf("outcome unknown: %s. The call was not repeated; check before you do", s.explain(err))
-	case result.IsError:
-		return plugin.Result{}, errors.New(s.redact(textOf(result)))
-	}
-	return plugin.Result{Text: s.redact(textOf(result))}, nil
-}
-
-func textOf(result *sdk.CallToolResult) string {
-	var parts []string
-	for _, content := range result.Content {
-		text := "[content that is not text was left out]"
-		switch content := content.(type) {
-		case *sdk.TextContent:
-			text = content.Text
-		case *sdk.ResourceLink:
-			text = content.URI
-		case *sdk.EmbeddedResource:
-			if content.Resource != nil {
-				text = cmp.Or(content.Resource.Text, text)
-			}
-		}
-		parts = append(parts, text)
-	}
-	if parts == nil && result.StructuredContent != nil {
-		structured, _ := json.Marshal(result.StructuredContent) // It came as JSON.
-		return string(structured)
-	}
-	return strings.Join(parts, "\n")
+	return false
 }
