@@ -238,7 +238,7 @@ var _ = Describe("The providers", func() {
 			`{"type": "response.completed"}`))
 		must(p.call(ctx, after(hello, must(p.call(ctx, hello)))))
 		Expect(p.sent).To(MatchJSON(`{"model": "m", "instructions": "Be brief.", "prompt_cache_key": "ses", "store": false, "stream": true,
-			"tools": [{"type": "function", "name": "a", "description": "A", "parameters": {"type": "object"}, "strict": false}],
+			"tools": [{"type": "function", "name": "a", "description": "A", "parameters": {"type": "object", "properties": {}}, "strict": false}],
 			"input": [{"type": "message", "role": "user", "content": "Hi"}, {"type": "message", "role": "assistant", "content": "Look"},
 				{"type": "function_call", "call_id": "c1", "name": "a", "arguments": "{}"}, {"type": "function_call_output", "call_id": "c1", "output": "done"}]}`))
 	})

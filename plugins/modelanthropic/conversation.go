@@ -7,6 +7,7 @@ import (
 	"hash"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
@@ -20,7 +21,8 @@ type conversation struct {
 	// ends has, for each message, the place of the brace that closes its last block.
 	ends []int
 	// digest covers the request up to here.
-	digest hash.Hash
+	digest  hash.Hash
+	schemas toolSchemas
 }
 
 func (c *conversation) note(parts ...string) {
@@ -41,6 +43,7 @@ func (c *conversation) Add(next plugin.Message) error {
 		role = "assistant"
 	}
 	for _, b := range blocksOf(next, kept.Blocks) {
+		b.Input = renameKeys(b.Input, c.schemas[b.Name].aliases)
 		c.note(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.Content)
 		data, err := json.Marshal(b)
 		if err != nil {
@@ -78,7 +81,7 @@ var acceptedID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`).MatchString
 
 func blocksOf(from plugin.Message, blocks []block) []block {
 	if blocks == nil {
-		if from.Text != "" {
+		if strings.TrimSpace(from.Text) != "" { // The API refuses a blank block.
 			blocks = []block{{Type: blockText, Text: from.Text}}
 		}
 		for range from.Calls {

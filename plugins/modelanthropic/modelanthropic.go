@@ -36,7 +36,11 @@ func (c *config) Validate() error {
 // Plugin returns model-anthropic. It reads no ANTHROPIC_ variable of the environment.
 func Plugin() plugin.Plugin {
 	return plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
-		messages := messagesAPI{cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens), provider.NewMemo[*conversation]()}
+		messages := messagesAPI{
+			maxTokens: cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens),
+			memo:      provider.NewMemo[*conversation](),
+			schemas:   provider.NewSchemaCache(adaptSchema),
+		}
 		return c.Register(r, "anthropic", "https://api.anthropic.com/", messages.stream)
 	})
 }
@@ -44,10 +48,15 @@ func Plugin() plugin.Plugin {
 type messagesAPI struct {
 	maxTokens int
 	memo      provider.Memo[*conversation]
+	schemas   provider.SchemaCache[toolSchema]
 }
 
 func (m messagesAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-	body, prefix, err := m.encode(request)
+	schemas := make(toolSchemas, len(request.Tools))
+	for _, spec := range request.Tools {
+		schemas[spec.Name] = m.schemas.Get(spec.InputSchema)
+	}
+	body, prefix, err := m.encode(request, schemas)
 	if err != nil {
 		return plugin.Reply{}, err
 	}
@@ -59,9 +68,14 @@ func (m messagesAPI) stream(ctx context.Context, at provider.Endpoint, request p
 		client.Options = append(client.Options, option.WithHeader("X-Api-Key", string(request.Credential)))
 	}
 	var response *http.Response
-	if err := client.Post(ctx, "v1/messages", nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(body))); err != nil {
+	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
+	if err := client.Post(ctx, at.Path("v1/messages"), nil, &response, content); err != nil {
 		return plugin.Reply{}, err
 	}
 	defer provider.Finish(response)
-	return readReply(response, prefix, emit)
+	reply, err := readReply(response, prefix, emit)
+	for i, call := range reply.Calls {
+		reply.Calls[i].Input = renameKeys(call.Input, schemas[call.Name].originals)
+	}
+	return reply, err
 }

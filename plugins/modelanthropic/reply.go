@@ -13,10 +13,13 @@ import (
 )
 
 type usage struct {
-	Input      int64 `json:"input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	Output     int64 `json:"output_tokens"`
+	Input         int64 `json:"input_tokens"`
+	CacheWrite    int64 `json:"cache_creation_input_tokens"`
+	CacheRead     int64 `json:"cache_read_input_tokens"`
+	Output        int64 `json:"output_tokens"`
+	OutputDetails struct {
+		Thinking int64 `json:"thinking_tokens"`
+	} `json:"output_tokens_details"`
 }
 
 type event struct {
@@ -79,6 +82,7 @@ func assemble(blocks []*partial, used usage, stopReason, prefix string) (reply p
 	reply.Usage = plugin.Usage{
 		InputTokens: used.Input + used.CacheRead + used.CacheWrite, OutputTokens: used.Output,
 		CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
+		ReasoningTokens: used.OutputDetails.Thinking,
 	}
 	switch stopReason {
 	case "max_tokens":

@@ -64,14 +64,15 @@ type native struct {
 }
 
 // encode returns the body of a request, and its digest.
-func (m messagesAPI) encode(from plugin.ModelRequest) (body []byte, prefix string, err error) {
+func (m messagesAPI) encode(from plugin.ModelRequest, schemas toolSchemas) (body []byte, prefix string, err error) {
 	head := request{Model: from.Model, MaxTokens: m.maxTokens, Stream: true}
-	empty := &conversation{digest: sha256.New()}
+	empty := &conversation{digest: sha256.New(), schemas: schemas}
 	empty.note(from.System)
 	if strings.TrimSpace(from.System) != "" {
 		head.System = []block{{Type: blockText, Text: from.System, CacheControl: &cacheControl{Type: "ephemeral"}}}
 	}
 	for _, spec := range from.Tools {
+		spec.InputSchema = schemas[spec.Name].json
 		empty.note(spec.Name, spec.Description, string(spec.InputSchema))
 		head.Tools = append(head.Tools, tool(spec))
 	}

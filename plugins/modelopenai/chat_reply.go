@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -18,10 +19,11 @@ import (
 
 type chatChunk struct {
 	Choices []struct {
-		Delta chatMessage `json:"delta"`
+		Delta chatDelta `json:"delta"`
 		// Message takes the place of Delta in a reply that is not streamed.
-		Message      *chatMessage `json:"message"`
-		FinishReason string       `json:"finish_reason"`
+		Message      *chatDelta       `json:"message"`
+		FinishReason string           `json:"finish_reason"`
+		Error        *json.RawMessage `json:"error"`
 	} `json:"choices"`
 	Usage *struct {
 		Prompt            int64        `json:"prompt_tokens"`
@@ -31,9 +33,20 @@ type chatChunk struct {
 		CompletionDetails tokenDetails `json:"completion_tokens_details"`
 	} `json:"usage"`
 	Error *json.RawMessage `json:"error"`
+	// Object is "error" if the error's fields are at the top.
+	Object string `json:"object"`
 }
 
-func (c chatAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+type chatDelta struct {
+	Content   content    `json:"content"`
+	Refusal   string     `json:"refusal"`
+	ToolCalls []chatCall `json:"tool_calls"`
+	chatReasoning
+}
+
+func (c *chatAPI) call(
+	ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta),
+) (plugin.Reply, error) {
 	body, err := c.encode(request)
 	if err != nil {
 		return plugin.Reply{}, err
@@ -47,13 +60,27 @@ func (c chatAPI) stream(ctx context.Context, at provider.Endpoint, request plugi
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
 		whole, err := io.ReadAll(response.Body)
 		if err == nil {
-			err = reply.add(whole)
+			reply.ended = true
+			err = reply.add(bytes.TrimSpace(whole))
 		}
 		return reply.finish(err, err)
 	}
-	events := ssestream.NewDecoder(response)
-	for err == nil && events.Next() && !bytes.HasPrefix(events.Event().Data, []byte("[DONE]")) {
-		err = reply.add(events.Event().Data)
+	// Some servers leave out the blank line that would end their last event, [DONE].
+	padded := *response
+	padded.Body = io.NopCloser(io.MultiReader(response.Body, strings.NewReader("\n\n")))
+	events := ssestream.NewDecoder(&padded)
+	for err == nil && events.Next() {
+		data := bytes.TrimSpace(events.Event().Data)
+		if bytes.HasPrefix(data, []byte("[DONE]")) {
+			reply.ended = true
+			break
+		}
+		if len(data) > 0 {
+			err = reply.add(data)
+		}
+	}
+	if errors.Is(err, provider.ErrCut) {
+		return reply.finish(nil, cmp.Or(events.Err(), err))
 	}
 	return reply.finish(err, events.Err())
 }
@@ -62,11 +89,15 @@ func (c chatAPI) stream(ctx context.Context, at provider.Endpoint, request plugi
 type chatReply struct {
 	emit                              func(plugin.Delta)
 	text, reasoning, reasoningContent strings.Builder
+	thinking                          strings.Builder
+	details                           mergedDetails
 	native                            chatNative
 	calls                             []*partialCall
 	finishReason                      string
 	refused                           bool
-	usage                             plugin.Usage
+	// ended says that the server marked the reply's end, which it may do without a finish reason.
+	ended bool
+	usage plugin.Usage
 }
 
 type partialCall struct {
@@ -85,7 +116,9 @@ func (c *partialCall) complete() bool {
 func (r *chatReply) add(data []byte) error {
 	var chunk chatChunk
 	switch err := json.Unmarshal(data, &chunk); {
-	case chunk.Error != nil:
+	case err != nil && isCutShort(data):
+		return provider.ErrCut
+	case chunk.Error != nil || chunk.Object == "error" || bytes.HasPrefix(data, []byte("[{")):
 		return provider.FaultIn(data)
 	case err != nil:
 		return provider.ErrGarbled
@@ -98,12 +131,16 @@ func (r *chatReply) add(data []byte) error {
 		return nil
 	}
 	choice := &chunk.Choices[0]
+	if choice.Error != nil {
+		return provider.FaultIn(*choice.Error)
+	}
 	delta := cmp.Or(choice.Message, &choice.Delta)
 	r.finishReason, r.refused = cmp.Or(choice.FinishReason, r.finishReason), r.refused || delta.Refusal != ""
-	r.text.WriteString(delta.Content + delta.Refusal)
+	r.text.WriteString(delta.Content.text + delta.Refusal)
+	r.thinking.WriteString(delta.Content.thinking)
 	r.reasoning.WriteString(delta.Reasoning)
 	r.reasoningContent.WriteString(delta.ReasoningContent)
-	r.native.ReasoningDetails = append(r.native.ReasoningDetails, delta.ReasoningDetails...)
+	r.details.add(delta.ReasoningDetails)
 	if delta.ExtraContent != nil {
 		r.native.ExtraContent = delta.ExtraContent
 	}
@@ -118,8 +155,16 @@ func (r *chatReply) add(data []byte) error {
 			call.extra = fragment.ExtraContent
 		}
 	}
-	r.emit(plugin.Delta{Text: delta.Content + delta.Refusal, Reasoning: cmp.Or(delta.ReasoningContent, delta.Reasoning)})
+	r.emit(plugin.Delta{
+		Text:      delta.Content.text + delta.Refusal,
+		Reasoning: cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.Content.thinking),
+	})
 	return nil
+}
+
+// isCutShort reports whether data is only the beginning of a JSON value.
+func isCutShort(data []byte) bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 // callOf returns the call that a fragment continues, or a new one. Servers repeat and omit both index and id.
@@ -145,19 +190,28 @@ func (r *chatReply) callOf(fragment chatCall) *partialCall {
 	return r.calls[len(r.calls)-1]
 }
 
+// looksWhole judges a reply without a finish reason. A gateway may mark the end of a stream that broke behind it, so
+// the reply must also have something in it, and no half of a call.
+func (r *chatReply) looksWhole() bool {
+	halfCall := slices.ContainsFunc(r.calls, func(c *partialCall) bool { return len(c.arguments) > 0 && !c.complete() })
+	return r.ended && !halfCall && r.text.Len()+len(r.calls) > 0
+}
+
 // finish returns the reply. A connection that broke after the finish reason has lost only the usage.
 func (r *chatReply) finish(reported, broken error) (plugin.Reply, error) {
 	reply := plugin.Reply{Text: r.text.String(), Usage: r.usage}
 	switch {
 	case reported != nil:
 		return reply, reported
-	case r.finishReason == "":
+	case r.finishReason == "" && !r.looksWhole():
 		return reply, cmp.Or(broken, provider.ErrCut)
 	case r.finishReason == "error":
 		return reply, &provider.Fault{}
-	case r.finishReason == "length":
+	case r.finishReason == "model_context_window_exceeded":
+		return reply, &provider.Fault{Type: r.finishReason}
+	case r.finishReason == "length" || r.finishReason == "model_length":
 		reply.Stop = plugin.StopCutOff
-	case r.finishReason == "content_filter" || r.refused:
+	case strings.HasPrefix(r.finishReason, "content_filter") || r.refused:
 		reply.Stop = plugin.StopRefused
 	}
 	r.native.Reasoning, r.native.ReasoningContent = r.reasoning.String(), r.reasoningContent.String()
@@ -168,6 +222,8 @@ func (r *chatReply) finish(reported, broken error) (plugin.Reply, error) {
 			r.native.CallExtras[i] = call.extra
 		}
 	}
+	r.native.Thinking, r.native.ReasoningDetails = r.thinking.String(), r.details.list()
+	r.native.DetailCalls = detachCalls(r.native.ReasoningDetails, reply.Calls)
 	native, err := json.Marshal(r.native)
 	if string(native) != "{}" {
 		reply.Native = native

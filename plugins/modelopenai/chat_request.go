@@ -2,12 +2,15 @@ package modelopenai
 
 import (
 	"encoding/json"
+	"sync"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 type chatAPI struct {
 	encoder[chatMessage]
+	// standIns holds, by model, the Native that takes the place of a missing one.
+	standIns sync.Map
 }
 
 // chatRequest is all of a request but its messages.
@@ -27,8 +30,7 @@ type chatTool struct {
 
 type chatMessage struct {
 	Role       string     `json:"role"`
-	Content    string     `json:"content,omitempty"`
-	Refusal    string     `json:"refusal,omitempty"`
+	Content    any        `json:"content,omitempty"`
 	ToolCalls  []chatCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	chatReasoning
@@ -36,10 +38,10 @@ type chatMessage struct {
 
 // chatReasoning is what compatible servers add to a message, and want back under the name that they gave it.
 type chatReasoning struct {
-	ReasoningContent string            `json:"reasoning_content,omitempty"`
-	Reasoning        string            `json:"reasoning,omitempty"`
-	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
-	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	ReasoningDetails []detail        `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type chatCall struct {
@@ -47,8 +49,8 @@ type chatCall struct {
 	ID       string `json:"id"`
 	Type     string `json:"type"`
 	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
+		Name      string    `json:"name"`
+		Arguments arguments `json:"arguments"`
 	} `json:"function"`
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 }
@@ -58,13 +60,17 @@ type chatNative struct {
 	chatReasoning
 	// CallExtras holds the extra_content of calls, by position.
 	CallExtras map[int]json.RawMessage `json:"callExtras,omitempty"`
+	// DetailCalls holds the position of the call that an entry of ReasoningDetails belongs to, by the entry's position.
+	DetailCalls map[int]int `json:"detailCalls,omitempty"`
+	// Thinking is the reasoning that came as parts of the content.
+	Thinking string `json:"thinking,omitempty"`
 }
 
-func (c chatAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+func (c *chatAPI) encode(request plugin.ModelRequest) ([]byte, error) {
 	head := chatRequest{Model: request.Model, Stream: true}
 	head.StreamOptions.IncludeUsage = true
 	for _, tool := range request.Tools {
-		head.Tools = append(head.Tools, chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema}})
+		head.Tools = append(head.Tools, chatTool{"function", c.functionOf(tool)})
 	}
 	var system []chatMessage
 	if request.System != "" {
@@ -84,16 +90,18 @@ func chatMessagesOf(message plugin.Message) (converted []chatMessage) {
 }
 
 func newChatMessage(message plugin.Message) chatMessage {
-	converted := chatMessage{Role: string(message.Role), Content: message.Text}
-	var callExtras map[int]json.RawMessage
+	var native chatNative
 	if message.Native != nil {
-		var native chatNative
 		_ = json.Unmarshal(message.Native, &native) // What the Responses API left has none of these fields.
-		converted.chatReasoning, callExtras = native.chatReasoning, native.CallExtras
+		native.ReasoningDetails = native.detailsFor(message.Calls)
+	}
+	converted := chatMessage{
+		Role: string(message.Role), Content: requestContent(message.Text, native.Thinking),
+		chatReasoning: native.chatReasoning,
 	}
 	for i, call := range message.Calls {
-		wire := chatCall{ID: callID(call.ID), Type: "function", ExtraContent: callExtras[i]}
-		wire.Function.Name, wire.Function.Arguments = call.Name, string(call.Input)
+		wire := chatCall{ID: callID(call.ID), Type: "function", ExtraContent: native.CallExtras[i]}
+		wire.Function.Name, wire.Function.Arguments = call.Name, arguments(call.Input)
 		converted.ToolCalls = append(converted.ToolCalls, wire)
 	}
 	return converted

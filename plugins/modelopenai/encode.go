@@ -14,6 +14,7 @@ type encoder[Item any] struct {
 	// convert gives the items that a message becomes.
 	convert func(plugin.Message) []Item
 	memo    provider.Memo[*itemList[Item]]
+	schemas provider.SchemaCache[json.RawMessage]
 }
 
 // itemList holds items as JSON, each preceded by a comma.
@@ -28,7 +29,11 @@ func (l *itemList[Item]) Add(message plugin.Message) (err error) {
 }
 
 func newEncoder[Item any](convert func(plugin.Message) []Item) encoder[Item] {
-	return encoder[Item]{convert, provider.NewMemo[*itemList[Item]]()}
+	return encoder[Item]{convert, provider.NewMemo[*itemList[Item]](), provider.NewSchemaCache(adaptSchema)}
+}
+
+func (e encoder[Item]) functionOf(tool plugin.ToolSpec) function {
+	return function{Name: tool.Name, Description: tool.Description, Parameters: e.schemas.Get(tool.InputSchema)}
 }
 
 // body returns the fields of head, and then a list that holds first and the request's messages.

@@ -38,7 +38,7 @@ func Plugin() plugin.Plugin {
 	return plugin.Define("model-openai", "1.0.0", func(r *plugin.Registrar, c config) error {
 		stream := responsesAPI{newEncoder(itemsOf)}.stream
 		if c.API == apiChat || c.API == "" && c.BaseURL != "" {
-			stream = chatAPI{newEncoder(chatMessagesOf)}.stream
+			stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
 		}
 		return c.Register(r, "openai", "https://api.openai.com/v1/", stream)
 	})
@@ -53,7 +53,8 @@ func post(ctx context.Context, at provider.Endpoint, key plugin.Secret, path str
 		client.Options = append(client.Options, option.WithAPIKey(string(key)))
 	}
 	var response *http.Response
-	err := client.Post(ctx, path, nil, &response, option.WithRequestBody("application/json", bytes.NewBuffer(body)))
+	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
+	err := client.Post(ctx, at.Path(path), nil, &response, content)
 	return response, err
 }
 

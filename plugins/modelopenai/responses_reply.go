@@ -69,8 +69,9 @@ func (r responsesAPI) stream(ctx context.Context, at provider.Endpoint, request 
 
 type responsesReply struct {
 	plugin.Reply
-	native   responsesNative
-	reasoned bool
+	native responsesNative
+	// needsNative says that the items hold more than the reply's text and calls do.
+	needsNative bool
 }
 
 func (r *responsesReply) add(done item) {
@@ -89,6 +90,7 @@ func (r *responsesReply) add(done item) {
 		}
 		if r.Text += text; text != "" {
 			r.native.Items = append(r.native.Items, textItem(plugin.RoleAssistant, text, done.Phase))
+			r.needsNative = r.needsNative || done.Phase != ""
 		}
 	case itemReasoning:
 		if done.EncryptedContent == "" {
@@ -97,7 +99,7 @@ func (r *responsesReply) add(done item) {
 		if done.Summary == nil {
 			done.Summary = json.RawMessage("[]")
 		}
-		r.reasoned = true
+		r.needsNative = true
 		r.native.Items = append(r.native.Items, item{Type: itemReasoning, ID: done.ID, Summary: done.Summary, EncryptedContent: done.EncryptedContent})
 	}
 }
@@ -110,7 +112,7 @@ func (r *responsesReply) finish(last responsesEvent) (_ plugin.Reply, err error)
 	} else if last.Type == "response.incomplete" {
 		r.Stop = plugin.StopCutOff
 	}
-	if r.reasoned {
+	if r.needsNative {
 		r.Native, err = json.Marshal(r.native)
 	}
 	return r.Reply, err

@@ -52,9 +52,10 @@ type responsesNative struct {
 func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
 	head := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
 	for _, tool := range request.Tools {
+		offered := r.functionOf(tool)
 		// Strict is the default here, and refuses any schema with an optional field.
-		head.Tools = append(head.Tools,
-			function{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema, Strict: new(false)})
+		offered.Type, offered.Strict = "function", new(false)
+		head.Tools = append(head.Tools, offered)
 	}
 	return r.body(head, "input", nil, request)
 }

@@ -1,29 +1,36 @@
-// Package fakemodel is a model server that speaks the wire formats of Chat Completions and of Anthropic's Messages, and
-// is as strict as the real ones about the shape of a conversation.
+// Package fakemodel is a model server that speaks the wire formats of Chat Completions, of Responses and of Anthropic's
+// Messages, and is as strict as the real ones about a conversation's shape, tools' schemas and replayed reasoning.
 //
-// A prompt is a script. A line "/call TOOL JSON" makes that call, one after another, and the reply is then the results.
-// "/sleep DURATION" delays the first answer, and "/key" replies with the last four characters of the API key.
+// A prompt is a script:
+//
+//	/call TOOL JSON   makes that call, one after another, and the reply is then the results; TOOL may be in quotes
+//	/sleep DURATION   delays the first answer
+//	/key              replies with the last four characters of the API key
+//	/think            precedes each answer with reasoning that is valid under this API key alone
+//	/refuse           has the model refuse, for as long as the prompt is anywhere in the conversation
 package fakemodel
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 )
 
-// Server serves any path that ends in /chat/completions or /messages.
+// Server serves any path that ends in /chat/completions, /responses or /messages.
 type Server struct {
 	mu       sync.Mutex
 	requests []string
 	refusals []string
+	// phased holds the texts that were given with a phase.
+	phased map[string]bool
 }
 
 // Requests returns the bodies so far.
@@ -40,30 +47,42 @@ func (s *Server) Refusals() []string {
 	return slices.Clone(s.refusals)
 }
 
-// message is a message of either format.
+// format is one API. Its reader refuses what only that API refuses.
+type format struct {
+	read  func(body []byte, key string) ([]message, error)
+	write func(w io.Writer, reply answer, promptTokens int)
+}
+
+// message is a message of any format.
 type message struct {
 	role, text     string
 	calls, answers []string
 	results        []string
+	// refused marks a prompt that the model refuses.
+	refused bool
 }
 
-// answer has a text or a call.
-type answer struct {
-	text, callID, tool, input string
+func (s *Server) formatOf(path string) format {
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		return format{readMessages, writeMessages}
+	case strings.HasSuffix(path, "/responses"):
+		return format{s.readResponses, s.writeResponses}
+	default:
+		return format{readChat, writeChat}
+	}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // Half a body does not parse.
-	read, write := readChat, writeChat
-	if strings.HasSuffix(r.URL.Path, "/messages") {
-		read, write = readMessages, writeMessages
-	}
-	messages, err := read(body)
+	api, key := s.formatOf(r.URL.Path), cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"))
+	messages, err := api.read(body, key)
 	if err == nil {
 		err = check(messages)
 	}
 	s.mu.Lock()
-	if s.requests = append(s.requests, string(body)); err != nil && json.Valid(body) {
+	s.requests = append(s.requests, string(body))
+	if err != nil && json.Valid(body) {
 		s.refusals = append(s.refusals, err.Error())
 	}
 	s.mu.Unlock()
@@ -72,11 +91,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"error": {"type": "invalid_request_error", "message": %s}}`, quote(err.Error()))
 		return
 	}
-	reply, delay := follow(messages, cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("Authorization")))
+	reply, delay := follow(messages, key)
 	select {
 	case <-time.After(delay):
 		w.Header().Set("Content-Type", "text/event-stream")
-		write(w, reply, len(body)/4)
+		api.write(w, reply, len(body)/4)
 	case <-r.Context().Done():
 	}
 }
@@ -110,30 +129,20 @@ func check(messages []message) error {
 	return nil
 }
 
-func follow(messages []message, key string) (reply answer, delay time.Duration) {
-	var prompt string
-	var results []string
-	for _, m := range messages {
-		if results = append(results, m.results...); m.role == "user" && m.text != "" {
-			prompt, results = m.text, nil
-		}
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
+
+func checkToolName(name string, maxLength int) error {
+	if !toolName.MatchString(name) || len(name) > maxLength {
+		return fmt.Errorf("the tool name %q does not match the pattern %s, or is too long", name, toolName)
 	}
-	reply.text = cmp.Or(strings.Join(results, "\n"), "You said: "+prompt)
-	done := len(results)
-	for line := range strings.Lines(prompt) {
-		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); {
-		case word == "/sleep" && results == nil:
-			delay, _ = time.ParseDuration(rest)
-		case word == "/key":
-			reply.text = key[max(len(key)-4, 0):]
-		case word == "/call" && done > 0:
-			done--
-		case word == "/call":
-			tool, input, _ := strings.Cut(rest, " ")
-			return answer{callID: "call_" + rand.Text(), tool: tool, input: input}, delay
-		}
+	return nil
+}
+
+// eventWriter returns a function that writes a named event, whose other fields each follow a comma.
+func eventWriter(w io.Writer) func(kind, fields string, args ...any) {
+	return func(kind, fields string, args ...any) {
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fmt.Sprintf(fields, args...))
 	}
-	return reply, delay
 }
 
 func quote(text string) []byte {

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -19,6 +21,14 @@ const (
 	maxQuote = 400
 	// echoLength is how much of a secret a server's message must repeat to be withheld.
 	echoLength = 8
+	// minQuerySecret is the length below which a value in a query is taken for a setting.
+	minQuerySecret = 5
+)
+
+var (
+	urls = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://\S+`)
+	// foreignKey finds a credential that is not ours, such as the one that a gateway has for its provider.
+	foreignKey = regexp.MustCompile(`(?i)api[ _-]?key( provided)?\W{0,2}[:=]|\bbearer \S|\bsk-\S|\bAIza\S`)
 )
 
 func (f *Fault) explain(secrets []string) *plugin.ModelError {
@@ -35,8 +45,9 @@ func (f *Fault) explain(secrets []string) *plugin.ModelError {
 		message += fmt.Sprintf(" (HTTP %d)", f.StatusCode)
 	}
 	// A refusal of a key often quotes both its ends.
-	if f.Message != "" && kind != plugin.ModelUnauthorized && !echoes(f.Message, secrets) {
-		message += fmt.Sprintf(": %.*s", maxQuote, f.Message)
+	quote := urls.ReplaceAllString(f.Message, "[URL]")
+	if quote != "" && kind != plugin.ModelUnauthorized && !echoes(quote, secrets) && !foreignKey.MatchString(quote) {
+		message += fmt.Sprintf(": %.*s", maxQuote, quote)
 	}
 	return &plugin.ModelError{Kind: kind, Message: message, RetryAfter: f.retryAfter()}
 }
@@ -77,6 +88,10 @@ func secretsOf(baseURL string, key plugin.Secret) []string {
 	if base, err := url.Parse(baseURL); err == nil {
 		password, _ := base.User.Password()
 		secrets = append(secrets, base.User.Username(), password, base.RawQuery)
+		isSetting := func(value string) bool { return len(value) < minQuerySecret }
+		for _, values := range base.Query() {
+			secrets = append(secrets, slices.DeleteFunc(values, isSetting)...)
+		}
 		if len(base.Path) >= echoLength {
 			secrets = append(secrets, base.Path)
 		}

@@ -8,67 +8,102 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/oharness/oharness-operator/harness/plugin"
 )
+
+// maxCauses bounds how many gateways' errors are unwrapped.
+const maxCauses = 3
 
 // Fault is an error that a server reported, as a status or inside a stream.
 type Fault struct {
 	Type    string `json:"type"`
 	Message string `json:"message"`
-	// Code is a string, a number or null.
+	// Code and Status are each a string, a number or null.
 	Code       json.RawMessage `json:"code"`
+	Status     json.RawMessage `json:"status"`
 	StatusCode int             `json:"status_code"`
 	Details    json.RawMessage `json:"details"`
 
 	header http.Header
+	// flagged says that OpenRouter named reasons of moderation.
+	flagged bool
 }
 
 func (*Fault) Error() string { return "the model's server reported an error" }
 
-// FaultIn finds the error in a body or an event: under "error" as an object or a string, or else at the top.
-func FaultIn(data []byte) *Fault {
+// FaultIn finds the error in a body or an event, or in the first of a list of them: under "error" as an object or a
+// string, or else at the top. What does not decode stays empty, and the status speaks for it.
+func FaultIn(data []byte) *Fault { return faultIn(data, maxCauses) }
+
+func faultIn(data []byte, causes int) *Fault {
+	var list []json.RawMessage
+	if json.Unmarshal(data, &list) == nil && len(list) > 0 {
+		data = list[0]
+	}
 	var body struct {
 		Error json.RawMessage `json:"error"`
 	}
-	fault := &Fault{}
-	// What does not decode stays empty, and the status speaks for it.
-	if _ = json.Unmarshal(data, &body); body.Error == nil {
-		body.Error = data
+	_ = json.Unmarshal(data, &body)
+	if body.Error != nil && string(body.Error) != "null" {
+		data = body.Error
 	}
-	if json.Unmarshal(body.Error, &fault.Message) != nil {
-		_ = json.Unmarshal(body.Error, fault)
+	fault := &Fault{}
+	if json.Unmarshal(data, &fault.Message) == nil {
+		return fault
+	}
+	var more struct {
+		Detail   string `json:"detail"`
+		Metadata struct {
+			Raw     json.RawMessage `json:"raw"`
+			Reasons []string        `json:"reasons"`
+		} `json:"metadata"`
+	}
+	_ = json.Unmarshal(data, fault)
+	_ = json.Unmarshal(data, &more)
+	fault.Message, fault.flagged = cmp.Or(fault.Message, more.Detail), len(more.Metadata.Reasons) > 0
+	if more.Metadata.Raw != nil && causes > 0 {
+		fault.addCause(faultIn(unquoteJSON(more.Metadata.Raw), causes-1))
 	}
 	return fault
 }
 
-var (
-	overflowWords = regexp.MustCompile(`(?i)context_length_exceeded|exceed_context_size|request_too_large|prompt (is )?too long|` +
-		`exceeds the context window|maximum (context|prompt) length is|reduce the length of the messages`)
-	quotaWords = regexp.MustCompile(`insufficient_quota|billing_error|enforced_spend_limit_reached|credit balance is too low`)
-)
+// unquoteJSON returns the JSON that a JSON string holds, and any other value as it is.
+func unquoteJSON(value []byte) []byte {
+	var text string
+	if json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)) {
+		return []byte(text)
+	}
+	return value
+}
 
-func (f *Fault) kind() plugin.ModelErrorKind {
-	words := strings.Join([]string{f.Type, string(f.Code), f.Message, string(f.Details)}, " ")
-	number, _ := strconv.Atoi(string(f.Code))
-	switch status := cmp.Or(f.StatusCode, number); {
-	case overflowWords.MatchString(words):
-		return plugin.ModelContextOverflow
-	case status == http.StatusPaymentRequired || quotaWords.MatchString(words):
-		return plugin.ModelOutOfQuota
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return plugin.ModelUnauthorized
-	case f.header.Get("X-Should-Retry") == "false":
-		return plugin.ModelRejected
-	case status == http.StatusTooManyRequests || status == 0 && strings.Contains(words, "rate_limit"):
-		return plugin.ModelRateLimited
-	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict,
-		status == 0 && !strings.Contains(words, "invalid_"), f.header.Get("X-Should-Retry") == "true":
-		return plugin.ModelUnavailable
-	default:
-		return plugin.ModelRejected
+// addCause adds what the provider behind a gateway said. A page of HTML says nothing.
+func (f *Fault) addCause(cause *Fault) {
+	f.Type += " " + cause.labels()
+	if cause.Message != "" && !strings.HasPrefix(strings.TrimSpace(cause.Message), "<") {
+		f.Message = strings.TrimPrefix(f.Message+": "+cause.Message, ": ")
 	}
 }
+
+// labels returns all that the server said for programs to read.
+func (f *Fault) labels() string {
+	return strings.Join([]string{f.Type, string(f.Code), string(f.Status), string(f.Details)}, " ")
+}
+
+// httpStatus returns the status of the response, or the one that an error in a stream names, or zero.
+func (f *Fault) httpStatus() int {
+	if f.StatusCode != 0 {
+		return f.StatusCode
+	}
+	for _, field := range []json.RawMessage{f.Code, f.Status} {
+		if number, _ := strconv.Atoi(strings.Trim(string(field), `"`)); number >= 400 && number < 600 {
+			return number
+		}
+	}
+	return 0
+}
+
+// delayWords finds "try again in 1m2.5s", "retry after 20 seconds" and Google's "retryDelay": "23s".
+var delayWords = regexp.MustCompile(`(?i)(?:(?:try again|retry) (?:in|after) |"retryDelay": *")` +
+	`((?:[\d.]+ ?(?:milliseconds?|seconds?|minutes?|hours?|ms|s|m|h))+)\b`)
 
 func (f *Fault) retryAfter() time.Duration {
 	if wait, err := time.ParseDuration(f.header.Get("Retry-After-Ms") + "ms"); err == nil {
@@ -80,5 +115,16 @@ func (f *Fault) retryAfter() time.Duration {
 	if at, err := http.ParseTime(f.header.Get("Retry-After")); err == nil {
 		return time.Until(at)
 	}
-	return 0
+	return delayIn(f.Message + " " + f.labels())
+}
+
+func delayIn(text string) time.Duration {
+	match := delayWords.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	units := strings.NewReplacer(" ", "", "milliseconds", "ms", "millisecond", "ms", "seconds", "s", "second", "s",
+		"minutes", "m", "minute", "m", "hours", "h", "hour", "h")
+	wait, _ := time.ParseDuration(units.Replace(strings.ToLower(match[1]))) // What is no duration asks for no wait.
+	return wait
 }

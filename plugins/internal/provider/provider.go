@@ -56,6 +56,15 @@ type Endpoint struct {
 	hosted bool
 }
 
+// Path adds the query of the base URL to a path below it, since the SDKs drop that query.
+func (e Endpoint) Path(path string) string {
+	base, err := url.Parse(e.BaseURL)
+	if err != nil || base.RawQuery == "" {
+		return path
+	}
+	return path + "?" + base.RawQuery
+}
+
 // Stream makes one model call at an endpoint.
 type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error)
 

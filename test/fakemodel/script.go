@@ -1,0 +1,74 @@
+package fakemodel
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+)
+
+// thought is all that the model ever thinks.
+const thought = "Let me think."
+
+// answer is a text, a call or a refusal.
+type answer struct {
+	text, callID, tool, input string
+	refused                   bool
+	// signature is set if the model thought first.
+	signature string
+}
+
+// sign binds reasoning to an API key.
+func sign(reasoning, key string) string {
+	sum := sha256.Sum256([]byte(key + "\n" + reasoning))
+	return hex.EncodeToString(sum[:])
+}
+
+func hasLine(prompt, line string) bool {
+	return strings.Contains(prompt, line) && slices.Contains(strings.Split(prompt, "\n"), line)
+}
+
+func follow(messages []message, key string) (reply answer, delay time.Duration) {
+	var prompt string
+	var results []string
+	for _, m := range messages {
+		if m.role == "user" && (m.refused || hasLine(m.text, "/refuse")) {
+			return answer{refused: true}, 0
+		}
+		results = append(results, m.results...)
+		if m.role == "user" && m.text != "" {
+			prompt, results = m.text, nil
+		}
+	}
+	reply.text = cmp.Or(strings.Join(results, "\n"), "You said: "+prompt)
+	if hasLine(prompt, "/think") {
+		reply.signature = sign(thought, key)
+	}
+	done := len(results)
+	for line := range strings.Lines(prompt) {
+		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); {
+		case word == "/sleep" && results == nil:
+			delay, _ = time.ParseDuration(rest)
+		case word == "/key":
+			reply.text = key[max(len(key)-4, 0):]
+		case word == "/call" && done > 0:
+			done--
+		case word == "/call":
+			tool, input := splitCall(rest)
+			return answer{callID: "call_" + rand.Text(), tool: tool, input: input, signature: reply.signature}, delay
+		}
+	}
+	return reply, delay
+}
+
+func splitCall(call string) (tool, input string) {
+	end := " "
+	if strings.HasPrefix(call, `"`) {
+		call, end = call[1:], `" `
+	}
+	tool, input, _ = strings.Cut(call, end)
+	return tool, input
+}
