@@ -8,6 +8,7 @@ HELM_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
 MCP_EVERYTHING_VERSION := 2026.8.31
+MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
 MCP_FETCH_VERSION := 2025.4.7
 MCP_PYTHON_SDK_VERSION := 1.28.1
 
@@ -21,7 +22,7 @@ CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
 export KUBEBUILDER_ASSETS
 
 # The tests call the MCP project's own servers. Those of the Go SDK are built from the module in go.mod.
-export MCP_EVERYTHING_DIR := $(TOOLS)/mcp-everything-$(MCP_EVERYTHING_VERSION)
+export MCP_EVERYTHING_DIR := $(TOOLS)/mcp-everything-$(MCP_EVERYTHING_VERSION)-sdk-$(MCP_TYPESCRIPT_SDK_VERSION)
 export MCP_FETCH_DIR := $(TOOLS)/mcp-fetch-$(MCP_FETCH_VERSION)-sdk-$(MCP_PYTHON_SDK_VERSION)
 MCP_EVERYTHING := $(MCP_EVERYTHING_DIR)/node_modules/.bin/mcp-server-everything
 MCP_FETCH := $(MCP_FETCH_DIR)/bin/mcp-server-fetch
@@ -48,7 +49,7 @@ $(HELM):
 
 $(MCP_EVERYTHING):
 	npm install --silent --ignore-scripts --prefix $(MCP_EVERYTHING_DIR) \
-		@modelcontextprotocol/server-everything@$(MCP_EVERYTHING_VERSION)
+		@modelcontextprotocol/server-everything@$(MCP_EVERYTHING_VERSION) @modelcontextprotocol/server@$(MCP_TYPESCRIPT_SDK_VERSION)
 
 pip-install = python3 -m venv $(abspath $(@D)/..) && $(@D)/pip install -q $(1)
 mcp-fetch-packages := mcp-server-fetch==$(MCP_FETCH_VERSION) mcp==$(MCP_PYTHON_SDK_VERSION)

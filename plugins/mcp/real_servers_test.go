@@ -128,3 +128,26 @@ var _ = Describe("The MCP project's own server", func() {
 		Expect(pids()).To(HaveLen(1))
 	})
 })
+
+// statelessServer speaks protocol 2026-07-28 alone. Its tool answers with the process id, and adds another tool.
+const statelessServer = `
+import { McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+await new Promise(resolve => setTimeout(resolve, process.env.DELAY));
+serveStdio(() => {
+  const server = new McpServer({ name: 's', version: '1' });
+  const pid = () => ({ content: [{ type: 'text', text: String(process.pid) }] });
+  server.registerTool('grow', {}, () => { server.registerTool('pid', {}, pid); return pid(); });
+  return server;
+}, { legacy: 'reject' });
+`
+
+var _ = DescribeTable("A server of the current TypeScript SDK keeps its process", func(ctx context.Context, delay int) {
+	const format = `{"mcpServers": {"s": {"command": "node", "args": ["--input-type=module", "-e", %q],
+		"cwd": %q, "env": {"DELAY": %d}}}}`
+	a := start(ctx, fmt.Sprintf(format, statelessServer, installed("MCP_EVERYTHING_DIR"), delay))
+	pid := a.call(ctx, "s__grow", "{}")
+	Eventually(a.tools).Should(ContainElement("s__pid"))
+	Expect(a.call(ctx, "s__pid", "{}")).To(Equal(pid))
+	Expect(a.log()).To(ContainSubstring("protocol=2026-07-28"))
+}, Entry("when it starts at once", 0), Entry("when it starts slowly, as under npx", 5500))
