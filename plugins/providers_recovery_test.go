@@ -2,12 +2,14 @@ package plugins_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/test/fakemodel"
 )
@@ -32,6 +34,21 @@ var _ = DescribeTableSubtree("A session with a strict provider", func(provider, 
 		Expect(a.say(ctx, "Hi")).To(Equal("You said: Hi"))
 		Expect(a.say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
 		Expect(a.say(ctx, "Bye")).To(Equal("You said: Bye"))
+		Expect(model.Refusals()).To(BeEmpty())
+	})
+
+	It("runs a tool whose schema the provider would refuse", func(ctx context.Context) {
+		options := optionsFor("first-key")
+		options.Tools = []plugin.Tool{{
+			Name: "query", Description: "Return the input",
+			InputSchema: json.RawMessage(`{"type": "object", "required": ["$top"],
+				"properties": {"$top": {"type": "integer"}, "tags": {"type": "array"}, "any": true}}`),
+			Execute: func(_ context.Context, call plugin.Call) (plugin.Result, error) {
+				return plugin.Result{Text: string(call.Input)}, nil
+			},
+		}}
+		shownName := map[string]string{"openai": "$top", "anthropic": "top_81bf98e4"}[provider]
+		Expect(start(ctx, options).say(ctx, `/call query {"`+shownName+`": 3}`)).To(MatchJSON(`{"$top": 3}`))
 		Expect(model.Refusals()).To(BeEmpty())
 	})
 

@@ -46,7 +46,6 @@ var _ = Describe("A request to Anthropic", func() {
 		defer response.Body.Close()
 		Expect(response).To(HaveHTTPStatus(http.StatusBadRequest))
 	},
-		Entry("when empty", `{}`, `{"type": "object"}`),
 		Entry("for a name", `{"type": "object", "properties": {"$top": {}, "top": {}}, "required": ["$top"]}`,
 			`{"type": "object", "properties": {"top_81bf98e4": {}, "top": {}}, "required": ["top_81bf98e4"]}`),
 		Entry("for a name that a reference leads through",
@@ -55,8 +54,6 @@ var _ = Describe("A request to Anthropic", func() {
 				"a": {"$ref": "#/$defs/ref_769c5cb9"}}, "$defs": {"ref_769c5cb9": {"type": "number"}}}`),
 		Entry("for a tuple of draft 7", `{"type": "object", "properties": {"a": {"items": [{"type": "number"}]}}}`,
 			`{"type": "object", "properties": {"a": {"prefixItems": [{"type": "number"}]}}}`),
-		Entry("for a union at the root", `{"type": "object", "properties": {"a": {}}, "anyOf": [{"required": ["a"]}]}`,
-			`{"type": "object", "properties": {"a": {}}}`),
 	)
 
 	It("keeps apart names that are long, empty or of another script", func(ctx context.Context) {

@@ -43,7 +43,6 @@ var _ = Describe("A tool's schema", func() {
 		Expect(statusForUnadapted(ctx, schema)).To(Equal(http.StatusBadRequest))
 		Expect(sentSchema(ctx, schema)).To(MatchJSON(wanted))
 	},
-		Entry("when empty", `{}`, `{"type": "object", "properties": {}}`),
 		Entry("without properties", `{"type": "object"}`, `{"type": "object", "properties": {}}`),
 		Entry("with PHP's empty map", `{"type": "object", "properties": [], "required": null}`,
 			`{"type": "object", "properties": {}}`),
@@ -61,14 +60,8 @@ var _ = Describe("A tool's schema", func() {
 			withProperty(`{"exclusiveMinimum": 1}`)),
 		Entry("with a property that is no schema", withProperty(`"string"`), withProperty(`{}`)),
 		Entry("with a Unicode class", withProperty(`{"pattern": "^\\p{L}+$"}`), withProperty(`{}`)),
-		Entry("with a union at the root", `{"not": {}, "allOf": [{"required": ["a"]}], "oneOf": [
-			{"properties": {"a": {"const": 1}}}, {"properties": {"a": {"const": 2}, "b": {}}, "required": ["b"]}]}`,
-			`{"type": "object", "required": ["a"],
-				"properties": {"a": {"anyOf": [{"const": 1}, {"const": 2}]}, "b": {}}}`),
-		Entry("with a root that refers to itself through a definition",
-			`{"$ref": "#/$defs/d", "$defs": {"d": {"$ref": "#/$defs/d", "properties": {"a": {}}}}}`,
-			`{"type": "object", "properties": {"a": {}},
-				"$defs": {"d": {"$ref": "#/$defs/d", "properties": {"a": {}}}}}`),
+		Entry("with a negation at the root", `{"type": "object", "properties": {}, "not": {"required": ["a"]}}`,
+			`{"type": "object", "properties": {}}`),
 	)
 
 	DescribeTable("is mended below the root", func(ctx context.Context, schema, wanted string) {

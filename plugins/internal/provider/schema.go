@@ -46,8 +46,9 @@ func (c SchemaCache[Adapted]) Get(raw json.RawMessage) Adapted {
 	return adapted
 }
 
-// AdaptSchema returns a tool's schema as a plain object of draft 2020-12, which all providers demand, after rule has
-// changed each subschema in place. A rule may see a subschema twice. If nothing changed, the result is raw itself.
+// AdaptSchema returns a tool's schema in draft 2020-12, which all providers demand, after rule has changed each
+// subschema in place. A rule may see a subschema twice. If nothing changed, the result is raw itself. Registration has
+// already seen to it that the root is an object and no union.
 //
 // The result may allow more than raw does: it only guides the model, and a call is checked against the tool's own.
 func AdaptSchema(raw json.RawMessage, rule func(s Schema, isRoot bool)) json.RawMessage {
@@ -55,12 +56,11 @@ func AdaptSchema(raw json.RawMessage, rule func(s Schema, isRoot bool)) json.Raw
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	if decoder.Decode(&root) != nil || root == nil {
-		root = Schema{}
+		return raw
 	}
 	before, _ := json.Marshal(root) // What was decoded encodes.
 
 	references := referencesIn(root)
-	flattenRoot(root)
 	adapt := func(s Schema) {
 		upgradeDraft(s)
 		rule(s, false)

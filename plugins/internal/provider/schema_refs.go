@@ -47,7 +47,12 @@ func relink(root Schema, references []reference) {
 		}
 		sum := sha256.Sum256([]byte(r.pointer))
 		name := fmt.Sprintf("ref_%x", sum[:4])
-		objectAt(root, "$defs")[name], r.from["$ref"] = target, "#/$defs/"+name
+		definitions, ok := root["$defs"].(Schema)
+		if !ok {
+			definitions = Schema{}
+			root["$defs"] = definitions
+		}
+		definitions[name], r.from["$ref"] = target, "#/$defs/"+name
 	}
 }
 
