@@ -9,6 +9,8 @@ KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
 MCP_EVERYTHING_VERSION := 2026.8.31
 MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
+MCP_KUBERNETES_VERSION := 0.0.67
+NODE_VERSION := 22
 MCP_FETCH_VERSION := 2025.4.7
 MCP_PYTHON_SDK_VERSION := 1.28.1
 
@@ -21,12 +23,21 @@ KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
 CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
 export KUBEBUILDER_ASSETS
 
-# The tests call the MCP project's own servers. Those of the Go SDK are built from the module in go.mod.
+# The tests call MCP servers of the TypeScript, Python and Go SDKs.
 export MCP_EVERYTHING_DIR := $(TOOLS)/mcp-everything-$(MCP_EVERYTHING_VERSION)-sdk-$(MCP_TYPESCRIPT_SDK_VERSION)
 export MCP_FETCH_DIR := $(TOOLS)/mcp-fetch-$(MCP_FETCH_VERSION)-sdk-$(MCP_PYTHON_SDK_VERSION)
+export MCP_KUBERNETES_DIR := $(TOOLS)/mcp-kubernetes-$(MCP_KUBERNETES_VERSION)
+MCP_KUBERNETES := $(MCP_KUBERNETES_DIR)/node_modules/.bin/kubernetes-mcp-server
 MCP_EVERYTHING := $(MCP_EVERYTHING_DIR)/node_modules/.bin/mcp-server-everything
 MCP_FETCH := $(MCP_FETCH_DIR)/bin/mcp-server-fetch
-MCP_SERVERS := $(MCP_EVERYTHING) $(MCP_FETCH)
+MCP_SERVERS := $(MCP_EVERYTHING) $(MCP_FETCH) $(MCP_KUBERNETES)
+
+ifeq ($(shell command -v npm),)
+NPM := $(TOOLS)/node-$(NODE_VERSION)/bin/npm
+export PATH := $(PATH):$(dir $(NPM))
+$(NPM):
+	$(call install,nodejs=$(NODE_VERSION),echo "Install Node.js or micromamba." >&2; exit 1)
+endif
 
 go-install = GOBIN=$(@D) GOOS= GOARCH= go install $(1)
 ifneq ($(shell command -v micromamba),)
@@ -47,7 +58,10 @@ $(GOLANGCI_LINT):
 $(HELM):
 	$(call install,kubernetes-helm=$(HELM_VERSION),$(call go-install,helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)))
 
-$(MCP_EVERYTHING):
+$(MCP_KUBERNETES): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(MCP_KUBERNETES_DIR) kubernetes-mcp-server@$(MCP_KUBERNETES_VERSION)
+
+$(MCP_EVERYTHING): | $(NPM)
 	npm install --silent --ignore-scripts --prefix $(MCP_EVERYTHING_DIR) \
 		@modelcontextprotocol/server-everything@$(MCP_EVERYTHING_VERSION) @modelcontextprotocol/server@$(MCP_TYPESCRIPT_SDK_VERSION)
 

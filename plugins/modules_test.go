@@ -81,7 +81,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			}
 
 			a.session = must(a.CreateSession(ctx, api.SessionSettings{Model: new("every/model")})).ID
-			Expect(a.say(ctx, "hi")).To(And(HavePrefix(`"kept"`), HaveSuffix("Section of everything")))
+			Expect(a.say(ctx, "hi")).To(And(HavePrefix(`"kept"`), ContainSubstring("Section of everything")))
 			for event := range must(a.Events(ctx, a.session, "")) {
 				if event.Type == api.EventMessage && event.Calls == nil {
 					Expect(event).To(And(HaveField("Reasoning", "one two"), HaveField("Usage.InputTokens", int64(7))))

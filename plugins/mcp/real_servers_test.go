@@ -129,6 +129,27 @@ var _ = Describe("The MCP project's own server", func() {
 	})
 })
 
+var _ = Describe("kubernetes-mcp-server, of the Go SDK,", func() {
+	It("runs from its README's block, in one process", func(ctx context.Context) {
+		modules := filepath.Join(installed("MCP_KUBERNETES_DIR"), "node_modules")
+		cluster := serve(http.NotFoundHandler())
+		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		const format = `{"kind": "Config", "apiVersion": "v1", "current-context": "fake",
+			"contexts": [{"name": "fake", "context": {"cluster": "fake"}}],
+			"clusters": [{"name": "fake", "cluster": {"server": %q}}]}`
+		Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, format, cluster), 0o600)).To(Succeed())
+		// The block asks npx for the latest version, which only the registry knows. This starts the installed one.
+		program := filepath.Join(modules, ".bin/kubernetes-mcp-server")
+		pids := recordStarts("npx", fmt.Sprintf(`env KUBECONFIG=%q sh -c 'exec "$0"' %q`, kubeconfig, program))
+		a := start(ctx, readmeBlock(filepath.Join(modules, "kubernetes-mcp-server/README.md"), `"mcpServers"`))
+		for range 2 {
+			Expect(a.call(ctx, "kubernetes__configuration_view", "{}")).To(ContainSubstring(cluster))
+		}
+		Expect(a.warnings()).To(BeEmpty())
+		Expect(pids()).To(HaveLen(1))
+	})
+})
+
 // statelessServer speaks protocol 2026-07-28 alone. Its tool answers with the process id, and adds another tool.
 const statelessServer = `
 import { McpServer } from '@modelcontextprotocol/server';
