@@ -4,7 +4,11 @@ run:
   build-tags: [e2e, browser, compat]
 
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines:
+      max-len: 120
+      reformat-tags: false
 
 linters:
   default: standard
@@ -14,6 +18,7 @@ linters:
   - errorlint
   - ginkgolinter
   - gosec
+  - lll
   - misspell
   - nilnil
   - noctx
@@ -22,6 +27,10 @@ linters:
   - unconvert
   - unparam
   settings:
+    # golines wraps code; lll holds the comments and strings that it cannot.
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       mode: restricted
     nolintlint:
@@ -73,5 +82,7 @@ linters:
     rules:
     - path: _test\.go$|^test/|^hack/
       linters: [gosec, unparam]
+    - source: ^\s*// \+kubebuilder
+      linters: [lll]
     - path: _test\.go$
       text: dot-imports|context-as-argument

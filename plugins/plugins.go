@@ -11,12 +11,12 @@ import (
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/cmd/oharness"
 	"github.com/oharness/oharness-operator/plugins/auditjsonl"
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/files"
-	"github.com/oharness/oharness-operator/plugins/internal/command"
 	"github.com/oharness/oharness-operator/plugins/mcp"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
@@ -64,7 +64,7 @@ func Main(extra ...plugin.Plugin) {
 	// The first signal drains; a second one is no longer caught, and ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(command.Run(ctx, os.Args[1:], func(options harness.Options) harness.Options {
+	os.Exit(oharness.Run(ctx, os.Args[1:], func(options harness.Options) harness.Options {
 		options.Catalog = extra
 		return choices{}.addBuiltins(options)
 	}))

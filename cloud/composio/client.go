@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oharness/oharness-operator/internal/conntrace"
 	"github.com/oharness/oharness-operator/internal/limit"
-	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
 // The environment variables that Composio's own SDKs read.
@@ -82,7 +82,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, path string, body []byte) (reply T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	ctx, neverSent := unsent.Watch(ctx)
+	ctx, neverSent := conntrace.Watch(ctx)
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return reply, ErrUnreachable

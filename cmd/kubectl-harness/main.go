@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/oharness/oharness-operator/internal/cli"
+	"github.com/oharness/oharness-operator/internal/cmd/kubectlharness"
 )
 
-func main() { os.Exit(cli.Main(os.Args)) }
+func main() { os.Exit(kubectlharness.Main(os.Args)) }

@@ -18,7 +18,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
 	"github.com/oharness/oharness-operator/harness/internal/store"
-	"github.com/oharness/oharness-operator/internal/recent"
+	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 // maxTurns is how many turns may run at once.
@@ -44,7 +44,7 @@ type Engine struct {
 	Config
 	questions questions
 	feeds     feed.Feeds
-	recent    *recent.Cache[remembered]
+	recent    *lrucache.Cache[remembered]
 	closed    chan struct{}
 	// active counts the entries of busy, until their outcome is published.
 	active sync.WaitGroup

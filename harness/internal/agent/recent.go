@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/oharness/oharness-operator/internal/recent"
+	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 // recentBytes bounds the conversations that are kept between turns, so that a turn does not cost what reading and decoding
@@ -16,7 +16,7 @@ type remembered struct {
 	lastSeq int64
 }
 
-func newRecent() *recent.Cache[remembered] { return recent.New[remembered](recentBytes) }
+func newRecent() *lrucache.Cache[remembered] { return lrucache.New[remembered](recentBytes) }
 
 // remember keeps the conversation of a turn that has ended, if all of it is on disk.
 func (t *turn) remember(history *transcript) {

@@ -12,7 +12,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
-	"github.com/oharness/oharness-operator/internal/recent"
+	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 const (
@@ -40,11 +40,11 @@ type largeEvents struct {
 	engine *agent.Engine
 	// mu also keeps two events from being encoded at once.
 	mu    sync.Mutex
-	cache *recent.Cache[encodedEvent]
+	cache *lrucache.Cache[encodedEvent]
 }
 
 func newLargeEvents(engine *agent.Engine) *largeEvents {
-	return &largeEvents{engine: engine, cache: recent.New[encodedEvent](largeEventBytes)}
+	return &largeEvents{engine: engine, cache: lrucache.New[encodedEvent](largeEventBytes)}
 }
 
 func (l *largeEvents) get(ctx context.Context, session int64, item feed.Item) (encodedEvent, error) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/conntrace"
 	"github.com/oharness/oharness-operator/internal/limit"
-	"github.com/oharness/oharness-operator/internal/unsent"
 )
 
 const (
@@ -63,7 +63,7 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	if err != nil {
 		return reply, fmt.Errorf("encode the request: %w", err)
 	}
-	ctx, neverSent := unsent.Watch(ctx)
+	ctx, neverSent := conntrace.Watch(ctx)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.login.site+path, bytes.NewReader(encoded))
 	if err != nil {
 		return reply, errors.New("the Cloud address is not usable")

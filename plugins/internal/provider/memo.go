@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
-	"github.com/oharness/oharness-operator/internal/recent"
+	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 const (
@@ -22,7 +22,7 @@ type Conversation interface {
 // Memo encodes each message of a session once. A request repeats all the earlier ones, so a long session would otherwise
 // spend its time encoding.
 type Memo[C Conversation] struct {
-	recent *recent.Cache[encoded[C]]
+	recent *lrucache.Cache[encoded[C]]
 }
 
 type encoded[C Conversation] struct {
@@ -32,7 +32,7 @@ type encoded[C Conversation] struct {
 }
 
 // NewMemo returns an empty memo.
-func NewMemo[C Conversation]() Memo[C] { return Memo[C]{recent.New[encoded[C]](memoBytes)} }
+func NewMemo[C Conversation]() Memo[C] { return Memo[C]{lrucache.New[encoded[C]](memoBytes)} }
 
 // Body returns what wrap makes of a request's conversation, which wrap must not keep. It goes on from the session's last
 // request if that had the same basis and its messages are the first of these, and else from empty. The basis stands for

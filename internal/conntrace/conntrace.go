@@ -1,5 +1,5 @@
-// Package unsent tells a request that never left from one whose outcome is unknown.
-package unsent
+// Package conntrace tells a request that never left from one whose outcome is unknown.
+package conntrace
 
 import (
 	"context"

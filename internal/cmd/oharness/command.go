@@ -1,5 +1,5 @@
-// Package command is the command line of oharness.
-package command
+// Package oharness is the command line of oharness.
+package oharness
 
 import (
 	"context"

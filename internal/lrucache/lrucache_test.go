@@ -1,4 +1,4 @@
-package recent_test
+package lrucache_test
 
 import (
 	"testing"
@@ -7,12 +7,12 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/oharness/oharness-operator/internal/recent"
+	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 func TestValuesGoWhenRoomOrTimeRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, cache := NewWithT(t), recent.New[string](10)
+		g, cache := NewWithT(t), lrucache.New[string](10)
 		take := func(key string) string {
 			value, _ := cache.Take(key)
 			return value

@@ -1,5 +1,5 @@
-// Package recent keeps what was put last, within a total size and for a while.
-package recent
+// Package lrucache keeps the values that were used last, within a total size and for a while.
+package lrucache
 
 import (
 	"sync"

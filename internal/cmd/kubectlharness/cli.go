@@ -1,5 +1,5 @@
-// Package cli is kubectl harness.
-package cli
+// Package kubectlharness is kubectl harness.
+package kubectlharness
 
 import (
 	"context"

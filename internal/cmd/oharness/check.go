@@ -1,4 +1,4 @@
-package command
+package oharness
 
 import (
 	"encoding/json"
