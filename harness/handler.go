@@ -14,8 +14,9 @@ type HandlerOptions struct {
 	// so that a change also ends those under way. An empty token admits nobody. Without the function there is no token,
 	// and only requests addressed to a loopback name are served.
 	Token func() string
-	// Hosts are the names under which a browser may reach a harness that has a token, beside localhost, IP addresses and
-	// a cluster's internal names. A request with the token itself is served under any name. A scheme or a port is ignored.
+	// Hosts are the names under which a browser may reach a harness that has a token, beside localhost, IP addresses
+	// and a cluster's internal names. A request with the token itself is served under any name. A scheme or a port is
+	// ignored.
 	Hosts []string
 }
 
@@ -31,8 +32,13 @@ func (h *Harness) MetricsHandler() http.Handler { return h.engine.Metrics.Handle
 func (h *Harness) Context() api.Context {
 	l := h.loaded
 	described := api.Context{
-		Model: l.settings.Model, Instructions: l.settings.Instructions, Mode: l.gate.Mode(), Plugins: h.RuntimePluginStatus(),
-		Bundles: append([]api.Bundle{}, l.found.Bundles...), Tools: []api.Tool{}, Skills: []api.Skill{},
+		Model:        l.settings.Model,
+		Instructions: l.settings.Instructions,
+		Mode:         l.gate.Mode(),
+		Plugins:      h.RuntimePluginStatus(),
+		Bundles:      append([]api.Bundle{}, l.found.Bundles...),
+		Tools:        []api.Tool{},
+		Skills:       []api.Skill{},
 	}
 	for _, tool := range h.engine.Tools() {
 		described.Tools = append(described.Tools, tool.Describe())

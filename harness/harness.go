@@ -95,12 +95,14 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 // openData opens the store in dir, which it first sets to a temporary directory if it is empty.
 func (h *Harness) openData(ctx context.Context, dir *string) (sessions *store.Store, err error) {
 	if *dir == "" {
-		if *dir, err = os.MkdirTemp("", "oharness-"); err != nil {
+		*dir, err = os.MkdirTemp("", "oharness-")
+		if err != nil {
 			return nil, err
 		}
 		h.cleanups = append(h.cleanups, func(context.Context) error { return os.RemoveAll(*dir) })
 	}
-	if sessions, err = store.Open(ctx, *dir, h.loaded.log); err == nil {
+	sessions, err = store.Open(ctx, *dir, h.loaded.log)
+	if err == nil {
 		h.cleanups = append(h.cleanups, func(context.Context) error { return sessions.Close() })
 	}
 	return sessions, err
@@ -129,7 +131,10 @@ func (h *Harness) warnings() []report.Warning {
 		return warnings
 	}
 	// A rule may well be for a tool of the part that is missing, which is then the fault to mend.
-	return slices.DeleteFunc(warnings, func(w report.Warning) bool { return w.Reason == report.WarningRuleMatchesNoTool })
+	return slices.DeleteFunc(
+		warnings,
+		func(w report.Warning) bool { return w.Reason == report.WarningRuleMatchesNoTool },
+	)
 }
 
 // Failed is closed when a required plugin has exited. The harness goes on without it, but runs no more tools if the

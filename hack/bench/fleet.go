@@ -54,27 +54,28 @@ func measureFleet(ctx context.Context, dir string) {
 			rotation = f.rotate(ctx, namespace, 200)
 		}
 	}
-	ratio("200 Harnesses, until their pods exist, median", median(ours), median(floors))
+	printRatio("200 Harnesses, until their pods exist, median", median(ours), median(floors))
 	f.measureHangs(ctx)
 	const rest = 1000 - 1 - 3*200 - 120
 	f.create(ctx, "large", rest)
 	before := f.resident()
-	figure("Operator with 1,000 Harnesses, resident", "%.1f MiB", before)
-	each(10_000, func(i int) error {
-		return f.Client.Create(ctx, &corev1.Secret{ObjectMeta: at("default", i), Data: map[string][]byte{"value": make([]byte, 2048)}})
+	printFigure("Operator with 1,000 Harnesses, resident", "%.1f MiB", before)
+	inParallel(10_000, func(i int) error {
+		data := map[string][]byte{"value": make([]byte, 2048)}
+		return f.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta("default", i), Data: data})
 	})
-	figure("With 10,000 unrelated Secrets more", "%+.1f MiB", f.resident()-before)
+	printFigure("With 10,000 unrelated Secrets more", "%+.1f MiB", f.resident()-before)
 	f.add(ctx, "large", rest, 1000)
 	f.settle()
-	ratio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), rotation)
+	printRatio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), rotation)
 }
 
-func at(namespace string, i int) metav1.ObjectMeta {
+func objectMeta(namespace string, i int) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: "agent-" + strconv.Itoa(i)}
 }
 
-// each has as many requests under way as the operator has workers.
-func each(n int, do func(int) error) {
+// inParallel has as many requests under way as the operator has workers.
+func inParallel(n int, do func(int) error) {
 	var group errgroup.Group
 	group.SetLimit(16)
 	for i := range n {
@@ -84,7 +85,8 @@ func each(n int, do func(int) error) {
 }
 
 func until(ctx context.Context, period time.Duration, done func() bool) {
-	check(wait.PollUntilContextTimeout(ctx, period, 10*time.Minute, true, func(context.Context) (bool, error) { return done(), nil }))
+	condition := func(context.Context) (bool, error) { return done(), nil }
+	check(wait.PollUntilContextTimeout(ctx, period, 10*time.Minute, true, condition))
 }
 
 // settle waits until the operator has done its work.
@@ -108,8 +110,9 @@ func (f fleet) resident() float64 {
 }
 
 func (f fleet) awaitPods(ctx context.Context, namespace string, n int, revision string) {
-	changes := must(f.Client.Watch(ctx, &corev1.PodList{}, client.InNamespace(namespace), client.MatchingLabels{v1.RevisionLabel: revision},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
+	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	ofRevision := client.MatchingLabels{v1.RevisionLabel: revision}
+	changes := must(f.Client.Watch(ctx, &corev1.PodList{}, client.InNamespace(namespace), ofRevision, fromCache))
 	defer changes.Stop()
 	for seen := map[string]bool{}; len(seen) < n; {
 		seen[must(meta.Accessor((<-changes.ResultChan()).Object)).GetName()] = true
@@ -118,20 +121,23 @@ func (f fleet) awaitPods(ctx context.Context, namespace string, n int, revision 
 
 // create makes Harnesses that share a set and a Secret, and returns how long their pods took to exist.
 func (f fleet) create(ctx context.Context, namespace string, n int) time.Duration {
-	shared := at(namespace, -1)
+	shared := objectMeta(namespace, -1)
 	check(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
 	check(f.Client.Create(ctx, &corev1.Secret{ObjectMeta: shared, StringData: map[string]string{"apiKey": "one"}}))
-	check(f.Client.Create(ctx, &v1.RuntimePluginSet{ObjectMeta: shared, Spec: v1.RuntimePluginSetSpec{Plugins: []v1.RuntimePlugin{
-		{ID: "model-openai", ConfigSecretRef: &v1.ConfigSecretReference{LocalReference: v1.LocalReference{Name: shared.Name}}},
-	}}}))
+	secret := &v1.ConfigSecretReference{LocalReference: v1.LocalReference{Name: shared.Name}}
+	spec := v1.RuntimePluginSetSpec{Plugins: []v1.RuntimePlugin{{ID: "model-openai", ConfigSecretRef: secret}}}
+	check(f.Client.Create(ctx, &v1.RuntimePluginSet{ObjectMeta: shared, Spec: spec}))
 	return timed(func() { f.add(ctx, namespace, 0, n) })
 }
 
 // add takes a namespace from one number of Harnesses to another, and waits for their pods.
 func (f fleet) add(ctx context.Context, namespace string, from, to int) {
-	each(to-from, func(i int) error {
-		spec := v1.HarnessSpec{Model: "openai/gpt-5", PluginSetRefs: []v1.LocalReference{{Name: at(namespace, -1).Name}}}
-		return f.Client.Create(ctx, &v1.Harness{ObjectMeta: at(namespace, from+i), Spec: spec})
+	inParallel(to-from, func(i int) error {
+		spec := v1.HarnessSpec{
+			Model:         "openai/gpt-5",
+			PluginSetRefs: []v1.LocalReference{{Name: objectMeta(namespace, -1).Name}},
+		}
+		return f.Client.Create(ctx, &v1.Harness{ObjectMeta: objectMeta(namespace, from+i), Spec: spec})
 	})
 	f.awaitPods(ctx, namespace, to, "1")
 }
@@ -153,13 +159,13 @@ func (f fleet) copyPlainly(ctx context.Context, namespace string) (took time.Dur
 		check(f.Client.List(ctx, list, client.InNamespace(namespace)))
 		objects := must(meta.ExtractList(list))
 		took += timed(func() {
-			each(len(objects), func(i int) error { return f.Client.Create(ctx, blank(objects[i], copies)) })
+			inParallel(len(objects), func(i int) error { return f.Client.Create(ctx, copyFor(objects[i], copies)) })
 		})
 	}
 	return took
 }
 
-func blank(item runtime.Object, namespace string) client.Object {
+func copyFor(item runtime.Object, namespace string) client.Object {
 	object, _ := item.(client.Object)
 	object.SetNamespace(namespace)
 	object.SetResourceVersion("")
@@ -175,7 +181,8 @@ func blank(item runtime.Object, namespace string) client.Object {
 // rotate changes the shared Secret, and returns the operator's CPU time for each Harness until all have a new pod.
 func (f fleet) rotate(ctx context.Context, namespace string, n int) time.Duration {
 	before := cpu(f.operator)
-	check(f.Client.Update(ctx, &corev1.Secret{ObjectMeta: at(namespace, -1), StringData: map[string]string{"apiKey": "two"}}))
+	rotated := map[string]string{"apiKey": "two"}
+	check(f.Client.Update(ctx, &corev1.Secret{ObjectMeta: objectMeta(namespace, -1), StringData: rotated}))
 	f.awaitPods(ctx, namespace, n, "2")
 	defer f.settle()
 	return (cpu(f.operator) - before) / time.Duration(n)
@@ -184,8 +191,9 @@ func (f fleet) rotate(ctx context.Context, namespace string, n int) time.Duratio
 // measureHangs times how long a ready pod takes to show as a Ready Harness, before and while 100 others hang.
 func (f fleet) measureHangs(ctx context.Context) {
 	const answers, hangs = "127.80.81.1", "127.80.81.2"
+	const report = `{"revision": 1, "plugins": []}`
 	for ip, handler := range map[string]http.HandlerFunc{
-		answers: func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, `{"revision": 1, "plugins": []}`) },
+		answers: func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, report) },
 		hangs:   func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 	} {
 		listener := must(new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(ip, strconv.Itoa(v1.StatusPort))))
@@ -195,16 +203,17 @@ func (f fleet) measureHangs(ctx context.Context) {
 	}
 	f.create(ctx, "probed", 120)
 	serve := func(i int, ip string) error {
-		pod := &corev1.Pod{ObjectMeta: at("probed", i)}
+		pod := &corev1.Pod{ObjectMeta: objectMeta("probed", i)}
 		pod.Name += "-harness"
 		return f.Client.Status().Patch(ctx, pod, client.RawPatch("application/merge-patch+json", fmt.Appendf(nil,
-			`{"status": {"podIP": %q, "conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [{"name": "harness", "ready": true}]}}`, ip)))
+			`{"status": {"podIP": %q, "conditions": [{"type": "Ready", "status": "True"}],
+			"containerStatuses": [{"name": "harness", "ready": true}]}}`, ip)))
 	}
 	untilReady := func(first int) time.Duration {
 		var times []time.Duration
 		f.settle()
 		for i := first; i < first+10; i++ {
-			h := &v1.Harness{ObjectMeta: at("probed", i)}
+			h := &v1.Harness{ObjectMeta: objectMeta("probed", i)}
 			times = append(times, timed(func() {
 				check(serve(i, answers))
 				until(ctx, 2*time.Millisecond, func() bool {
@@ -216,6 +225,6 @@ func (f fleet) measureHangs(ctx context.Context) {
 		return median(times)
 	}
 	calm := untilReady(100)
-	each(100, func(i int) error { return serve(i, hangs) })
-	ratio("Status of others while 100 pods hang", untilReady(110), calm)
+	inParallel(100, func(i int) error { return serve(i, hangs) })
+	printRatio("Status of others while 100 pods hang", untilReady(110), calm)
 }

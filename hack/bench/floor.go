@@ -18,14 +18,22 @@ const chunks = 20
 
 var pooled = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
+// chatEnd ends a reply in the format of Chat Completions.
+var chatEnd = sse(`{"choices":[{"delta":{},"finish_reason":"stop"}],`+
+	`"usage":{"prompt_tokens":50,"completion_tokens":20}}`) + sse("[DONE]")
+
+func sse(data string) string { return "data: " + data + "\n\n" }
+
 // instantModel answers every request at once, in the format of Chat Completions or of Anthropic's Messages.
 func instantModel(w http.ResponseWriter, r *http.Request) {
-	first, chunk, last := "", `data: {"choices":[{"index":0,"delta":{"content":"word "}}]}`+"\n\n",
-		`data: {"choices":[{"delta":{},"finish_reason":"stop"}],"usage":{"prompt_tokens":50,"completion_tokens":20}}`+"\n\ndata: [DONE]\n\n"
+	first := ""
+	chunk := sse(`{"choices":[{"index":0,"delta":{"content":"word "}}]}`)
+	last := chatEnd
 	if strings.HasSuffix(r.URL.Path, "/messages") {
-		first = `data: {"type":"content_block_start","content_block":{"type":"text"}}` + "\n\n"
-		chunk = `data: {"type":"content_block_delta","delta":{"text":"word "}}` + "\n\n"
-		last = `data: {"type":"message_delta","usage":{"input_tokens":50,"output_tokens":20}}` + "\n\n" + `data: {"type":"message_stop"}` + "\n\n"
+		first = sse(`{"type":"content_block_start","content_block":{"type":"text"}}`)
+		chunk = sse(`{"type":"content_block_delta","delta":{"text":"word "}}`)
+		last = sse(`{"type":"message_delta","usage":{"input_tokens":50,"output_tokens":20}}`) +
+			sse(`{"type":"message_stop"}`)
 	}
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -70,11 +78,14 @@ func (w flushing) Write(piece []byte) (int, error) {
 
 // relay serves bare turns, in a process of its own as the harness is.
 func relay(modelURL, dir string) {
-	journal, listener := openJournal(dir), must(new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0"))
+	journal := openJournal(dir)
+	listener := must(new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0"))
 	slog.New(slog.NewJSONHandler(os.Stderr, nil)).Info("serving", "api", listener.Addr().String())
-	check((&http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		must(io.Copy(io.Discard, r.Body))
 		bareTurn(r.Context(), modelURL, journal, flushing{w})
 		_, _ = fmt.Fprint(w, completed)
-	})}).Serve(listener))
+	})
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: handler}
+	check(server.Serve(listener))
 }

@@ -37,28 +37,48 @@ var growing = []struct {
 	of    func(n int) job
 }{
 	{"bytes of a prompt", 100_000, func(n int) job { return job{prompt: words(n)} }},
-	{"chunks of a reply", 2000, func(n int) job { return job{deltas: slices.Repeat([]string{`"content":"word "`}, n)} }},
+	{
+		"chunks of a reply",
+		2000,
+		func(n int) job { return job{deltas: slices.Repeat([]string{`"content":"word "`}, n)} },
+	},
 	{"chunks of a call's input", 2000, func(n int) job {
-		return job{deltas: slices.Concat([]string{call(0, "demo_echo", `{"text":"`)}, slices.Repeat([]string{call(0, "", "word ")}, n), []string{call(0, "", `"}`)})}
+		return job{
+			deltas: slices.Concat([]string{call(0, "demo_echo", `{"text":"`)},
+				slices.Repeat([]string{call(0, "", "word ")}, n), []string{call(0, "", `"}`)}),
+		}
 	}},
 	{"calls of a reply", 100, func(n int) job {
 		return job{deltas: many(n, func(i int) string { return call(i, "demo_echo", `{"text":"a"}`) })}
 	}},
 	{"rules", 100, func(n int) job {
 		rules := many(n, func(i int) string { return "files_glob(*a*a*a*" + strconv.Itoa(i) + "*)" })
-		return job{settings: config.Settings{Permissions: config.Permissions{Deny: rules}}, deltas: []string{call(0, "files_glob", `{"pattern":"`+words(1000)+`"}`)}}
+		return job{
+			settings: config.Settings{Permissions: config.Permissions{Deny: rules}},
+			deltas:   []string{call(0, "files_glob", `{"pattern":"`+words(1000)+`"}`)},
+		}
 	}},
-	{"bytes of instructions", 50_000, func(n int) job { return job{settings: config.Settings{Instructions: words(n)}} }},
+	{
+		"bytes of instructions",
+		50_000,
+		func(n int) job { return job{settings: config.Settings{Instructions: words(n)}} },
+	},
 	{"skills", 100, func(n int) job {
-		return job{files: laidOut(n, "skills/s%d/SKILL.md", "---\nname: s%d\ndescription: "+words(200)+"\n---\n"+words(4000))}
+		return job{
+			files: laidOut(n, "skills/s%d/SKILL.md", "---\nname: s%d\ndescription: "+words(200)+"\n---\n"+words(4000)),
+		}
 	}},
 	{"notes saved", 20, func(n int) job {
 		return job{deltas: many(n, func(i int) string {
-			return call(i, "memory", fmt.Sprintf(`{"action":"save","name":"n%d","description":"A note","text":%q}`, i, words(500)))
+			return call(i, "memory",
+				fmt.Sprintf(`{"action":"save","name":"n%d","description":"A note","text":%q}`, i, words(500)))
 		})}
 	}},
 	{"files searched", 200, func(n int) job {
-		return job{files: laidOut(n, "data/workspace/f%d", "%d\n"+strings.Repeat(words(80)+"\n", 50)), deltas: []string{call(0, "files_grep", `{"pattern":"a.*z"}`)}}
+		return job{
+			files:  laidOut(n, "data/workspace/f%d", "%d\n"+strings.Repeat(words(80)+"\n", 50)),
+			deltas: []string{call(0, "files_grep", `{"pattern":"a.*z"}`)},
+		}
 	}},
 	{"bytes of Markdown", 12_000, func(n int) job {
 		const item = "- **Bold**, `code` and [a link](https://a.b/c)\n"
@@ -82,7 +102,8 @@ func quoted(text string) string { return string(must(json.Marshal(text))) }
 func textBody(text string) string { return `{"text":` + quoted(text) + `}` }
 
 func call(index int, tool, input string) string {
-	return fmt.Sprintf(`"tool_calls":[{"index":%d,"id":"c%[1]d","function":{"name":%q,"arguments":%q}}]`, index, tool, input)
+	return fmt.Sprintf(`"tool_calls":[{"index":%d,"id":"c%[1]d","function":{"name":%q,"arguments":%q}}]`, index, tool,
+		input)
 }
 
 func many(n int, of func(int) string) (all []string) {
@@ -110,7 +131,7 @@ func (j job) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, delta := range deltas {
 		_, _ = io.WriteString(w, `data: {"choices":[{"delta":{`+delta+"}}]}\n\n")
 	}
-	_, _ = io.WriteString(w, `data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":50,"completion_tokens":20}}`+"\n\ndata: [DONE]\n\n")
+	_, _ = io.WriteString(w, chatEnd)
 }
 
 // in starts a harness for the job, and stops it after use.
@@ -133,7 +154,7 @@ func (j job) cost(ctx context.Context, dir string) (took time.Duration, peak flo
 			j.work(ctx, h)
 		} else {
 			for _, url := range h.sessions(ctx, 10) {
-				if reply := say(ctx, url, textBody("Hello "+j.prompt)); strings.Contains(reply, `"isError":true`) {
+				if reply := postTurn(ctx, url, textBody("Hello "+j.prompt)); strings.Contains(reply, `"isError":true`) {
 					panic("a call failed: " + reply)
 				}
 			}
@@ -157,20 +178,23 @@ func measureGrowth(ctx context.Context, dir string) {
 	for _, kind := range growing {
 		usual, usualPeak := cost(kind.of(kind.usual))
 		large, largePeak := cost(kind.of(10 * kind.usual))
-		figure(fmt.Sprint("Ten times ", kind.usual, " ", kind.name), "%.1fx the CPU (%s against %s); peak %.0f MiB against %.0f",
-			float64(large-start)/float64(usual-start), (large - start).Round(time.Millisecond), (usual - start).Round(time.Millisecond), largePeak, usualPeak)
+		printFigure(fmt.Sprint("Ten times ", kind.usual, " ", kind.name),
+			"%.1fx the CPU (%s against %s); peak %.0f MiB against %.0f", float64(large-start)/float64(usual-start),
+			(large - start).Round(time.Millisecond), (usual - start).Round(time.Millisecond), largePeak, usualPeak)
 	}
 	measureRefusals(ctx, dir)
 }
 
 func measureRefusals(ctx context.Context, dir string) {
+	deeplyNested := `{"text":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + "}"
+	manyCalls := many(5000, func(i int) string { return call(i, "demo_echo", "{}") })
 	for _, past := range []struct {
 		name, body, refusal string
 		deltas              []string
 	}{
 		{"a body of 10 MB", textBody(words(10_000_000)), "too_large", nil},
-		{"a body nested 100,000 deep", `{"text":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + "}", "invalid_request", nil},
-		{"a reply of 5,000 calls", prompt, "4096 calls", many(5000, func(i int) string { return call(i, "demo_echo", "{}") })},
+		{"a body nested 100,000 deep", deeplyNested, "invalid_request", nil},
+		{"a reply of 5,000 calls", prompt, "4096 calls", manyCalls},
 		{"a reply of 100 MB", prompt, "larger than", slices.Repeat([]string{call(0, "", words(10_000))}, 10_000)},
 	} {
 		job{deltas: past.deltas}.in(ctx, dir, func(h harness) {
@@ -178,7 +202,8 @@ func measureRefusals(ctx context.Context, dir string) {
 			url := h.sessions(ctx, 1)[0]
 			took := timed(func() { stream(ctx, url, past.body, &reply) })
 			expect(reply.String(), past.refusal)
-			figure("Refusing "+past.name, "%s; peak %.0f MiB", took.Round(time.Millisecond), memory(h.Process.Pid, "VmHWM"))
+			printFigure("Refusing "+past.name, "%s; peak %.0f MiB", took.Round(time.Millisecond),
+				memory(h.Process.Pid, "VmHWM"))
 		})
 	}
 }

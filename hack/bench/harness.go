@@ -33,9 +33,11 @@ type harness struct {
 // startHarness serves a home with audit-jsonl, the provider of the settings' model, and these plugins.
 func startHarness(ctx context.Context, home, modelURL string, settings config.Settings, plugins ...string) harness {
 	provider, _, _ := strings.Cut(settings.Model, "/")
-	entries := []config.PluginEntry{{ID: "audit-jsonl"}, {
-		ID: "model-" + provider, Config: fmt.Appendf(nil, `{"baseURL": %q, "models": [{"id": "instant", "contextWindow": 1000000}]}`, modelURL),
-	}}
+	const format = `{"baseURL": %q, "models": [{"id": "instant", "contextWindow": 1000000}]}`
+	entries := []config.PluginEntry{
+		{ID: "audit-jsonl"},
+		{ID: "model-" + provider, Config: fmt.Appendf(nil, format, modelURL)},
+	}
 	for _, id := range plugins {
 		entries = append(entries, config.PluginEntry{ID: id})
 	}
@@ -58,10 +60,10 @@ func (h harness) sessions(ctx context.Context, n int) (urls []string) {
 	return urls
 }
 
-func turn(ctx context.Context, url string) { say(ctx, url, prompt) }
+func turn(ctx context.Context, url string) { postTurn(ctx, url, prompt) }
 
-// say returns the events of a turn.
-func say(ctx context.Context, url, body string) string {
+// postTurn returns the events of a turn.
+func postTurn(ctx context.Context, url, body string) string {
 	var reply strings.Builder
 	stream(ctx, url, body, &reply)
 	expect(reply.String(), completed)
@@ -93,13 +95,13 @@ func measureHarness(ctx context.Context, dir string) {
 	model := httptest.NewServer(http.HandlerFunc(instantModel))
 	defer model.Close()
 	usual := config.Settings{Model: "openai/instant"}
-	figure("Harness image, compressed", "%.1f MB", float64(must(os.Stat("dist/oharness.tar")).Size())/1e6)
+	printFigure("Harness image, compressed", "%.1f MB", float64(must(os.Stat("dist/oharness.tar")).Size())/1e6)
 	for i, measure := range []func(harness){
 		func(h harness) { measureLatency(ctx, h, model.URL, dir) },
 		func(h harness) { measureThroughput(ctx, h, model.URL, dir) },
 		func(h harness) {
 			converse(ctx, h.sessions(ctx, 256), 10)
-			figure("256 sessions of 10 turns, peak resident", "%.1f MiB", memory(h.Process.Pid, "VmHWM"))
+			printFigure("256 sessions of 10 turns, peak resident", "%.1f MiB", memory(h.Process.Pid, "VmHWM"))
 		},
 	} {
 		h := startHarness(ctx, filepath.Join(dir, fmt.Sprint("home", i)), model.URL, usual)
@@ -115,7 +117,9 @@ func measureHarness(ctx context.Context, dir string) {
 		h := startHarness(ctx, filepath.Join(dir, "idle"), model.URL, usual)
 		defer h.Kill()
 		time.Sleep(2 * time.Second)
-		figure("Idle, with "+stored+" stored sessions, resident", "%.1f MiB, of which %.1f is not mapped from the binary", memory(h.Process.Pid, "VmRSS"), memory(h.Process.Pid, "RssAnon"))
+		printFigure("Idle, with "+stored+" stored sessions, resident",
+			"%.1f MiB, of which %.1f is not mapped from the binary", memory(h.Process.Pid, "VmRSS"),
+			memory(h.Process.Pid, "RssAnon"))
 		for i := 0; i < 100 && stored == "no"; i++ {
 			converse(ctx, h.sessions(ctx, 100), 1)
 		}
@@ -131,7 +135,7 @@ func measureLatency(ctx context.Context, h harness, modelURL, dir string) {
 		floors = append(floors, timed(func() { bareTurn(ctx, modelURL, journal, io.Discard) }))
 		turns = append(turns, timed(func() { turn(ctx, url) }))
 	}
-	ratio("A durable streamed turn, median", median(turns), median(floors))
+	printRatio("A durable streamed turn, median", median(turns), median(floors))
 }
 
 func measureLongSession(ctx context.Context, h harness, provider string) {
@@ -150,7 +154,7 @@ func measureLongSession(ctx context.Context, h harness, provider string) {
 		first += cost(h.sessions(ctx, sessions)) / rounds
 		late += cost(long) / rounds
 	}
-	ratio("CPU of turns 300 to 309, over turn 1, "+provider, late, first)
+	printRatio("CPU of turns 300 to 309, over turn 1, "+provider, late, first)
 }
 
 func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {
@@ -163,5 +167,6 @@ func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {
 		ours = append(ours, converse(ctx, h.sessions(ctx, sessions), turns))
 	}
 	rate := func(took []time.Duration) float64 { return sessions * turns / median(took).Seconds() }
-	figure("Turns per second, 16 sessions", "%.2f of the relay's (%.0f against %.0f)", rate(ours)/rate(floors), rate(ours), rate(floors))
+	printFigure("Turns per second, 16 sessions", "%.2f of the relay's (%.0f against %.0f)", rate(ours)/rate(floors),
+		rate(ours), rate(floors))
 }

@@ -52,12 +52,13 @@ func check(err error) {
 	}
 }
 
-func figure(name, format string, args ...any) {
+func printFigure(name, format string, args ...any) {
 	fmt.Printf("%-44s "+format+"\n", append([]any{name}, args...)...)
 }
 
-func ratio(name string, measured, floor time.Duration) {
-	figure(name, "%.2fx (%s against %s)", float64(measured)/float64(floor), measured.Round(10*time.Microsecond), floor.Round(10*time.Microsecond))
+func printRatio(name string, measured, floor time.Duration) {
+	printFigure(name, "%.2fx (%s against %s)", float64(measured)/float64(floor), measured.Round(10*time.Microsecond),
+		floor.Round(10*time.Microsecond))
 }
 
 func timed(work func()) time.Duration {

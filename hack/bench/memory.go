@@ -69,7 +69,7 @@ func measureMemory(ctx context.Context, dir string) {
 		if peak >= memoryTargetMiB {
 			verdict = "NOT below"
 		}
-		figure(c.name, "peak %.0f MiB, %s the target of %d", peak, verdict, memoryTargetMiB)
+		printFigure(c.name, "peak %.0f MiB, %s the target of %d", peak, verdict, memoryTargetMiB)
 	}
 }
 

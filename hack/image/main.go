@@ -59,7 +59,8 @@ func writeArchive(ref name.Tag, archive, arch string, binaries []string) error {
 	if err != nil {
 		return err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil },
+	layer, err := tarball.LayerFromOpener(
+		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil },
 		tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
 	if err != nil {
 		return err

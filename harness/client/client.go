@@ -77,7 +77,8 @@ func (c *Client) Interactions(ctx context.Context) ([]api.Interaction, error) {
 
 // Answer answers an open question.
 func (c *Client) Answer(ctx context.Context, id string, action api.Action) (api.Interaction, error) {
-	return call[api.Interaction](ctx, c, http.MethodPost, "/v1/interactions/"+url.PathEscape(id), api.Answer{Action: action})
+	return call[api.Interaction](ctx, c, http.MethodPost, "/v1/interactions/"+url.PathEscape(id),
+		api.Answer{Action: action})
 }
 
 // Context describes what the agent has to work with.

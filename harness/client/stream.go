@@ -13,8 +13,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-// Stream runs a turn and yields its events, up to [api.EventTurnEnded] or an error. After an error of the connection the
-// turn goes on, and [Client.Events] picks it up from the last id.
+// Stream runs a turn and yields its events, up to [api.EventTurnEnded] or an error. After an error of the connection
+// the turn goes on, and [Client.Events] picks it up from the last id.
 func (c *Client) Stream(ctx context.Context, sessionID string, request api.TurnRequest) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
 		for event, err := range c.events(ctx, http.MethodPost, sessionPath(sessionID)+"/turns", request) {
@@ -25,8 +25,8 @@ func (c *Client) Stream(ctx context.Context, sessionID string, request api.TurnR
 	}
 }
 
-// Events yields a session's events after the one with the id after, or with "" from its first: the stored ones, and then
-// new ones as they happen. It ends with an error.
+// Events yields a session's events after the one with the id after, or with "" from its first: the stored ones,
+// and then new ones as they happen. It ends with an error.
 func (c *Client) Events(ctx context.Context, sessionID, after string) iter.Seq2[api.Event, error] {
 	return c.events(ctx, http.MethodGet, eventsPath(sessionID, after), nil)
 }
@@ -52,7 +52,8 @@ func (c *Client) events(ctx context.Context, method, path string, body any) iter
 				continue
 			}
 			var event api.Event
-			if err = json.Unmarshal(data, &event); err == nil && !yield(event, nil) {
+			err = json.Unmarshal(data, &event)
+			if err == nil && !yield(event, nil) {
 				if event.Type == api.EventTurnEnded && method == http.MethodPost {
 					_, _ = io.Copy(io.Discard, lines) // The stream is over, and its connection can be used again.
 				}

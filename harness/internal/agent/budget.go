@@ -15,7 +15,8 @@ type budget struct {
 
 func (b *budget) takeStep() error {
 	if b.steps >= b.limits.MaxSteps {
-		return api.CodeMaxSteps.Errorf("the turn reached limits.maxSteps, %d model calls; send another turn to go on", b.limits.MaxSteps)
+		const format = "the turn reached limits.maxSteps, %d model calls; send another turn to go on"
+		return api.CodeMaxSteps.Errorf(format, b.limits.MaxSteps)
 	}
 	b.steps++
 	return b.checkTokens(0)
@@ -26,7 +27,8 @@ func (b *budget) checkTokens(streaming int64) error {
 	if b.used.InputTokens+b.used.OutputTokens+streaming < b.limits.MaxTokensPerTurn {
 		return nil
 	}
-	return api.CodeMaxTokens.Errorf("the turn reached limits.maxTokensPerTurn, %d; send another turn to go on", b.limits.MaxTokensPerTurn)
+	const format = "the turn reached limits.maxTokensPerTurn, %d; send another turn to go on"
+	return api.CodeMaxTokens.Errorf(format, b.limits.MaxTokensPerTurn)
 }
 
 func addUsage(total *plugin.Usage, more plugin.Usage) {

@@ -23,7 +23,9 @@ var errConnected = errors.New("connected")
 
 // connectFor returns a call's Connect, and the function that ends it. After that, a tool that has ignored its
 // cancellation can no longer write to the turn.
-func (a *agent) connectFor(turn context.Context, tool *host.Tool, call api.ToolCall) (connect func(context.Context, plugin.Connection) error, over func()) {
+func (a *agent) connectFor(
+	turn context.Context, tool *host.Tool, call api.ToolCall,
+) (connect func(context.Context, plugin.Connection) error, over func()) {
 	life, end := context.WithCancel(turn)
 	var asking sync.Mutex
 	connect = func(ctx context.Context, c plugin.Connection) error {
@@ -56,7 +58,7 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 	defer end(nil)
 	link := func(request context.Context) (string, error) {
 		address, err := c.Link(request)
-		if parsed, bad := url.Parse(address); err == nil && address != "" && (bad != nil || parsed.Scheme != "https" && parsed.Scheme != "http") {
+		if err == nil && address != "" && !isWebAddress(address) {
 			err = errors.New("the link is not a web address")
 		}
 		if err != nil && request.Err() == nil { // A person who has closed the page may try again.
@@ -65,7 +67,11 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 		return address, err
 	}
 	q := a.openQuestion(ctx, api.Interaction{
-		Kind: api.KindConnect, CallID: call.ID, Tool: call.Tool, Input: call.Input, Service: clip(c.Service, maxService),
+		Kind:    api.KindConnect,
+		CallID:  call.ID,
+		Tool:    call.Tool,
+		Input:   call.Input,
+		Service: truncate(c.Service, maxService),
 	}, link)
 	waiting.Go(func() { end(cmp.Or(c.Wait(ctx), errConnected)) })
 
@@ -85,10 +91,16 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 	return err
 }
 
+func isWebAddress(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
+}
+
 // requestLink returns the question with its link, which is kept nowhere.
 func (q *question) requestLink(ctx context.Context) (_ api.Interaction, err error) {
 	linked := q.Interaction
-	if linked.URL, err = q.link(ctx); err != nil {
+	linked.URL, err = q.link(ctx)
+	if err != nil {
 		return api.Interaction{}, api.CodePluginFailed.Errorf("%s cannot be connected: %v", q.Service, err)
 	}
 	return linked, nil

@@ -34,7 +34,7 @@ func (a *agent) dispatch(ctx context.Context, calls []pendingCall) {
 		group.SetLimit(maxParallelCalls)
 		for _, call := range calls[:n] {
 			group.Go(func() error {
-				a.answer(ctx, call)
+				a.answerCall(ctx, call)
 				return nil
 			})
 		}
@@ -49,10 +49,10 @@ func (a *agent) readOnly(call pendingCall) bool {
 	return ok && tool.Describe().ReadOnly
 }
 
-func (a *agent) answer(ctx context.Context, call pendingCall) {
+func (a *agent) answerCall(ctx context.Context, call pendingCall) {
 	result := api.Event{Type: api.EventToolResult, CallID: call.ID, Tool: call.Tool}
 	if permitted, err := a.admit(ctx, call); err != nil {
-		result.Text, result.IsError = clip("Not run: "+err.Error(), maxResult), true
+		result.Text, result.IsError = truncate("Not run: "+err.Error(), maxResult), true
 	} else {
 		result.Text, result.IsError = a.execute(ctx, call.ToolCall, permitted)
 	}
@@ -84,7 +84,7 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 		return gate.Call{}, err
 	}
 	request := a.gateRequest(tool, call.ToolCall, subject)
-	if err := a.permit(ctx, tool.Describe(), call.ToolCall, request); err != nil {
+	if err := a.checkPermission(ctx, tool.Describe(), call.ToolCall, request); err != nil {
 		return gate.Call{}, err
 	}
 	if !tool.Describe().ReadOnly {
@@ -98,24 +98,30 @@ func (a *agent) execute(ctx context.Context, call api.ToolCall, permitted gate.C
 	started := time.Now()
 	connect, over := a.connectFor(ctx, tool, call)
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
-		ID: call.ID, SessionID: a.session.ID, Input: call.Input, Connect: connect, Restricted: a.restrictionsFor(permitted),
+		ID:         call.ID,
+		SessionID:  a.session.ID,
+		Input:      call.Input,
+		Connect:    connect,
+		Restricted: a.restrictionsFor(permitted),
 	})
 	over()
-	event := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: "error", DurationMS: float64(time.Since(started)) / float64(time.Millisecond)}
+	milliseconds := float64(time.Since(started)) / float64(time.Millisecond)
+	event := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: "error", DurationMS: milliseconds}
 	switch {
 	case err == nil:
 		text, event.Outcome = result.Text, "ok"
 	case errors.Is(err, host.ErrPanicked):
 		text, event.Outcome = "The tool failed: "+err.Error(), "panic"
 	case ctx.Err() != nil:
-		text = fmt.Sprintf("Outcome unknown: the call was stopped because %s. Check before repeating it.", context.Cause(ctx))
+		const format = "Outcome unknown: the call was stopped because %s. Check before repeating it."
+		text = fmt.Sprintf(format, context.Cause(ctx))
 	default:
 		text = "The tool failed: " + err.Error()
 	}
 	if strings.TrimSpace(text) == "" {
 		text = "(no output)"
 	}
-	text = clip(text, maxResult)
+	text = truncate(text, maxResult)
 	a.audit(event, tool.Describe(), call)
 	a.engine.Registry.AfterTool(context.WithoutCancel(ctx), plugin.AfterTool{
 		SessionID: a.session.ID, TurnID: a.id, CallID: call.ID, Tool: call.Tool, Result: text, IsError: err != nil,

@@ -42,10 +42,10 @@ type Config struct {
 // Engine runs the turns of one harness.
 type Engine struct {
 	Config
-	questions questions
-	feeds     feed.Feeds
-	recent    *lrucache.Cache[remembered]
-	closed    chan struct{}
+	questions   questions
+	feeds       feed.Feeds
+	transcripts *lrucache.Cache[cachedTranscript]
+	closed      chan struct{}
 	// active counts the entries of busy, until their outcome is published.
 	active sync.WaitGroup
 
@@ -64,7 +64,7 @@ func New(ctx context.Context, cfg Config) (*Engine, error) {
 		MaxTokensPerTurn: cmp.Or(cfg.Limits.MaxTokensPerTurn, 500_000),
 		TurnTimeout:      cmp.Or(cfg.Limits.TurnTimeout, config.Duration(30*time.Minute)),
 	}
-	e := &Engine{Config: cfg, recent: newRecent(), closed: make(chan struct{}), busy: map[string]*Run{}}
+	e := &Engine{Config: cfg, transcripts: newTranscriptCache(), closed: make(chan struct{}), busy: map[string]*Run{}}
 	open, err := e.Store.OpenSessions(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("look for interrupted turns: %w", err)
@@ -72,7 +72,8 @@ func New(ctx context.Context, cfg Config) (*Engine, error) {
 	for i := range open {
 		// A full disk must not keep the harness down: deleting sessions is a way to free it.
 		if err := e.endOpenTurn(ctx, &open[i]); err != nil {
-			e.Log.Warn("an interrupted turn stays open until its session's next one", "session", open[i].ID, "error", err)
+			e.Log.Warn("an interrupted turn stays open until its session's next one", "session", open[i].ID, "error",
+				err)
 		}
 	}
 	return e, nil

@@ -22,22 +22,22 @@ const (
 	idleTimeout = 5 * time.Minute
 )
 
-// generated is a reply with the reasoning that was streamed for it.
-type generated struct {
+// modelReply is a reply with the reasoning that was streamed for it.
+type modelReply struct {
 	plugin.Reply
 	reasoning string
 	// omitted is what the request had to leave out.
 	omitted store.Omission
 }
 
-// generate calls the model, and again after a fault that may pass. With show, watchers see the reply being written,
+// generate calls the model, and again after a fault that may pass. With visible, watchers see the reply being written,
 // and an error comes with what they saw of it.
-func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show bool) (generated, error) {
+func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
 	request.SessionID = t.session.ID
 	provider, _, _ := strings.Cut(t.model.ID, "/")
 	var waited time.Duration
 	for attempt := 1; ; attempt++ {
-		reply, err := t.attempt(ctx, request, show)
+		reply, err := t.attempt(ctx, request, visible)
 		t.engine.Metrics.ModelCall(provider, err != nil)
 		if err == nil {
 			addUsage(&t.budget.used, reply.Usage)
@@ -45,16 +45,17 @@ func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, show b
 			return reply, nil
 		}
 		wait, again := retryAfter(err, attempt)
-		if waited += wait; !again || waited > maxRetryWait || ctx.Err() != nil {
+		waited += wait
+		if !again || waited > maxRetryWait || ctx.Err() != nil {
 			return reply, err
 		}
-		if show {
+		if visible {
 			t.journal.announce(api.Event{Type: api.EventRetry, Text: err.Error()})
 		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return generated{}, context.Cause(ctx)
+			return modelReply{}, context.Cause(ctx)
 		}
 	}
 }
@@ -71,11 +72,16 @@ func retryAfter(err error, attempt int) (wait time.Duration, again bool) {
 	return backoff - rand.N(backoff/4), true //nolint:gosec // Jitter needs no secrecy.
 }
 
-func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bool) (generated, error) {
+func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := time.AfterFunc(idleTimeout, func() {
-		stop(&plugin.ModelError{Kind: plugin.ModelUnavailable, Message: "the model sent nothing for " + idleTimeout.String()})
+		stop(
+			&plugin.ModelError{
+				Kind:    plugin.ModelUnavailable,
+				Message: "the model sent nothing for " + idleTimeout.String(),
+			},
+		)
 	})
 	defer idle.Stop()
 
@@ -83,7 +89,7 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 	var mu sync.Mutex
 	var over bool
 	var text, reasoning strings.Builder
-	var streamed int
+	var size int
 	reply, err := t.model.Stream(ctx, request, func(delta plugin.Delta) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -92,12 +98,12 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 		}
 		idle.Reset(idleTimeout)
 		reasoning.WriteString(delta.Reasoning)
-		streamed += len(delta.Text) + len(delta.Reasoning)
-		if err := t.budget.checkTokens(tokensIn(streamed)); err != nil {
+		size += len(delta.Text) + len(delta.Reasoning)
+		if err := t.budget.checkTokens(tokensIn(size)); err != nil {
 			t.cancel(err)
-		} else if streamed > maxReplySize {
+		} else if size > maxReplySize {
 			t.cancel(replyTooLarge())
-		} else if show && delta != (plugin.Delta{}) {
+		} else if visible && delta != (plugin.Delta{}) {
 			text.WriteString(delta.Text)
 			t.journal.feed.Delta(t.id, delta.Text, delta.Reasoning)
 		}
@@ -108,11 +114,11 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if err != nil && (!show || streamed > maxReplySize) {
-		return generated{}, err
+	if err != nil && (!visible || size > maxReplySize) {
+		return modelReply{}, err
 	}
 	if err != nil {
-		return generated{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String()}, err
+		return modelReply{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String()}, err
 	}
 	if reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
 		reply.Usage = plugin.Usage{
@@ -120,5 +126,5 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, show bo
 			OutputTokens: tokensIn(messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()),
 		}
 	}
-	return generated{Reply: reply, reasoning: reasoning.String()}, nil
+	return modelReply{Reply: reply, reasoning: reasoning.String()}, nil
 }

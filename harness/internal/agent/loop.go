@@ -31,24 +31,25 @@ type agent struct {
 }
 
 func newAgent(t *turn, history *transcript) *agent {
-	return (&agent{turn: t, history: history}).equip()
+	return (&agent{turn: t, history: history}).withTools()
 }
 
-func (a *agent) equip() *agent {
+func (a *agent) withTools() *agent {
 	a.tools = map[string]*host.Tool{}
 	for _, tool := range a.engine.Tools() {
-		about := tool.Describe()
-		if about.Name == taskTool && a.depth >= maxDepth {
+		spec := tool.Describe()
+		if spec.Name == taskTool && a.depth >= maxDepth {
 			continue
 		}
-		a.tools[about.Name] = tool
-		a.specs = append(a.specs, plugin.ToolSpec{Name: about.Name, Description: about.Description, InputSchema: tool.InputSchema()})
+		a.tools[spec.Name] = tool
+		a.specs = append(a.specs,
+			plugin.ToolSpec{Name: spec.Name, Description: spec.Description, InputSchema: tool.InputSchema()})
 	}
 	return a
 }
 
-// converse goes between the model and its tools until the model replies without a call, and returns that reply.
-func (a *agent) converse(ctx context.Context) (string, error) {
+// runLoop goes between the model and its tools until the model replies without a call, and returns that reply.
+func (a *agent) runLoop(ctx context.Context) (string, error) {
 	for {
 		if err := context.Cause(ctx); err != nil {
 			return "", err
@@ -65,7 +66,7 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 			a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
 			return "", replyTooLarge()
 		}
-		calls, err := a.accept(reply)
+		calls, err := a.recordReply(reply)
 		if err != nil || len(calls) == 0 {
 			return reply.Text, err
 		}
@@ -78,7 +79,7 @@ func (a *agent) converse(ctx context.Context) (string, error) {
 }
 
 // keepPartial records what watchers saw of a reply that was stopped or broke off.
-func (a *agent) keepPartial(partial generated) {
+func (a *agent) keepPartial(partial modelReply) {
 	if partial.Text == "" && partial.reasoning == "" {
 		return
 	}
@@ -93,7 +94,7 @@ func replyTooLarge() error {
 	return api.CodeTooLarge.Errorf(text, limit.ReplyCalls, maxReplySize>>20)
 }
 
-func (g generated) tooLarge() bool {
+func (g modelReply) tooLarge() bool {
 	size := messageSize(plugin.Message{Text: g.Text, Calls: g.Calls}) + len(g.reasoning) + len(g.Native)
 	return len(g.Calls) > limit.ReplyCalls || size > maxReplySize
 }
@@ -105,8 +106,8 @@ type pendingCall struct {
 	malformed bool
 }
 
-// accept records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
-func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
+// recordReply records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
+func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
 		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
 	}}
@@ -114,7 +115,8 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 	switch reply.Stop {
 	case plugin.StopCutOff:
 		record.Cut = true
-		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; ask it to go on, or for less at a time")
+		err = api.CodeReplyCutOff.Errorf("the model's reply was cut off at its length limit; " +
+			"ask it to go on, or for less at a time")
 	case plugin.StopRefused:
 		err = api.CodeReplyRefused.Errorf("the model or its provider's filter refused to reply")
 	default:
@@ -127,7 +129,7 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 				call.ID = newID("call")
 			}
 			delete(unused, call.ID)
-			calls = append(calls, normalize(call))
+			calls = append(calls, normalizeCall(call))
 			record.Calls = append(record.Calls, calls[len(calls)-1].ToolCall)
 		}
 	}
@@ -135,7 +137,7 @@ func (a *agent) accept(reply generated) (calls []pendingCall, err error) {
 	return calls, err
 }
 
-func normalize(call plugin.ToolCall) pendingCall {
+func normalizeCall(call plugin.ToolCall) pendingCall {
 	pending := pendingCall{ToolCall: api.ToolCall{ID: call.ID, Tool: call.Name, Input: json.RawMessage("{}")}}
 	if pending.Tool == "" {
 		pending.Tool = "unnamed"

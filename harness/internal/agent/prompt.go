@@ -9,7 +9,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const planInstructions = "You are in plan mode: tools that change anything are refused. Investigate, then propose a plan."
+const planInstructions = "You are in plan mode: tools that change anything are refused. " +
+	"Investigate, then propose a plan."
 
 // dateLayout has no time of day, so that the prompt stays the same, and cached, for a whole day.
 const dateLayout = "Today is Monday, 2006-01-02 (UTC)."

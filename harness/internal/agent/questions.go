@@ -21,16 +21,17 @@ type question struct {
 	agent *agent
 	// answer gets one value, from whoever takes the question off the list.
 	answer chan api.Answer
-	// settled is closed once the outcome is stored, or failed to be, which unsaved then says.
-	settled chan struct{}
-	closed  api.Interaction
-	unsaved error
+	// committed is closed once the outcome is stored, or failed to be, which commitErr then says.
+	committed chan struct{}
+	closed    api.Interaction
+	commitErr error
 	// link is set in a connect question.
 	link func(context.Context) (string, error)
 }
 
 func notPending() error {
-	return api.CodeNotPending.Errorf("no such question is open: it was answered, its turn ended, or the harness restarted; send a new turn to try again")
+	return api.CodeNotPending.Errorf("no such question is open: it was answered, its turn ended, " +
+		"or the harness restarted; send a new turn to try again")
 }
 
 func (qs *questions) find(id string) (*question, error) {
@@ -58,7 +59,8 @@ func (e *Engine) Interactions(sessionID string) []api.Interaction {
 	items := []api.Interaction{}
 	for _, q := range e.questions.open {
 		// Connecting an account releases every session that waits for it, so the person is asked once.
-		asked := q.Kind == api.KindConnect && slices.ContainsFunc(items, func(other api.Interaction) bool { return other.Service == q.Service })
+		asked := q.Kind == api.KindConnect &&
+			slices.ContainsFunc(items, func(other api.Interaction) bool { return other.Service == q.Service })
 		if !asked && (sessionID == "" || q.SessionID == sessionID) {
 			items = append(items, q.Interaction)
 		}
@@ -76,26 +78,38 @@ func (e *Engine) Answer(ctx context.Context, id string, answer api.Answer) (api.
 	case q.Kind == api.KindConnect && answer.Action == api.ActionConnect:
 		return q.requestLink(ctx)
 	case q.Kind == api.KindConnect:
-		return api.Interaction{}, api.CodeInvalidRequest.Errorf(`a connect question takes the action "connect" or "cancel"`)
+		return api.Interaction{}, api.CodeInvalidRequest.Errorf(
+			`a connect question takes the action "connect" or "cancel"`,
+		)
 	case answer.Action != api.ActionAllow && answer.Action != api.ActionDeny:
-		return api.Interaction{}, api.CodeInvalidRequest.Errorf(`an approval takes the action "allow", "deny" or "cancel"`)
+		return api.Interaction{}, api.CodeInvalidRequest.Errorf(
+			`an approval takes the action "allow", "deny" or "cancel"`,
+		)
 	}
 	if !e.questions.take(q) {
 		return api.Interaction{}, notPending()
 	}
 	q.answer <- answer
 	select {
-	case <-q.settled:
-		return q.closed, q.unsaved
+	case <-q.committed:
+		return q.closed, q.commitErr
 	case <-ctx.Done():
 		return api.Interaction{}, ctx.Err()
 	}
 }
 
 // openQuestion lists a question and then announces it, so that whoever hears of it can answer it.
-func (a *agent) openQuestion(ctx context.Context, interaction api.Interaction, link func(context.Context) (string, error)) *question {
+func (a *agent) openQuestion(
+	ctx context.Context, interaction api.Interaction, link func(context.Context) (string, error),
+) *question {
 	interaction.ID, interaction.SessionID, interaction.CreatedAt = newID("ask"), a.session.ID, time.Now().UTC()
-	q := &question{Interaction: interaction, agent: a, link: link, answer: make(chan api.Answer, 1), settled: make(chan struct{})}
+	q := &question{
+		Interaction: interaction,
+		agent:       a,
+		link:        link,
+		answer:      make(chan api.Answer, 1),
+		committed:   make(chan struct{}),
+	}
 	qs := &a.engine.questions
 	qs.mu.Lock()
 	qs.open = append(qs.open, q)
@@ -122,15 +136,16 @@ func (q *question) close(ctx context.Context, outcome api.Outcome) {
 	q.closed = q.Interaction
 	q.closed.Outcome = outcome
 	q.agent.record(store.Record{Event: api.Event{Type: api.EventInteractionClosed, Interaction: &q.closed}})
-	if q.unsaved = q.agent.journal.commit(ctx); q.unsaved != nil {
-		q.agent.cancel(q.unsaved)
+	q.commitErr = q.agent.journal.commit(ctx)
+	if q.commitErr != nil {
+		q.agent.cancel(q.commitErr)
 	}
-	close(q.settled)
+	close(q.committed)
 }
 
 // outcomeOfEnded returns the outcome of a question whose turn has ended.
 func outcomeOfEnded(ctx context.Context) api.Outcome {
-	if shown(context.Cause(ctx)).Code == api.CodeInterrupted {
+	if userFacingError(context.Cause(ctx)).Code == api.CodeInterrupted {
 		return api.OutcomeInterrupted
 	}
 	return api.OutcomeCancelled

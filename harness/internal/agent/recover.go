@@ -58,12 +58,15 @@ func closingEvents(records []store.Record) []api.Event {
 		case api.EventInteractionOpened:
 			closed := *record.Interaction
 			closed.Outcome = api.OutcomeInterrupted
-			questions = append(questions, api.Event{Type: api.EventInteractionClosed, ParentCallID: record.ParentCallID, Interaction: &closed})
+			questions = append(questions,
+				api.Event{Type: api.EventInteractionClosed, ParentCallID: record.ParentCallID, Interaction: &closed})
 		case api.EventInteractionClosed:
-			questions = slices.DeleteFunc(questions, func(e api.Event) bool { return e.Interaction.ID == record.Interaction.ID })
+			questions = slices.DeleteFunc(questions,
+				func(e api.Event) bool { return e.Interaction.ID == record.Interaction.ID })
 		default:
 		}
 	}
-	outcome := outcomeOf(records[0].TurnID, "", usage, api.CodeInterrupted.Errorf("the harness stopped, or could not write, during the turn"))
+	outcome := outcomeOf(records[0].TurnID, "", usage,
+		api.CodeInterrupted.Errorf("the harness stopped, or could not write, during the turn"))
 	return slices.Concat(questions, results, []api.Event{{Type: api.EventTurnEnded, Turn: &outcome}})
 }

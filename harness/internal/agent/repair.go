@@ -28,7 +28,7 @@ type repair struct {
 // replyOrRepair asks the model for its next message. A provider does not say which part of a conversation it rejects,
 // or whether the conversation is at fault at all. So repairs are tried in turn, the mildest first, and one is kept only
 // if the provider then answers.
-func (a *agent) replyOrRepair(ctx context.Context) (generated, error) {
+func (a *agent) replyOrRepair(ctx context.Context) (modelReply, error) {
 	reply, rejection := a.nextReply(ctx)
 	if !isRejection(rejection) {
 		return reply, rejection
@@ -51,7 +51,7 @@ func (a *agent) replyOrRepair(ctx context.Context) (generated, error) {
 		reply.omitted = candidate.omission
 		return reply, nil
 	}
-	return generated{}, rejection
+	return modelReply{}, rejection
 }
 
 func isRejection(err error) bool {
@@ -80,8 +80,13 @@ func (t *transcript) repairs(model string, summarySize int) []repair {
 	if plain == "" {
 		return repairs
 	}
-	return append(repairs,
-		repair{leavesOut: "the structure of earlier turns", omission: store.OmitNative, summary: clip(plain, summarySize)},
+	return append(
+		repairs,
+		repair{
+			leavesOut: "the structure of earlier turns",
+			omission:  store.OmitNative,
+			summary:   truncate(plain, summarySize),
+		},
 		repair{leavesOut: "the earlier turns", omission: store.OmitNative, summary: droppedText},
 	)
 }

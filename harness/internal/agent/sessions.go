@@ -28,7 +28,7 @@ func (e *Engine) CreateSession(ctx context.Context, settings api.SessionSettings
 	if err == nil {
 		e.Registry.SessionStart(context.WithoutCancel(ctx), plugin.SessionStart{SessionID: session.ID})
 	}
-	return e.present(session, err)
+	return e.withBusyFlag(session, err)
 }
 
 // UpdateSession changes a session's settings. Turning plan mode on also holds for the turn that is running.
@@ -40,7 +40,7 @@ func (e *Engine) UpdateSession(ctx context.Context, id string, settings api.Sess
 	if run := e.runOf(id); run != nil && session.PlanMode {
 		run.plan.Store(true)
 	}
-	return e.present(session, err)
+	return e.withBusyFlag(session, err)
 }
 
 func (e *Engine) checkSettings(settings api.SessionSettings) error {
@@ -56,10 +56,10 @@ func (e *Engine) checkSettings(settings api.SessionSettings) error {
 
 // Session returns one session.
 func (e *Engine) Session(ctx context.Context, id string) (api.Session, error) {
-	return e.present(e.Store.Session(ctx, id))
+	return e.withBusyFlag(e.Store.Session(ctx, id))
 }
 
-func (e *Engine) present(session store.Session, err error) (api.Session, error) {
+func (e *Engine) withBusyFlag(session store.Session, err error) (api.Session, error) {
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -76,7 +76,8 @@ func (e *Engine) Sessions(ctx context.Context, cursor string, limit int) (api.Li
 	}
 	before := int64(math.MaxInt64)
 	if cursor != "" {
-		if before, err = strconv.ParseInt(cursor, 10, 64); err != nil {
+		before, err = strconv.ParseInt(cursor, 10, 64)
+		if err != nil {
 			return list, api.CodeInvalidRequest.Errorf(`the cursor must be the "next" of an earlier page`)
 		}
 	}
@@ -113,7 +114,7 @@ func (e *Engine) DeleteSession(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	e.recent.Take(id)
+	e.transcripts.Take(id)
 	live := e.feeds.Open(session.Number)
 	defer live.Release()
 	err = e.Store.DeleteSession(ctx, session.Number)

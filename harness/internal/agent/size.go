@@ -49,8 +49,8 @@ func (x *exchange) resultsSize() int {
 	return messageSize(plugin.Message{Results: x.results})
 }
 
-// clip returns valid UTF-8 with at most limit bytes of the text: its start and its end, and a note between them.
-func clip(text string, limit int) string {
+// truncate returns valid UTF-8 with at most limit bytes of the text: its start and its end, and a note between them.
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return strings.ToValidUTF8(text, "\uFFFD")
 	}

@@ -40,17 +40,22 @@ func callerOf(ctx context.Context) caller {
 // OwnTools returns the engine's tools, for the registry. A task is session-local because each of its subagent's calls
 // passes the gate on its own.
 func OwnTools() []plugin.Tool {
+	const (
+		skillDescription = "Load the instructions of a skill, or one of the files that they refer to."
+		taskDescription  = "Hand a self-contained task to a subagent. It has your tools but none of this " +
+			"conversation, and you get only its final reply. Use it to keep long investigations out of your context."
+	)
 	return []plugin.Tool{
-		plugin.Func(skillTool, "Load the instructions of a skill, or one of the files that they refer to.", loadSkill, plugin.ReadOnly),
-		plugin.Func(taskTool, "Hand a self-contained task to a subagent. It has your tools but none of this conversation, "+
-			"and you get only its final reply. Use it to keep long investigations out of your context.", runTask, plugin.SessionLocal),
+		plugin.Func(skillTool, skillDescription, loadSkill, plugin.ReadOnly),
+		plugin.Func(taskTool, taskDescription, runTask, plugin.SessionLocal),
 	}
 }
 
 // Tools returns the tools that an agent is offered.
 func (e *Engine) Tools() []*host.Tool {
 	noSkills := len(e.Registry.Skills()) == 0
-	return slices.DeleteFunc(e.Registry.Tools(), func(tool *host.Tool) bool { return noSkills && tool.Describe().Name == skillTool })
+	return slices.DeleteFunc(e.Registry.Tools(),
+		func(tool *host.Tool) bool { return noSkills && tool.Describe().Name == skillTool })
 }
 
 type skillInput struct {
@@ -85,6 +90,11 @@ func runTask(ctx context.Context, in taskInput) (string, error) {
 	parent := callerOf(ctx)
 	history := &transcript{}
 	history.apply(store.Record{Event: api.Event{Type: api.EventTurnStarted, Text: in.Prompt}})
-	child := &agent{turn: parent.agent.turn, parentCallID: parent.callID, depth: parent.agent.depth + 1, history: history}
-	return child.equip().converse(ctx)
+	child := &agent{
+		turn:         parent.agent.turn,
+		parentCallID: parent.callID,
+		depth:        parent.agent.depth + 1,
+		history:      history,
+	}
+	return child.withTools().runLoop(ctx)
 }

@@ -44,7 +44,8 @@ func (t *transcript) apply(record store.Record) {
 	switch record.Type {
 	case api.EventTurnStarted:
 		t.turnSeq = record.Seq
-		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: plugin.Message{Role: plugin.RoleUser, Text: record.Text}})
+		prompt := plugin.Message{Role: plugin.RoleUser, Text: record.Text}
+		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: prompt})
 	case api.EventMessage:
 		t.omit(record.Omitted)
 		if !record.Cut {
@@ -66,7 +67,11 @@ func (t *transcript) apply(record store.Record) {
 }
 
 func (t *transcript) addReply(record store.Record) {
-	x := exchange{seq: record.Seq, model: record.Model, message: plugin.Message{Role: plugin.RoleAssistant, Native: record.Native}}
+	x := exchange{
+		seq:     record.Seq,
+		model:   record.Model,
+		message: plugin.Message{Role: plugin.RoleAssistant, Native: record.Native},
+	}
 	if strings.TrimSpace(record.Text) != "" {
 		x.message.Text = record.Text
 	} else if len(record.Calls) == 0 {

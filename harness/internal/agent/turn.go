@@ -29,8 +29,8 @@ type turn struct {
 	journal *journal
 	budget  budget
 	cancel  context.CancelCauseFunc
-	// planChosen says that the session has turned plan mode on since the turn began.
-	planChosen *atomic.Bool
+	// planModeSet says that the session has turned plan mode on since the turn began.
+	planModeSet *atomic.Bool
 	// system is the prompt, evaluated once when the turn begins.
 	system string
 }
@@ -49,7 +49,14 @@ func (e *Engine) StartTurn(ctx context.Context, sessionID string, request api.Tu
 		cancel(err)
 		return nil, err
 	}
-	t := &turn{engine: e, id: newID("turn"), request: request, budget: budget{limits: e.Limits}, cancel: cancel, planChosen: &run.plan}
+	t := &turn{
+		engine:      e,
+		id:          newID("turn"),
+		request:     request,
+		budget:      budget{limits: e.Limits},
+		cancel:      cancel,
+		planModeSet: &run.plan,
+	}
 	history, err := t.begin(ctx, sessionID)
 	if err != nil {
 		cancel(err)
@@ -58,7 +65,12 @@ func (e *Engine) StartTurn(ctx context.Context, sessionID string, request api.Tu
 		e.active.Done()
 		return nil, err
 	}
-	run.from = follower{engine: e, session: t.session.Number, feed: t.journal.feed, at: feed.Cursor{Seq: t.session.LastSeq}}
+	run.from = follower{
+		engine:  e,
+		session: t.session.Number,
+		feed:    t.journal.feed,
+		at:      feed.Cursor{Seq: t.session.LastSeq},
+	}
 	go func() {
 		defer e.active.Done()
 		defer cancel(nil)
@@ -71,16 +83,19 @@ func (e *Engine) StartTurn(ctx context.Context, sessionID string, request api.Tu
 // begin loads the conversation and adds the prompt to it.
 func (t *turn) begin(ctx context.Context, sessionID string) (history *transcript, err error) {
 	e := t.engine
-	if t.session, err = e.Store.Session(ctx, sessionID); err != nil {
+	t.session, err = e.Store.Session(ctx, sessionID)
+	if err != nil {
 		return nil, err
 	}
-	if t.model, err = e.Registry.Model(cmp.Or(t.session.Model, e.Model)); err != nil {
+	t.model, err = e.Registry.Model(cmp.Or(t.session.Model, e.Model))
+	if err != nil {
 		return nil, err
 	}
 	if err := e.endOpenTurn(ctx, &t.session); err != nil {
 		return nil, err
 	}
-	if history, err = t.load(ctx); err != nil {
+	history, err = t.loadTranscript(ctx)
+	if err != nil {
 		return nil, err
 	}
 	t.journal = e.openJournal(t.session, t.id)
@@ -96,14 +111,15 @@ func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
 	e, started := t.engine, time.Now()
 	e.Metrics.TurnStarted()
 	timeout := time.Duration(e.Limits.TurnTimeout)
-	ctx, stop := context.WithTimeoutCause(ctx, timeout, api.CodeTurnTimeout.Errorf("the turn reached limits.turnTimeout, %s", timeout))
+	ctx, stop := context.WithTimeoutCause(ctx, timeout,
+		api.CodeTurnTimeout.Errorf("the turn reached limits.turnTimeout, %s", timeout))
 	defer stop()
 
 	e.Registry.TurnStart(ctx, plugin.TurnStart{SessionID: t.session.ID, TurnID: t.id, Text: t.request.Text})
 	var text string
 	err := t.buildPrompt(ctx)
 	if err == nil {
-		text, err = newAgent(t, history).converse(ctx)
+		text, err = newAgent(t, history).runLoop(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -124,14 +140,14 @@ func (t *turn) run(ctx context.Context, run *Run, history *transcript) {
 		e.Log.Warn("turn failed", "session", t.session.ID, "turn", t.id, "code", outcome.Error.Code, "error", cause)
 	}
 	history.noteOutcome(&outcome)
-	t.remember(history)
+	t.cacheTranscript(history)
 	run.lastSeq.Store(t.journal.lastSeq)
 	e.release(t.session.ID, publish)
 	run.end(outcome)
 }
 
 func (t *turn) planning() bool {
-	return t.session.PlanMode || t.planChosen.Load() || t.engine.Gate.Mode() == config.ModePlan
+	return t.session.PlanMode || t.planModeSet.Load() || t.engine.Gate.Mode() == config.ModePlan
 }
 
 // commit stores what is staged. If it cannot, the turn ends, so that nothing happens which the disk does not know of.
@@ -146,7 +162,7 @@ func outcomeOf(id, text string, usage plugin.Usage, err error) api.Turn {
 	if err == nil {
 		return outcome
 	}
-	outcome.Error = shown(err)
+	outcome.Error = userFacingError(err)
 	switch outcome.Error.Code {
 	case api.CodeCancelled:
 		outcome.State = api.TurnCancelled
@@ -158,8 +174,8 @@ func outcomeOf(id, text string, usage plugin.Usage, err error) api.Turn {
 	return outcome
 }
 
-// shown returns the form of an error that a user may see.
-func shown(err error) *api.Error {
+// userFacingError returns the form of an error that a user may see.
+func userFacingError(err error) *api.Error {
 	if known, ok := errors.AsType[*api.Error](err); ok {
 		return known
 	}

@@ -27,8 +27,10 @@ type Metrics struct {
 // New returns metrics that also read the state of plugins and the count of dropped audit events when scraped.
 func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	state := prometheus.NewDesc("oharness_plugin_state", "1 for the state that a plugin is in.", []string{"plugin", "state"}, nil)
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	state := prometheus.NewDesc("oharness_plugin_state", "1 for the state that a plugin is in.",
+		[]string{"plugin", "state"}, nil)
 	registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		for _, p := range plugins() {
 			out <- prometheus.MustNewConstMetric(state, prometheus.GaugeValue, 1, p.ID, string(p.State))
@@ -36,8 +38,12 @@ func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metri
 	}))
 	add := promauto.With(registry)
 	add.NewCounterFunc(
-		prometheus.CounterOpts{Name: "oharness_audit_events_dropped_total", Help: "Audit events that found a sink's queue full."},
-		func() float64 { return float64(droppedAuditEvents()) })
+		prometheus.CounterOpts{
+			Name: "oharness_audit_events_dropped_total",
+			Help: "Audit events that found a sink's queue full.",
+		},
+		func() float64 { return float64(droppedAuditEvents()) },
+	)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
@@ -45,13 +51,16 @@ func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metri
 		registry: registry,
 		running:  add.NewGauge(prometheus.GaugeOpts{Name: "oharness_turns_running", Help: "Turns that are running."}),
 		turnSeconds: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "oharness_turn_duration_seconds", Help: "How long turns took.", Buckets: prometheus.ExponentialBuckets(0.25, 3, 9),
+			Name:    "oharness_turn_duration_seconds",
+			Help:    "How long turns took.",
+			Buckets: prometheus.ExponentialBuckets(0.25, 3, 9),
 		}),
 		turns:      counter("oharness_turns_total", "Turns that ended.", "state"),
 		modelCalls: counter("oharness_model_calls_total", "Model calls, retries included.", "provider", "outcome"),
-		tokens:     counter("oharness_tokens_total", "Tokens used. The cache kinds are parts of input.", "provider", "kind"),
-		toolCalls:  counter("oharness_tool_calls_total", "Tool calls that were executed.", "tool", "outcome"),
-		decisions:  counter("oharness_permission_decisions_total", "Decisions about tool calls.", "decision", "source"),
+		tokens: counter("oharness_tokens_total", "Tokens used. The cache kinds are parts of input.", "provider",
+			"kind"),
+		toolCalls: counter("oharness_tool_calls_total", "Tool calls that were executed.", "tool", "outcome"),
+		decisions: counter("oharness_permission_decisions_total", "Decisions about tool calls.", "decision", "source"),
 	}
 }
 

@@ -31,7 +31,8 @@ func readBody[T any](w http.ResponseWriter, r *http.Request) (body T, err error)
 		return body, api.CodeInvalidRequest.Errorf("the request body could not be read")
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	switch data = bytes.TrimSpace(document.Text(data)); {
+	data = bytes.TrimSpace(document.Text(data))
+	switch {
 	case len(data) == 0:
 		return body, nil
 	case data[0] != '{' || !json.Valid(data):
@@ -80,18 +81,18 @@ func replyEmpty(w http.ResponseWriter, err error) error {
 }
 
 func writeError(w http.ResponseWriter, err error) {
-	shown, ok := errors.AsType[*api.Error](err)
+	refusal, ok := errors.AsType[*api.Error](err)
 	if !ok {
-		shown = api.CodeInternal.Errorf("the request could not be finished; the harness's log has the cause")
+		refusal = api.CodeInternal.Errorf("the request could not be finished; the harness's log has the cause")
 	}
-	status := statusOf(shown.Code)
+	status := statusOf(refusal.Code)
 	switch status {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "2")
 	}
-	_ = reply(w, status, api.ErrorReply{Error: shown}, nil)
+	_ = reply(w, status, api.ErrorReply{Error: refusal}, nil)
 }
 
 func statusOf(code api.Code) int {

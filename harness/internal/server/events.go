@@ -86,8 +86,11 @@ type unreadableEvent struct{ error }
 
 func (u unreadableEvent) Unwrap() error { return u.error }
 
+// prefixFunc returns what is written ahead of an event of that type.
+type prefixFunc func(api.EventType) string
+
 // add writes an event, after the text that prefix gives for its type.
-func (ew *eventWriter) add(ctx context.Context, session int64, item feed.Item, prefix func(api.EventType) string) error {
+func (ew *eventWriter) add(ctx context.Context, session int64, item feed.Item, prefix prefixFunc) error {
 	if item.Event == nil {
 		return ew.addLarge(ctx, session, item, prefix)
 	}
@@ -100,7 +103,7 @@ func (ew *eventWriter) add(ctx context.Context, session int64, item feed.Item, p
 	return ew.writeIfFull()
 }
 
-func (ew *eventWriter) addLarge(ctx context.Context, session int64, item feed.Item, prefix func(api.EventType) string) error {
+func (ew *eventWriter) addLarge(ctx context.Context, session int64, item feed.Item, prefix prefixFunc) error {
 	for sent := 0; ; {
 		encoded, err := ew.large.get(ctx, session, item)
 		if err != nil && sent == 0 {

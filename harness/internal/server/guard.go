@@ -30,19 +30,21 @@ type guard struct {
 
 type principalKey struct{}
 
-// ownOrigin refuses what a foreign web page could send. Such a page can point a name of its own at the harness, and would
-// then be of the same origin, but it cannot know the token.
-func (g *guard) ownOrigin(next http.Handler) http.Handler {
+// refuseForeignPages refuses what a foreign web page could send. Such a page can point a name of its own at the
+// harness, and would then be of the same origin, but it cannot know the token.
+func (g *guard) refuseForeignPages(next http.Handler) http.Handler {
 	sameOrigin := http.NewCrossOriginProtection()
 	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		site := r.Header.Get("Sec-Fetch-Site")
-		if sameOrigin.Check(r) != nil || (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Mode") != "navigate" {
+		fromOtherSite := site == "cross-site" || site == "same-site"
+		followsLink := r.Header.Get("Sec-Fetch-Mode") == "navigate"
+		if sameOrigin.Check(r) != nil || fromOtherSite && !followsLink {
 			return api.CodeForbidden.Errorf("requests from pages of another origin are refused")
 		}
-		if !g.ownName(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasToken(r) {
+		if !g.isOwnHost(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasToken(r) {
 			return g.foreignNameError()
 		}
 		next.ServeHTTP(w, r)
@@ -58,12 +60,13 @@ func (g *guard) foreignNameError() error {
 		"under this host name, the harness answers only requests that carry its token; see --web-host")
 }
 
-func (g *guard) ownName(name string) bool {
+func (g *guard) isOwnHost(name string) bool {
 	address, _ := netip.ParseAddr(name)
 	if name == "localhost" || address.IsLoopback() {
 		return true
 	}
-	internal := address.IsValid() || !strings.Contains(name, ".") || strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
+	isService := strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
+	internal := address.IsValid() || !strings.Contains(name, ".") || isService
 	listed := slices.ContainsFunc(g.Hosts, func(host string) bool { return webhost.Name(host) == name })
 	return g.Token != nil && (internal || listed)
 }
@@ -105,7 +108,7 @@ func (g *guard) identify(r *http.Request) (string, error) {
 	if g.Token == nil {
 		principal = "local"
 	} else if !g.hasToken(r) {
-		return g.openKey(bearerOf(r))
+		return g.verifyBrowserKey(bearerOf(r))
 	}
 	// Whoever holds the token may claim any name, so the trail keeps both the claim and what was verified.
 	switch user := r.Header.Get(api.UserHeader); {

@@ -7,7 +7,8 @@ import (
 )
 
 func (s *server) listInteractions(w http.ResponseWriter, r *http.Request) error {
-	return reply(w, http.StatusOK, api.List[api.Interaction]{Items: s.engine.Interactions(r.URL.Query().Get("session"))}, nil)
+	open := s.engine.Interactions(r.URL.Query().Get("session"))
+	return reply(w, http.StatusOK, api.List[api.Interaction]{Items: open}, nil)
 }
 
 func (s *server) answer(w http.ResponseWriter, r *http.Request) error {

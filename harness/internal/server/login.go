@@ -54,15 +54,13 @@ func (g *guard) issueTicket(w http.ResponseWriter, r *http.Request) error {
 func (t *tickets) redeem(code, token string) (principal string, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.open = slices.DeleteFunc(t.open, func(open ticket) bool {
-		matches := hmac.Equal([]byte(open.code), []byte(code))
-		if matches {
-			principal = open.principal
-			ok = time.Since(open.issued) < ticketLife && open.tokenSum == sha256.Sum256([]byte(token))
-		}
-		return matches
-	})
-	return principal, ok
+	i := slices.IndexFunc(t.open, func(open ticket) bool { return hmac.Equal([]byte(open.code), []byte(code)) })
+	if i < 0 {
+		return "", false
+	}
+	found := t.open[i]
+	t.open = slices.Delete(t.open, i, i+1)
+	return found.principal, time.Since(found.issued) < ticketLife && found.tokenSum == sha256.Sum256([]byte(token))
 }
 
 func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
@@ -82,7 +80,8 @@ func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
 		Key string `json:"key"`
 	}
 	if g.Token != nil {
-		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", time.Now().Add(keyLife).Unix(), principal))
+		expiry := time.Now().Add(keyLife).Unix()
+		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", expiry, principal))
 		key.Key = claims + "." + sign(token, claims)
 	}
 	return reply(w, http.StatusOK, key, nil)
@@ -94,12 +93,14 @@ func sign(token, claims string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func (g *guard) openKey(key string) (principal string, _ error) {
+func (g *guard) verifyBrowserKey(key string) (principal string, _ error) {
 	claims, signature, _ := strings.Cut(key, ".")
 	decoded, _ := base64.RawURLEncoding.DecodeString(claims) // What does not decode has no expiry.
 	expiry, principal, _ := strings.Cut(string(decoded), " ")
 	until, _ := strconv.ParseInt(expiry, 10, 64)
-	if token := g.Token(); token == "" || !hmac.Equal([]byte(signature), []byte(sign(token, claims))) || time.Now().Unix() >= until {
+	token := g.Token()
+	signed := token != "" && hmac.Equal([]byte(signature), []byte(sign(token, claims)))
+	if !signed || time.Now().Unix() >= until {
 		return "", api.CodeUnauthorized.Errorf(`send the harness's token as "Authorization: Bearer TOKEN"`)
 	}
 	return principal, nil

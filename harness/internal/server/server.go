@@ -58,7 +58,7 @@ func New(engine *agent.Engine, describe func() api.Context, access Access) http.
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range s.routes() {
-		mux.Handle(route.method+" "+route.path, s.logged(route.serve))
+		mux.Handle(route.method+" "+route.path, s.logInternalErrors(route.serve))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
 	// The mux would refuse these by itself, but not in JSON.
@@ -77,5 +77,5 @@ func New(engine *agent.Engine, describe func() api.Context, access Access) http.
 	open.Handle("/", s.guard.authenticated(mux))
 	open.Handle("POST /web/login", endpoint(s.guard.login))
 	web.Mount(open)
-	return s.guard.ownOrigin(open)
+	return s.guard.refuseForeignPages(open)
 }

@@ -62,8 +62,8 @@ func (s *stream) send(ctx context.Context, batch agent.Batch) error {
 	return s.flush()
 }
 
-// fail ends a stream that has begun with the event "error". Its data has no space after the colon, which means the same,
-// but keeps clients that know only events of the session from taking it for one.
+// fail ends a stream that has begun with the event "error". Its data has no space after the colon, which means the
+// same, but keeps clients that know only events of the session from taking it for one.
 func (s *stream) fail(cause error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

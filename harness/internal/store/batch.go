@@ -12,10 +12,10 @@ type batches struct {
 	committing sync.Mutex
 
 	mu      sync.Mutex
-	waiting []*queued
+	waiting []*batchedWrite
 }
 
-type queued struct {
+type batchedWrite struct {
 	apply func(context.Context, *sql.Tx) error
 	// done and err are guarded by committing.
 	done bool
@@ -23,7 +23,8 @@ type queued struct {
 }
 
 func (s *Store) writeBatched(ctx context.Context, apply func(context.Context, *sql.Tx) error) error {
-	b, own := &s.batches, &queued{apply: apply}
+	b := &s.batches
+	own := &batchedWrite{apply: apply}
 	b.mu.Lock()
 	b.waiting = append(b.waiting, own)
 	b.mu.Unlock()
@@ -46,7 +47,9 @@ func (s *Store) writeBatched(ctx context.Context, apply func(context.Context, *s
 		return nil
 	})
 	for _, one := range batch {
-		if one.done, one.err = true, err; err != nil && len(batch) > 1 { // One session's fault must not fail the others.
+		one.done = true
+		one.err = err
+		if err != nil && len(batch) > 1 { // One session's fault must not fail the others.
 			one.err = s.write(ctx, one.apply)
 		}
 	}

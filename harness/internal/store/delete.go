@@ -13,12 +13,13 @@ const (
 	portionBytes = 512 << 10
 	// isTombstone is a range, and so uses the index of ids. No session's id has a colon.
 	isTombstone   = `(id > 'deleted:' AND id < 'deleted;')`
-	makeTombstone = `UPDATE sessions SET id = 'deleted:' || number, title = '', last_seq = 0, open_seq = 0, context_seq = 0
-		WHERE number = ?`
+	makeTombstone = `UPDATE sessions SET id = 'deleted:' || number, title = '',
+		last_seq = 0, open_seq = 0, context_seq = 0 WHERE number = ?`
 	deletePortion = `DELETE FROM events WHERE rowid IN (
 		SELECT id FROM (
 			SELECT id, sum(size) OVER (ORDER BY seq DESC) - size AS later FROM (
-				SELECT rowid AS id, seq, octet_length(record) AS size FROM events WHERE session = ?1 ORDER BY seq DESC LIMIT 500)
+				SELECT rowid AS id, seq, octet_length(record) AS size
+				FROM events WHERE session = ?1 ORDER BY seq DESC LIMIT 500)
 		) WHERE later < ?2)`
 	deleteIfEmpty = `DELETE FROM sessions WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE session = ?1)`
 )

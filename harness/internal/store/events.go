@@ -72,11 +72,13 @@ func (s *Store) Append(ctx context.Context, session int64, records []Record) ([]
 	last := records[len(records)-1]
 	return sizes, s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for i, record := range records {
-			if _, err := tx.StmtContext(ctx, s.insertEvent).ExecContext(ctx, session, record.Seq, encoded[i]); err != nil {
+			_, err := tx.StmtContext(ctx, s.insertEvent).ExecContext(ctx, session, record.Seq, encoded[i])
+			if err != nil {
 				return err
 			}
 		}
-		_, err := tx.StmtContext(ctx, s.advanceSession).ExecContext(ctx, last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, session)
+		_, err := tx.StmtContext(ctx, s.advanceSession).
+			ExecContext(ctx, last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, session)
 		return err
 	})
 }

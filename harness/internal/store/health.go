@@ -62,7 +62,8 @@ func (s *Store) probe(ctx context.Context) {
 
 // missingEvent is the error for an event that should exist. Its session may just have been deleted.
 func (s *Store) missingEvent(ctx context.Context, session, seq int64) error {
-	err := s.reader.QueryRowContext(ctx, `SELECT number FROM sessions WHERE number = ? AND NOT `+isTombstone, session).Scan(&session)
+	const selectNumber = `SELECT number FROM sessions WHERE number = ? AND NOT ` + isTombstone
+	err := s.reader.QueryRowContext(ctx, selectNumber, session).Scan(&session)
 	if err == nil {
 		err = &damagedEvent{session: session, seq: seq, fault: "or one after it is missing"}
 	}
@@ -87,16 +88,19 @@ func (s *Store) classify(err error) error {
 	}
 	if event, ok := errors.AsType[*damagedEvent](err); ok {
 		s.health.noteSessionDamaged(event.session, true)
-		return api.CodeStorageFailed.Errorf("event %d of this session is damaged; delete the session, or restore the data volume from a backup", event.seq)
+		return api.CodeStorageFailed.Errorf("event %d of this session is damaged; "+
+			"delete the session, or restore the data volume from a backup", event.seq)
 	}
 	switch resultCode(err) {
 	case sqlite3.SQLITE_FULL:
 		return api.CodeStorageFull.Errorf("the data volume is full; delete sessions or grow it, then try again")
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 		s.health.noteFileDamaged()
-		return api.CodeStorageFailed.Errorf("the session database is damaged; restore the data volume from a backup, or set sessions.db aside")
+		return api.CodeStorageFailed.Errorf("the session database is damaged; " +
+			"restore the data volume from a backup, or set sessions.db aside")
 	default:
-		return api.CodeStorageFailed.Errorf("the session database failed (%v); check that the data volume is writable and has space", err)
+		return api.CodeStorageFailed.Errorf("the session database failed (%v); "+
+			"check that the data volume is writable and has space", err)
 	}
 }
 

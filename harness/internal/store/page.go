@@ -23,8 +23,8 @@ type Row struct {
 	Event *api.Event
 }
 
-// Page lists the events from one Seq to at most another. It ends before an event that is damaged, which is an error only
-// when it is the first. So a page is never empty, and all that can be read is.
+// Page lists the events from one Seq to at most another. It ends before an event that is damaged, which is an error
+// only when it is the first. So a page is never empty, and all that can be read is.
 func (s *Store) Page(ctx context.Context, session, from, to int64, size PageSize) ([]Row, error) {
 	rows, err := s.readPage(ctx, session, from, to, size)
 	err = s.classify(err)
@@ -39,7 +39,8 @@ func (s *Store) Page(ctx context.Context, session, from, to int64, size PageSize
 }
 
 func (s *Store) readPage(ctx context.Context, session, from, to int64, size PageSize) ([]Row, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT seq, octet_length(record), iif(octet_length(record) > ?, NULL, record)
+	rows, err := s.reader.QueryContext(ctx, `
+		SELECT seq, octet_length(record), iif(octet_length(record) > ?, NULL, record)
 		FROM events WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq`, size.Loaded, session, from, to)
 	if err != nil {
 		return nil, err

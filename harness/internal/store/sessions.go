@@ -25,10 +25,14 @@ const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated
 
 const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ? AND NOT ` + isTombstone
 
-func scanSession(scan func(...any) error) (Session, error) {
+// scanFunc reads the columns of one row.
+type scanFunc = func(...any) error
+
+func scanSession(scan scanFunc) (Session, error) {
 	var s Session
 	var created, updated int64
-	err := scan(&s.Number, &s.ID, &s.Title, &s.Model, &s.PlanMode, &created, &updated, &s.LastSeq, &s.OpenSeq, &s.ContextSeq)
+	err := scan(&s.Number, &s.ID, &s.Title, &s.Model, &s.PlanMode, &created, &updated,
+		&s.LastSeq, &s.OpenSeq, &s.ContextSeq)
 	s.CreatedAt, s.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return s, err
 }
@@ -64,7 +68,8 @@ func (s *Store) Session(ctx context.Context, id string) (Session, error) {
 // Sessions returns at most limit sessions whose number is below before, newest first.
 func (s *Store) Sessions(ctx context.Context, before int64, limit int) ([]Session, error) {
 	return query(ctx, s, scanSession,
-		`SELECT `+sessionColumns+` FROM sessions WHERE number < ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT ?`, before, limit)
+		`SELECT `+sessionColumns+` FROM sessions
+		WHERE number < ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT ?`, before, limit)
 }
 
 // OpenSessions returns the sessions that have a turn without an end.
@@ -72,7 +77,9 @@ func (s *Store) OpenSessions(ctx context.Context) ([]Session, error) {
 	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions WHERE open_seq > 0`)
 }
 
-func query[T any](ctx context.Context, s *Store, scan func(func(...any) error) (T, error), text string, args ...any) ([]T, error) {
+func query[T any](
+	ctx context.Context, s *Store, scan func(scanFunc) (T, error), text string, args ...any,
+) ([]T, error) {
 	rows, err := s.reader.QueryContext(ctx, text, args...)
 	if err != nil {
 		return nil, s.classify(err)

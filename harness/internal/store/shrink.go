@@ -45,7 +45,8 @@ func (s *Store) copyIfFixed(ctx context.Context, path, rebuilt string) (copied b
 		return false, err
 	}
 	if v := volumeOf(s.dir); used > maxRebuild || v.size > 0 && v.free < used+used/8 {
-		return false, fmt.Errorf("a copy of its %d bytes needs that much free space, and at most %d are copied", used, maxRebuild)
+		const format = "a copy of its %d bytes needs that much free space, and at most %d are copied"
+		return false, fmt.Errorf(format, used, maxRebuild)
 	}
 	if _, err := db.ExecContext(ctx, `PRAGMA auto_vacuum = FULL`); err != nil || used == 0 {
 		return false, err

@@ -11,8 +11,9 @@ func volumeOf(dir string) volume {
 	if unix.Statfs(dir, &stat) != nil {
 		return volume{}
 	}
-	block := int64(stat.Bsize)                                                        //nolint:unconvert // It is narrower on 32-bit systems.
-	return volume{size: int64(stat.Blocks) * block, free: int64(stat.Bavail) * block} //nolint:gosec // No volume has 2^63 bytes.
+	block := int64(stat.Bsize) //nolint:unconvert // It is narrower on 32-bit systems.
+	//nolint:gosec // No volume has 2^63 bytes.
+	return volume{size: int64(stat.Blocks) * block, free: int64(stat.Bavail) * block}
 }
 
 // allocate takes the blocks of a file without writing them.

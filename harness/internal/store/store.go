@@ -103,7 +103,10 @@ func createPrivately(path string) error {
 }
 
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)", "temp_store(MEMORY)"), "_txlock": {"immediate"}}
+	query := url.Values{
+		"_pragma": append(pragmas, "busy_timeout(10000)", "temp_store(MEMORY)"),
+		"_txlock": {"immediate"},
+	}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
 	if err != nil {
 		return nil, err

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// SQLite wipes a row that it deletes, but not the copy that it may have left when it moved that row earlier. Such copies
-// lie in the unused middle of a page. A sweep wipes the middle of every page.
+// SQLite wipes a row that it deletes, but not the copy that it may have left when it moved that row earlier. Such
+// copies lie in the unused middle of a page. A sweep wipes the middle of every page.
 const (
 	// sweepPages is how many pages are read at a time. A database of no more is swept before its deletion returns.
 	sweepPages = 2048
@@ -26,7 +26,7 @@ const (
 // sweeper owns the sweep that runs in the background.
 type sweeper struct {
 	mu      sync.Mutex
-	owed    bool
+	pending bool
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -48,13 +48,14 @@ func (s *Store) sweepSoon(ctx context.Context) {
 	sw := &s.sweeper
 	sw.mu.Lock()
 	defer sw.mu.Unlock()
-	_ = createPrivately(filepath.Join(s.dir, sweepMarker)) // Without it, the next deletion's sweep makes up for a lost one.
-	sw.owed = true
+	// If the marker cannot be made, the next deletion's sweep makes up for a lost one.
+	_ = createPrivately(filepath.Join(s.dir, sweepMarker))
+	sw.pending = true
 	if sw.stop != nil || s.closed.Load() {
 		return
 	}
 	ctx, sw.stop = context.WithCancel(context.WithoutCancel(ctx))
-	sw.running.Go(func() { s.sweepWhileOwed(ctx) })
+	sw.running.Go(func() { s.sweepWhilePending(ctx) })
 }
 
 func (s *Store) resumeSweep(ctx context.Context) {
@@ -63,7 +64,7 @@ func (s *Store) resumeSweep(ctx context.Context) {
 	}
 }
 
-func (s *Store) sweepWhileOwed(ctx context.Context) {
+func (s *Store) sweepWhilePending(ctx context.Context) {
 	for {
 		select {
 		case <-time.After(sweepDelay):
@@ -71,20 +72,25 @@ func (s *Store) sweepWhileOwed(ctx context.Context) {
 			return
 		}
 		s.sweeper.mu.Lock()
-		s.sweeper.owed = false
+		s.sweeper.pending = false
 		s.sweeper.mu.Unlock()
-		if s.classify(s.sweep(ctx)) == nil && s.settleSweep() {
+		err := s.classify(s.sweep(ctx))
+		if err != nil {
+			continue
+		}
+		finished := s.finishSweeping()
+		if finished {
 			return
 		}
 	}
 }
 
-// settleSweep reports whether nothing was deleted during the last sweep, and then ends the sweeping.
-func (s *Store) settleSweep() bool {
+// finishSweeping reports whether nothing was deleted during the last sweep, and then ends the sweeping.
+func (s *Store) finishSweeping() bool {
 	sw := &s.sweeper
 	sw.mu.Lock()
 	defer sw.mu.Unlock()
-	if sw.owed {
+	if sw.pending {
 		return false
 	}
 	_ = os.Remove(filepath.Join(s.dir, sweepMarker)) // One that stays costs one more sweep.
@@ -105,16 +111,15 @@ func (sw *sweeper) close() {
 // sweep ends by emptying the write-ahead log, which holds older copies of pages.
 func (s *Store) sweep(ctx context.Context) error {
 	for first, more := int64(1), true; more; first += sweepPages {
-		var soiled []int64
+		var dirty []int64
 		var err error
-		soiled, more, err = s.soiledPages(ctx, first)
+		dirty, more, err = s.pagesWithRemnants(ctx, first)
 		if err != nil {
 			return err
 		}
-		for portion := range slices.Chunk(soiled, portionBytes/pageBytes) {
-			err := s.withSpace(ctx, func(conn *sql.Conn) error {
-				return transact(ctx, conn, func(ctx context.Context, tx *sql.Tx) error { return wipeMiddles(ctx, tx, portion) })
-			})
+		for portion := range slices.Chunk(dirty, portionBytes/pageBytes) {
+			wipe := func(ctx context.Context, tx *sql.Tx) error { return wipeMiddles(ctx, tx, portion) }
+			err := s.withSpace(ctx, func(conn *sql.Conn) error { return transact(ctx, conn, wipe) })
 			if err != nil {
 				return err
 			}
@@ -123,8 +128,8 @@ func (s *Store) sweep(ctx context.Context) error {
 	return s.withSpace(ctx, func(conn *sql.Conn) error { return emptyLog(ctx, conn) })
 }
 
-// soiledPages finds those of the next pages that have something in their unused middle.
-func (s *Store) soiledPages(ctx context.Context, first int64) (soiled []int64, more bool, err error) {
+// pagesWithRemnants finds those of the next pages that have something in their unused middle.
+func (s *Store) pagesWithRemnants(ctx context.Context, first int64) (dirty []int64, more bool, err error) {
 	rows, err := s.reader.QueryContext(ctx, `
 		WITH RECURSIVE wanted (number) AS (SELECT ?1 UNION ALL SELECT number + 1 FROM wanted WHERE number < ?2)
 		SELECT pgno, data FROM wanted CROSS JOIN sqlite_dbpage ON pgno = number`, first, first+sweepPages-1)
@@ -139,10 +144,10 @@ func (s *Store) soiledPages(ctx context.Context, first int64) (soiled []int64, m
 			return nil, false, err
 		}
 		if slices.ContainsFunc(unusedMiddle(page), func(b byte) bool { return b != 0 }) {
-			soiled = append(soiled, number)
+			dirty = append(dirty, number)
 		}
 	}
-	return soiled, number == first+sweepPages-1, rows.Err()
+	return dirty, number == first+sweepPages-1, rows.Err()
 }
 
 func wipeMiddles(ctx context.Context, tx *sql.Tx, numbers []int64) error {

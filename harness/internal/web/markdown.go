@@ -31,9 +31,11 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), htmlParser)...),
 			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), htmlParser)...),
 			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-			parser.WithASTTransformers(util.Prioritized(disarm{}, 0)))),
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			extension.Strikethrough, extension.Linkify))
+			parser.WithASTTransformers(util.Prioritized(linkSanitizer{}, 0)))),
+		goldmark.WithExtensions(
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+			extension.Strikethrough, extension.Linkify),
+	)
 })
 
 // Markdown returns HTML that loads nothing and runs nothing.
@@ -43,21 +45,25 @@ func Markdown(source string) string {
 		plain = plain || len(line) > maxLine
 	}
 	var out strings.Builder
-	if plain || converter().Convert([]byte(source), &out) != nil {
-		return `<p class="plain">` + html.EscapeString(source) + "</p>"
+	if !plain {
+		err := converter().Convert([]byte(source), &out)
+		if err == nil {
+			return out.String()
+		}
 	}
-	return out.String()
+	return `<p class="plain">` + html.EscapeString(source) + "</p>"
 }
 
 var webAddress = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
 
-// disarm turns an image into a link, and a link that is not to the web into its text.
-type disarm struct{}
+// linkSanitizer turns an image into a link, and a link that is not to the web into its text.
+type linkSanitizer struct{}
 
-func (disarm) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+func (linkSanitizer) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
 	var links []ast.Node
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if kind := node.Kind(); entering && (kind == ast.KindLink || kind == ast.KindImage || kind == ast.KindAutoLink) {
+		kind := node.Kind()
+		if entering && (kind == ast.KindLink || kind == ast.KindImage || kind == ast.KindAutoLink) {
 			links = append(links, node)
 		}
 		return ast.WalkContinue, nil

@@ -19,8 +19,8 @@ var errPlanMode = errors.New("plan mode allows only tools that change nothing")
 
 // gateRequest describes a call to the gate.
 func (a *agent) gateRequest(tool *host.Tool, call api.ToolCall, subject string) gate.Call {
-	about := tool.Describe()
-	request := gate.Call{Tool: about.Name, Subject: subject, Harmless: about.ReadOnly || about.SessionLocal}
+	spec := tool.Describe()
+	request := gate.Call{Tool: spec.Name, Subject: subject, Harmless: spec.ReadOnly || spec.SessionLocal}
 	if subject == "" && a.engine.Gate.HasRestrictions() {
 		request.Arguments = gate.Arguments(call.Input)
 	}
@@ -37,19 +37,20 @@ func (a *agent) restrictionsFor(permitted gate.Call) func(tool, subject string) 
 	}
 }
 
-// permit passes a call through the gate, asks a person if the gate says so, and returns why the call is refused.
-func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, request gate.Call) error {
+// checkPermission passes a call through the gate, asks a person if need be, and returns why it is refused.
+func (a *agent) checkPermission(ctx context.Context, tool api.Tool, call api.ToolCall, request gate.Call) error {
 	request.Plan = a.planning()
 	decision := a.engine.Gate.Decide(request)
-	subject := clip(request.Subject, maxRecordedSubject)
+	subject := truncate(request.Subject, maxRecordedSubject)
 	note := func(verdict gate.Verdict, source, principal string) {
-		a.notePermission(tool, call, api.Permission{
+		a.recordPermission(tool, call, api.Permission{
 			Decision: string(verdict), Source: source, Rule: decision.Rule, Subject: subject, Principal: principal,
 		})
 	}
 	if decision.Verdict == gate.Ask && !a.request.Interactive {
 		note(gate.Deny, "unattended", a.request.Principal)
-		return errors.New("it needs a person's approval, and nobody attends this turn; it takes an interactive turn or an allow rule")
+		return errors.New("it needs a person's approval, and nobody attends this turn; " +
+			"it takes an interactive turn or an allow rule")
 	}
 	if decision.Rule == "" {
 		note(decision.Verdict, "mode", a.request.Principal)
@@ -65,7 +66,9 @@ func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, re
 		return fmt.Errorf("the permission rule %q denies it", decision.Rule)
 	}
 
-	q := a.openQuestion(ctx, api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject}, nil)
+	q := a.openQuestion(ctx,
+		api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject},
+		nil)
 	answer, answered := q.await(ctx)
 	switch {
 	case !answered:
@@ -92,11 +95,18 @@ func (a *agent) permit(ctx context.Context, tool api.Tool, call api.ToolCall, re
 	}
 }
 
-func (a *agent) notePermission(tool api.Tool, call api.ToolCall, p api.Permission) {
+func (a *agent) recordPermission(tool api.Tool, call api.ToolCall, p api.Permission) {
 	a.audit(plugin.AuditEvent{
-		Type: plugin.AuditPermission, Decision: p.Decision, Source: p.Source, Rule: p.Rule, Subject: p.Subject, Principal: p.Principal,
+		Type:      plugin.AuditPermission,
+		Decision:  p.Decision,
+		Source:    p.Source,
+		Rule:      p.Rule,
+		Subject:   p.Subject,
+		Principal: p.Principal,
 	}, tool, call)
 	if a.engine.Audit {
-		a.record(store.Record{Event: api.Event{Type: api.EventPermission, CallID: call.ID, Tool: tool.Name, Permission: &p}})
+		a.record(
+			store.Record{Event: api.Event{Type: api.EventPermission, CallID: call.ID, Tool: tool.Name, Permission: &p}},
+		)
 	}
 }
