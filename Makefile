@@ -30,10 +30,7 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 
 # Results are not cached: some suites build our programs themselves, and go test does not see when those change.
 test: $(CONTROL_PLANE) $(MCP_SERVERS) ## Run the unit and envtest suites with the race detector
-	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(or $(RACE_ONLY),$(PKG))
-ifdef RACE_ONLY
-	go test -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $$(go list $(PKG) | grep -vxF "$$(go list $(RACE_ONLY))")
-endif
+	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 
 browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
