@@ -20,14 +20,14 @@ import (
 
 var _ = Describe("A change of the token", func() {
 	var r *rig
-	var web site
+	var web apiServer
 	var session string
 	var entered chan struct{}
 	var current atomic.Pointer[string]
 	var options harness.HandlerOptions
 
 	BeforeEach(func(ctx context.Context) {
-		block, calls := blocking("block")
+		block, calls := blockingTool("block")
 		entered = calls
 		current.Store(new(token))
 		options = harness.HandlerOptions{Token: func() string { return *current.Load() }}
@@ -37,14 +37,14 @@ var _ = Describe("A change of the token", func() {
 	})
 
 	changeToken := func() { current.Store(new("another")) }
-	rest := func(reply *http.Response) string {
+	readBody := func(reply *http.Response) string {
 		GinkgoHelper()
 		defer reply.Body.Close()
 		data, err := io.ReadAll(reply.Body)
 		Expect(err).NotTo(HaveOccurred())
 		return string(data)
 	}
-	patience := SpecTimeout(20 * time.Second)
+	timeout := SpecTimeout(20 * time.Second)
 
 	It("voids the tickets made before", func(ctx context.Context) {
 		ticket := web.post(ctx, "/v1/tickets", "").body
@@ -56,16 +56,17 @@ var _ = Describe("A change of the token", func() {
 		reply := web.open(ctx, http.MethodGet, session+"/events", "")
 		changeToken()
 		r.turn(ctx, "private")
-		Expect(rest(reply)).To(BeEmpty())
-	}, patience)
+		Expect(readBody(reply)).To(BeEmpty())
+	}, timeout)
 
 	It("ends the stream of a turn, and leaves the turn running", func(ctx context.Context) {
-		reply := web.open(ctx, http.MethodPost, session+"/turns", `{"text": "call block"}`, "Accept", "text/event-stream")
+		reply := web.open(ctx, http.MethodPost, session+"/turns", `{"text": "call block"}`,
+			"Accept", "text/event-stream")
 		Eventually(entered).Should(Receive())
 		changeToken()
-		Expect(rest(reply)).NotTo(ContainSubstring(string(api.EventTurnEnded)))
+		Expect(readBody(reply)).NotTo(ContainSubstring(string(api.EventTurnEnded)))
 		Expect(r.Session(ctx, r.session)).To(HaveField("Busy", true))
-	}, patience)
+	}, timeout)
 
 	It("refuses a request that waits for its turn", func(ctx context.Context) {
 		go func() {
@@ -74,7 +75,7 @@ var _ = Describe("A change of the token", func() {
 		}()
 		refused := web.post(ctx, session+"/turns", `{"text": "call block"}`)
 		Expect(refused).To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
-	}, patience)
+	}, timeout)
 
 	It("does not act on a request whose body comes afterwards", func(ctx context.Context) {
 		body, sender := io.Pipe()
@@ -99,7 +100,7 @@ func TestStreamEndsWithItsBrowserKey(t *testing.T) {
 		g := NewWithT(t)
 		r := newRigFor(t, g).start(t.Context())
 		handler := r.Handler(harness.HandlerOptions{Token: func() string { return token }})
-		ask := func(method, path, bearer, body string) string {
+		send := func(method, path, bearer, body string) string {
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			request := httptest.NewRequestWithContext(ctx, method, "http://localhost"+path, strings.NewReader(body))
@@ -108,12 +109,12 @@ func TestStreamEndsWithItsBrowserKey(t *testing.T) {
 			handler.ServeHTTP(reply, request)
 			return reply.Body.String()
 		}
-		login := ask(http.MethodPost, "/web/login", "", ask(http.MethodPost, "/v1/tickets", token, ""))
+		login := send(http.MethodPost, "/web/login", "", send(http.MethodPost, "/v1/tickets", token, ""))
 		key := strings.Split(login, `"`)[3]
 		expiry := time.Now().Add(12 * time.Hour)
 
 		time.Sleep(time.Until(expiry) - time.Minute)
-		ask(http.MethodGet, "/v1/sessions/"+r.session+"/events", key, "")
+		send(http.MethodGet, "/v1/sessions/"+r.session+"/events", key, "")
 		g.Expect(time.Now()).To(BeTemporally("~", expiry, time.Second))
 	})
 }

@@ -16,44 +16,52 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-func sink(id string, take plugin.AuditSink) plugin.Plugin {
-	return simple(id, func(r *plugin.Registrar) error { return r.AuditSink(take) })
+func sinkPlugin(id string, take plugin.AuditSink) plugin.Plugin {
+	return newPlugin(id, func(r *plugin.Registrar) error { return r.AuditSink(take) })
 }
 
-// trail closes the harness, which flushes its sinks, and returns one line for each audit event.
-func (r *rig) trail(ctx context.Context) (lines []string) {
+// flushAudit closes the harness, which flushes its sinks, and returns one line for each audit event.
+func (r *rig) flushAudit(ctx context.Context) (lines []string) {
 	r.g.ExpectWithOffset(1, r.Close(ctx)).To(Succeed())
 	for _, e := range r.audited.all() {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(e.Tool, e.Decision, e.Source, e.Rule, e.Principal, e.Outcome)), " "))
+		line := fmt.Sprintln(e.Tool, e.Decision, e.Source, e.Rule, e.Principal, e.Outcome)
+		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	return lines
 }
 
 var _ = Describe("Audit", func() {
 	var r *rig
-	BeforeEach(func() { r = newRig().withAudit().with(offering("tools", echo("look", plugin.ReadOnly), echo("post"))) })
+	BeforeEach(func() {
+		r = newRig().withAudit().with(toolPlugin("tools", echo("look", plugin.ReadOnly), echo("post")))
+	})
 
 	It("records decisions with their rule and principal, and who answered", func(ctx context.Context) {
 		r.withPermissions(config.Permissions{Deny: []string{"post(/etc/*)"}}).start(ctx)
 		r.turn(ctx, "call look\ncall post {\"text\":\"/etc/passwd\"}\ncall post")
-		done := r.attend(ctx, "call post")
-		Expect(r.Answer(ctx, r.question().ID, api.Answer{Action: api.ActionAllow, Principal: "approver"})).Error().To(Succeed())
+		done := r.startTurn(ctx, "call post")
+		allow := api.Answer{Action: api.ActionAllow, Principal: "approver"}
+		Expect(r.Answer(ctx, r.awaitInteraction().ID, allow)).Error().To(Succeed())
 		<-done
 
-		Expect(r.trail(ctx)).To(Equal([]string{
+		Expect(r.flushAudit(ctx)).To(Equal([]string{
 			"look allow mode starter", "look ok", "post deny rule post(/etc/*) starter", "post deny unattended starter",
 			"post ask mode starter", "post allow person approver", "post ok",
 		}))
 		Expect(r.audited.all()[2].Subject).To(Equal("/etc/passwd"))
-		Expect(r.audited.all()).To(HaveEach(And(HaveField("Version", 1), HaveField("SessionID", r.session), HaveField("Plugin", "tools"))))
+		Expect(r.audited.all()).
+			To(HaveEach(And(HaveField("Version", 1), HaveField("SessionID", r.session), HaveField("Plugin", "tools"))))
 	})
 
 	It("records a subagent's calls", func(ctx context.Context) {
-		done := r.start(ctx).attend(ctx, `call task {"prompt": "call post"}`)
-		Expect(r.Answer(ctx, r.question().ID, api.Answer{Action: api.ActionDeny, Principal: "approver"})).Error().To(Succeed())
+		done := r.start(ctx).startTurn(ctx, `call task {"prompt": "call post"}`)
+		deny := api.Answer{Action: api.ActionDeny, Principal: "approver"}
+		Expect(r.Answer(ctx, r.awaitInteraction().ID, deny)).Error().To(Succeed())
 		<-done
 
-		Expect(r.trail(ctx)).To(Equal([]string{"task allow mode starter", "post ask mode starter", "post deny person approver", "task ok"}))
+		Expect(r.flushAudit(ctx)).To(Equal([]string{
+			"task allow mode starter", "post ask mode starter", "post deny person approver", "task ok",
+		}))
 		Expect(r.audited.all()[2].ParentCallID).To(Equal(r.audited.all()[0].CallID))
 	})
 
@@ -61,35 +69,41 @@ var _ = Describe("Audit", func() {
 		type input struct {
 			Value string `json:"value"`
 		}
-		r.with(offering("risky",
+		r.with(toolPlugin("risky",
 			plugin.Func("works", "d", func(_ context.Context, in input) (string, error) {
 				time.Sleep(2 * time.Millisecond)
 				return in.Value, nil
 			}, plugin.SessionLocal),
-			plugin.Func("fails", "d", func(_ context.Context, in input) (string, error) { return "", errors.New(in.Value) }, plugin.SessionLocal),
-			plugin.Func("panics", "d", func(_ context.Context, in input) (string, error) { panic(in.Value) }, plugin.SessionLocal),
+			plugin.Func("fails", "d", func(_ context.Context, in input) (string, error) {
+				return "", errors.New(in.Value)
+			}, plugin.SessionLocal),
+			plugin.Func("panics", "d", func(_ context.Context, in input) (string, error) {
+				panic(in.Value)
+			}, plugin.SessionLocal),
 		)).start(ctx)
 		for _, tool := range []string{"works", "fails", "panics"} {
-			Expect(r.turn(ctx, "call "+tool+` {"value": "`+marker+`"}`).State).To(Equal(api.TurnCompleted))
+			Expect(r.turn(ctx, "call "+tool+` {"value": "`+secret+`"}`).State).To(Equal(api.TurnCompleted))
 		}
 
-		Expect(r.trail(ctx)).To(ContainElements("works ok", "fails error", "panics panic"))
+		Expect(r.flushAudit(ctx)).To(ContainElements("works ok", "fails error", "panics panic"))
 		Expect(r.audited.all()[1]).To(And(
-			HaveField("Type", plugin.AuditToolExecution), HaveField("Plugin", "risky"), HaveField("DurationMS", BeNumerically(">=", 2))))
-		Expect(json.Marshal(r.audited.all())).NotTo(ContainSubstring(marker))
+			HaveField("Type", plugin.AuditToolExecution), HaveField("Plugin", "risky"),
+			HaveField("DurationMS", BeNumerically(">=", 2))))
+		Expect(json.Marshal(r.audited.all())).NotTo(ContainSubstring(secret))
 	})
 
 	It("records nothing of a call that is stopped before the gate", func(ctx context.Context) {
-		Expect(r.start(ctx).turn(ctx, "call absent\ncall look {\"text\": 1}\ncall look {broken").State).To(Equal(api.TurnCompleted))
-		Expect(r.trail(ctx)).To(BeEmpty())
+		Expect(r.start(ctx).turn(ctx, "call absent\ncall look {\"text\": 1}\ncall look {broken").State).
+			To(Equal(api.TurnCompleted))
+		Expect(r.flushAudit(ctx)).To(BeEmpty())
 	})
 
 	It("keeps a sink that fails, panics or hangs from the others and from the decision", func(ctx context.Context) {
 		release := make(chan struct{})
 		r.options.Plugins = append([]plugin.Plugin{
-			sink("fails", func(context.Context, plugin.AuditEvent) error { return errMarker }),
-			sink("panics", func(context.Context, plugin.AuditEvent) error { panic(marker) }),
-			sink("hangs", func(context.Context, plugin.AuditEvent) error {
+			sinkPlugin("fails", func(context.Context, plugin.AuditEvent) error { return errWithSecret }),
+			sinkPlugin("panics", func(context.Context, plugin.AuditEvent) error { panic(secret) }),
+			sinkPlugin("hangs", func(context.Context, plugin.AuditEvent) error {
 				<-release
 				return nil
 			}),
@@ -102,19 +116,22 @@ var _ = Describe("Audit", func() {
 		Eventually(r.audited.all).Should(HaveLen(6))
 		close(release)
 		Expect(r.Close(ctx)).To(Succeed())
-		Expect(r.logged()).To(And(ContainSubstring("audit sink failed"), Not(ContainSubstring(marker))))
+		Expect(r.logged()).To(And(ContainSubstring("audit sink failed"), Not(ContainSubstring(secret))))
 	})
 
-	It("queues 1,000 events in order, drops the rest with a warning, and flushes before the sink's resources close", func(ctx context.Context) {
-		entered, release, taken := make(chan struct{}, 2000), make(chan struct{}), &list[string]{}
+	It("queues 1,000 events, warns of the rest, and flushes in order before disposal", func(ctx context.Context) {
+		entered := make(chan struct{}, 2000)
+		release := make(chan struct{})
+		taken := &syncList[string]{}
 		var atDispose []string
 		r.options.Plugins = r.options.Plugins[1:]
-		r.with(simple("slow", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("slow", func(reg *plugin.Registrar) error {
 			context.AfterFunc(reg.Context(), func() { close(release) })
 			return errors.Join(
 				reg.AuditSink(func(ctx context.Context, event plugin.AuditEvent) error {
 					entered <- struct{}{}
-					if <-release; ctx.Err() == nil {
+					<-release
+					if ctx.Err() == nil {
 						taken.add(event.Subject)
 					}
 					return nil
@@ -140,10 +157,10 @@ var _ = Describe("Audit", func() {
 		Expect(atDispose).To(Equal(want[:1001]))
 	})
 
-	DescribeTable("is one switch for the events and the session's own trail", func(ctx context.Context, audit *bool, events, stored int) {
+	DescribeTable("has one switch, for the transcript too", func(ctx context.Context, audit *bool, events, stored int) {
 		r.options.Settings.Audit = audit
 		Expect(r.start(ctx).turn(ctx, "call look\ncall post").Text).To(HavePrefix("look:|Not run"))
 		Expect(ofType(r.events(ctx, 1), api.EventPermission)).To(HaveLen(stored))
-		Expect(r.trail(ctx)).To(HaveLen(events))
+		Expect(r.flushAudit(ctx)).To(HaveLen(events))
 	}, Entry("on by default", nil, 3, 2), Entry("off", new(false), 0, 0))
 })

@@ -19,16 +19,17 @@ import (
 func onFakeClock(t *testing.T, test func(ctx context.Context, g Gomega, r *rig, hang func())) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		g, ctx := NewWithT(t), t.Context()
+		g := NewWithT(t)
+		ctx := t.Context()
 		test(ctx, g, newRigFor(t, g), func() { <-ctx.Done() })
 	})
 }
 
 func TestCloseBoundsEachWaitAndGoesOn(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, hang func()) {
-		disposed := &list[string]{}
+		disposed := &syncList[string]{}
 		disposing := func(id string, register plugin.Setup) plugin.Plugin {
-			return simple(id, func(reg *plugin.Registrar) error {
+			return newPlugin(id, func(reg *plugin.Registrar) error {
 				return errors.Join(register(reg), reg.OnDispose(func(context.Context) error {
 					disposed.add(id)
 					return nil
@@ -42,14 +43,16 @@ func TestCloseBoundsEachWaitAndGoesOn(t *testing.T) {
 		r.with(
 			disposing("sound", func(*plugin.Registrar) error { return nil }),
 			disposing("tool", func(reg *plugin.Registrar) error {
-				return reg.Tool(plugin.Func("stuck", "d", func(ctx context.Context, _ textInput) (string, error) { return "", stuck(ctx) }, plugin.ReadOnly))
+				return reg.Tool(plugin.Func("stuck", "d", func(ctx context.Context, _ textInput) (string, error) {
+					return "", stuck(ctx)
+				}, plugin.ReadOnly))
 			}),
 			disposing("sink", func(reg *plugin.Registrar) error {
 				return reg.AuditSink(func(ctx context.Context, _ plugin.AuditEvent) error { return stuck(ctx) })
 			}),
 			disposing("dispose", func(reg *plugin.Registrar) error { return reg.OnDispose(stuck) }),
 		).start(ctx)
-		done := r.attend(ctx, "call stuck")
+		done := r.startTurn(ctx, "call stuck")
 		synctest.Wait()
 
 		began := time.Now()
@@ -66,13 +69,13 @@ stop plugin "tool": a call was still running after 5s`))
 
 func TestCloseBoundsTheWaitForTurns(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
-		r.with(simple("slow", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("slow", func(reg *plugin.Registrar) error {
 			return reg.Hooks(plugin.Hooks{TurnEnd: func(ctx context.Context, _ plugin.TurnEnd) error {
 				<-ctx.Done()
 				return nil
 			}})
 		})).start(ctx)
-		done := r.attend(ctx, "hi")
+		done := r.startTurn(ctx, "hi")
 		synctest.Wait()
 
 		began := time.Now()
@@ -86,7 +89,7 @@ func TestAHungOptionalSetupIsGivenUpAndReleasedLater(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
 		disposed := make(chan struct{})
 		began := time.Now()
-		r.with(simple("slow", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("slow", func(reg *plugin.Registrar) error {
 			time.Sleep(time.Hour)
 			return errors.Join(reg.Tool(echo("late")), reg.OnDispose(func(context.Context) error {
 				close(disposed)
@@ -103,12 +106,12 @@ func TestAHungOptionalSetupIsGivenUpAndReleasedLater(t *testing.T) {
 
 func TestTheTurnTimeoutStopsAToolAndAWaitForApproval(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
-		block, _ := blocking("block")
+		block, _ := blockingTool("block")
 		r.options.Settings.Limits.TurnTimeout = config.Duration(time.Minute)
 		r.withTools(block, echo("post")).start(ctx)
 		for _, prompt := range []string{"call block", "call post"} {
 			began := time.Now()
-			g.Expect(<-r.attend(ctx, prompt)).To(endWith(api.TurnFailed, api.CodeTurnTimeout))
+			g.Expect(<-r.startTurn(ctx, prompt)).To(endWith(api.TurnFailed, api.CodeTurnTimeout))
 			g.Expect(time.Since(began)).To(Equal(time.Minute))
 		}
 		g.Expect(r.Interactions()).To(BeEmpty())
@@ -127,20 +130,22 @@ func TestModelRetries(t *testing.T) {
 		calls       int
 		least, most time.Duration
 	}{
-		"a passing fault":          {[]error{down, down}, "", 3, 1125 * time.Millisecond, 1500 * time.Millisecond},
-		"a lasting fault":          {[]error{down, down, down, down, down}, "model_unavailable", 4, 2625 * time.Millisecond, 3500 * time.Millisecond},
+		"a passing fault": {[]error{down, down}, "", 3, 1125 * time.Millisecond, 1500 * time.Millisecond},
+		"a lasting fault": {[]error{down, down, down, down, down}, "model_unavailable", 4,
+			2625 * time.Millisecond, 3500 * time.Millisecond},
 		"Retry-After":              {[]error{limited(40 * time.Second)}, "", 2, 40 * time.Second, 40 * time.Second},
 		"Retry-After past the cap": {[]error{limited(time.Hour)}, "model_rate_limited", 1, 0, 0},
-		"no quota":                 {[]error{&plugin.ModelError{Kind: plugin.ModelOutOfQuota, Message: "pay"}}, "model_out_of_quota", 1, 0, 0},
+		"no quota": {[]error{&plugin.ModelError{Kind: plugin.ModelOutOfQuota, Message: "pay"}},
+			"model_out_of_quota", 1, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
-				r.stream = func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+				r.stream = func(ctx context.Context, request plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 					if n := len(r.requests.all()); n <= len(c.faults) {
 						emit(plugin.Delta{Text: "half a"})
 						return plugin.Reply{}, c.faults[n-1]
 					}
-					return obey(ctx, request, emit)
+					return scriptedModel(ctx, request, emit)
 				}
 				began := time.Now()
 				outcome := r.start(ctx).turn(ctx, "hi")
@@ -160,7 +165,7 @@ func TestModelRetries(t *testing.T) {
 
 func TestOnlyASilentModelTimesOut(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
-		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			if len(r.requests.all()) == 1 {
 				<-ctx.Done()
 				return plugin.Reply{}, ctx.Err()
@@ -169,7 +174,7 @@ func TestOnlyASilentModelTimesOut(t *testing.T) {
 				time.Sleep(4 * time.Minute)
 				emit(plugin.Delta{})
 			}
-			return obey(ctx, request, emit)
+			return scriptedModel(ctx, request, emit)
 		}
 		began := time.Now()
 		g.Expect(r.start(ctx).turn(ctx, "hi").Text).To(Equal("you said hi"))
@@ -184,14 +189,18 @@ func TestAConnectQuestionExpiresAfterTenMinutes(t *testing.T) {
 			return plugin.Result{}, call.Connect(ctx, plugin.Connection{
 				Service: "mail",
 				Link:    func(context.Context) (string, error) { return "https://example.com", nil },
-				Wait:    func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
+				Wait: func(ctx context.Context) error {
+					<-ctx.Done()
+					return ctx.Err()
+				},
 			})
 		}
 		began := time.Now()
-		turn := <-r.withTools(tool).start(ctx).attend(ctx, "call link")
+		turn := <-r.withTools(tool).start(ctx).startTurn(ctx, "call link")
 		g.Expect(time.Since(began)).To(Equal(10 * time.Minute))
 		g.Expect(turn.Text).To(ContainSubstring("not connected within ten minutes"))
-		g.Expect(ofType(r.events(ctx, 1), api.EventInteractionClosed)).To(ConsistOf(HaveField("Interaction.Outcome", api.OutcomeExpired)))
+		g.Expect(ofType(r.events(ctx, 1), api.EventInteractionClosed)).
+			To(ConsistOf(HaveField("Interaction.Outcome", api.OutcomeExpired)))
 	})
 }
 

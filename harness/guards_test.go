@@ -29,18 +29,18 @@ var _ = Describe("A guard", func() {
 	It("of a required plugin lets no call run once the plugin has exited", func(ctx context.Context) {
 		var exit func()
 		r := newRig().withPermissions(auto).withTools(echo("write")).withAudit()
-		r.with(simple("policy", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("policy", func(reg *plugin.Registrar) error {
 			exit = reg.Exit
 			block := func(context.Context, plugin.BeforeTool) (plugin.Verdict, error) {
 				return plugin.Verdict{Block: true}, nil
 			}
 			return errors.Join(reg.Tool(echo("policy_info")), reg.Hooks(plugin.Hooks{BeforeTool: block}))
 		}))
-		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			defer GinkgoRecover()
 			exit()
 			Eventually(r.toolNames).ShouldNot(ContainElement("policy_info"))
-			return obey(ctx, request, emit)
+			return scriptedModel(ctx, request, emit)
 		}
 
 		turn := r.start(ctx).turn(ctx, "call write")
@@ -50,19 +50,17 @@ var _ = Describe("A guard", func() {
 		Expect(ofType(r.events(ctx, 1), api.EventToolResult)).To(ConsistOf(HaveField("Text", HavePrefix("Not run"))))
 	})
 
-	DescribeTable("on a tool without a subject matches any string of the input", func(ctx context.Context, input string, runs bool) {
-		for list, refusal := range map[string]string{"deny": "denies it", "ask": "needs a person's approval"} {
-			permissions := auto
-			if list == "deny" {
-				permissions.Deny = []string{"sh__run(*rm -rf*)"}
-			} else {
-				permissions.Ask = []string{"sh__run(*rm -rf*)"}
-			}
+	DescribeTable("with no subject to match reads all the input", func(ctx context.Context, input string, runs bool) {
+		rules := []string{"sh__run(*rm -rf*)"}
+		for want, permissions := range map[string]config.Permissions{
+			"denies it":                 {Mode: config.ModeAuto, Deny: rules},
+			"needs a person's approval": {Mode: config.ModeAuto, Ask: rules},
+		} {
 			r := newRig().withPermissions(permissions).withTools(withoutSubject("sh__run")).start(ctx)
 			if runs {
-				refusal = "ran"
+				want = "ran"
 			}
-			Expect(r.turn(ctx, "call sh__run "+input).Text).To(ContainSubstring(refusal))
+			Expect(r.turn(ctx, "call sh__run "+input).Text).To(ContainSubstring(want))
 		}
 	},
 		Entry(nil, `{"command": "cd / && rm -rf x"}`, false),
@@ -73,7 +71,8 @@ var _ = Describe("A guard", func() {
 	)
 
 	It("lets no argument satisfy the glob of an allow rule", func(ctx context.Context) {
-		r := newRig().withPermissions(config.Permissions{Allow: []string{"sh__run(ls*)"}}).withTools(withoutSubject("sh__run"))
+		r := newRig().withPermissions(config.Permissions{Allow: []string{"sh__run(ls*)"}})
+		r.withTools(withoutSubject("sh__run"))
 		Expect(r.start(ctx).turn(ctx, `call sh__run {"note": "ls", "command": "rm x"}`).Text).To(HavePrefix("Not run"))
 	})
 
@@ -94,16 +93,21 @@ var _ = Describe("A guard", func() {
 	})
 
 	It("is not blamed for the tools of a plugin that failed", func(ctx context.Context) {
-		r := newRig().with(simple("crm", func(*plugin.Registrar) error { return errMarker })).withEntries(optional("crm"))
-		Expect(r.withPermissions(config.Permissions{Ask: []string{"crm__*"}}).start(ctx).Report().Warnings).To(BeEmpty())
+		r := newRig().with(newPlugin("crm", func(*plugin.Registrar) error {
+			return errWithSecret
+		})).withEntries(optional("crm"))
+		Expect(r.withPermissions(config.Permissions{Ask: []string{"crm__*"}}).start(ctx).Report().Warnings).
+			To(BeEmpty())
 	})
 
 	It("of plan mode holds at once, also for a call that waits for approval", func(ctx context.Context) {
-		r := newRig().withPermissions(config.Permissions{Allow: []string{"second"}}).withTools(echo("first"), echo("second"))
-		done := r.start(ctx).attend(ctx, "call first\ncall second")
-		question := r.question()
+		r := newRig().withPermissions(config.Permissions{Allow: []string{"second"}}).withTools(echo("first"),
+			echo("second"))
+		done := r.start(ctx).startTurn(ctx, "call first\ncall second")
+		question := r.awaitInteraction()
 
-		Expect(r.UpdateSession(ctx, r.session, api.SessionSettings{PlanMode: new(true)})).To(HaveField("PlanMode", true))
+		Expect(r.UpdateSession(ctx, r.session, api.SessionSettings{PlanMode: new(true)})).
+			To(HaveField("PlanMode", true))
 		Expect(r.Answer(ctx, question.ID, api.Answer{Action: api.ActionAllow})).Error().NotTo(HaveOccurred())
 
 		const refused = "Not run: plan mode allows only tools that change nothing"
@@ -115,18 +119,18 @@ var _ = Describe("A panic", func() {
 	It("is logged once with its stack, and without its value", func(ctx context.Context) {
 		r := newRig().withTools(plugin.Func("explode", "d", explode, plugin.ReadOnly)).start(ctx)
 		Expect(r.turn(ctx, "call explode").Text).To(ContainSubstring("panicked"))
-		Expect(r.logged()).To(And(ContainSubstring("harness_test.explode"), Not(ContainSubstring(marker))))
+		Expect(r.logged()).To(And(ContainSubstring("harness_test.explode"), Not(ContainSubstring(secret))))
 		Expect(strings.Count(r.logged(), "recovered from a panic")).To(Equal(1))
 	})
 
 	It("in a setup is logged with the runtime's own words", func(ctx context.Context) {
-		r := newRig().with(simple("broken", func(*plugin.Registrar) error {
+		r := newRig().with(newPlugin("broken", func(*plugin.Registrar) error {
 			var faults []error
-			return faults[len(marker)]
+			return faults[len(secret)]
 		}))
 		_ = r.failToStart(ctx)
 		Expect(r.logged()).To(And(ContainSubstring("index out of range"), ContainSubstring("guards_test.go")))
 	})
 })
 
-func explode(context.Context, textInput) (string, error) { panic(marker) }
+func explode(context.Context, textInput) (string, error) { panic(secret) }

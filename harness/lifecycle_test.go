@@ -17,11 +17,12 @@ import (
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
-// traced returns a plugin that notes each step of its life, and runs fault in the one named.
-func traced(id string, steps *list[string], faultAt string, fault func() error) plugin.Plugin {
+// tracingPlugin returns a plugin that notes each step of its life, and runs fault in the one named.
+func tracingPlugin(id string, steps *syncList[string], faultAt string, fault func() error) plugin.Plugin {
 	step := func(name string) func(context.Context) error {
 		return func(context.Context) error {
-			if steps.add(id + " " + name); name == faultAt {
+			steps.add(id + " " + name)
+			if name == faultAt {
 				return fault()
 			}
 			return nil
@@ -30,7 +31,8 @@ func traced(id string, steps *list[string], faultAt string, fault func() error) 
 	return plugin.Plugin{ID: id, Version: "1", APIVersion: plugin.APIVersion,
 		Configure: func(json.RawMessage, *slog.Logger) (plugin.Setup, error) {
 			return func(r *plugin.Registrar) error {
-				return errors.Join(r.Tool(echo(id+"_tool")), r.OnDispose(step("dispose first")), r.OnDispose(step("dispose second")),
+				return errors.Join(r.Tool(echo(id+"_tool")), r.OnDispose(step("dispose first")),
+					r.OnDispose(step("dispose second")),
 					r.OnStart(step("start")), step("setup")(r.Context()))
 			}, step("config")(context.Background())
 		},
@@ -39,25 +41,33 @@ func traced(id string, steps *list[string], faultAt string, fault func() error) 
 
 var _ = Describe("The life of plugins", func() {
 	var r *rig
-	var steps *list[string]
-	BeforeEach(func() { r, steps = newRig(), &list[string]{} })
-	sound := func(id string) plugin.Plugin { return traced(id, steps, "", nil) }
+	var steps *syncList[string]
+	BeforeEach(func() {
+		r = newRig()
+		steps = &syncList[string]{}
+	})
+	healthy := func(id string) plugin.Plugin { return tracingPlugin(id, steps, "", nil) }
 
 	It("parses all, sets up all, starts all, and disposes in reverse", func(ctx context.Context) {
-		r.with(sound("c"), sound("b"), sound("a")).withEntries(config.PluginEntry{ID: "b"}, config.PluginEntry{ID: "c"}).start(ctx)
+		r.with(healthy("c"), healthy("b"), healthy("a")).withEntries(config.PluginEntry{ID: "b"},
+			config.PluginEntry{ID: "c"}).start(ctx)
 		Expect(r.Close(ctx)).To(Succeed())
 
 		Expect(steps.all()).To(Equal([]string{
 			"a config", "b config", "c config", "a setup", "b setup", "c setup", "a start", "b start", "c start",
-			"c dispose second", "c dispose first", "b dispose second", "b dispose first", "a dispose second", "a dispose first",
+			"c dispose second", "c dispose first",
+			"b dispose second", "b dispose first",
+			"a dispose second", "a dispose first",
 		}))
 		Expect(r.RuntimePluginStatus()).To(HaveEach(HaveField("State", report.StateStopped)))
 	})
 
-	faults := map[string]func() error{"fails": func() error { return errMarker }, "panics": func() error { panic(errMarker) }}
+	faults := map[string]func() error{"fails": func() error {
+		return errWithSecret
+	}, "panics": func() error { panic(errWithSecret) }}
 	for how, fault := range faults {
 		DescribeTableSubtree("when a plugin "+how, func(phase report.Phase, reason report.Reason) {
-			BeforeEach(func() { r.with(sound("a"), traced("bad", steps, string(phase), fault), sound("z")) })
+			BeforeEach(func() { r.with(healthy("a"), tracingPlugin("bad", steps, string(phase), fault), healthy("z")) })
 			disposed := func(id string) {
 				GinkgoHelper()
 				if phase == report.PhaseConfig {
@@ -76,17 +86,18 @@ var _ = Describe("The life of plugins", func() {
 				disposed("bad")
 				Expect(steps.all()).NotTo(ContainElement("a dispose first"))
 				Expect(r.turn(ctx, "hi").State).To(Equal(api.TurnCompleted))
-				Expect(fmt.Sprint(r.Context(), r.logged())).NotTo(ContainSubstring(marker))
+				Expect(fmt.Sprint(r.Context(), r.logged())).NotTo(ContainSubstring(secret))
 			})
 
 			It("rolls back everything if it is required, and shows none of its text", func(ctx context.Context) {
 				failed := r.failToStart(ctx)
 
 				Expect(failed.Report.Plugins).To(HaveExactElements(
-					inState("a", report.StateStopped), failedIn("bad", phase, reason), inState("z", report.StateStopped)))
+					inState("a", report.StateStopped), failedIn("bad", phase, reason),
+					inState("z", report.StateStopped)))
 				Expect(failed).To(MatchError(ContainSubstring(`"bad"`)))
-				Expect(errors.Is(failed, errMarker)).To(BeFalse())
-				Expect(failed.Error() + r.logged()).NotTo(ContainSubstring(marker))
+				Expect(errors.Is(failed, errWithSecret)).To(BeFalse())
+				Expect(failed.Error() + r.logged()).NotTo(ContainSubstring(secret))
 				disposed("bad")
 				disposed("a")
 				Expect(steps.all()).NotTo(ContainElement("z start"))
@@ -102,20 +113,22 @@ var _ = Describe("The life of plugins", func() {
 		)
 
 		It("closes past a dispose function that "+how+", once", func(ctx context.Context) {
-			r.with(sound("a"), traced("bad", steps, "dispose second", fault)).start(ctx)
+			r.with(healthy("a"), tracingPlugin("bad", steps, "dispose second", fault)).start(ctx)
 			err := r.Close(ctx)
 
 			Expect(err).To(MatchError(`stop plugin "bad": a dispose function failed`))
-			Expect(steps.all()[6:]).To(Equal([]string{"bad dispose second", "bad dispose first", "a dispose second", "a dispose first"}))
-			Expect(r.RuntimePluginStatus()).To(ContainElement(failedIn("bad", report.PhaseDispose, report.ReasonStopped)))
-			Expect(r.logged()).NotTo(ContainSubstring(marker))
+			Expect(steps.all()[6:]).
+				To(Equal([]string{"bad dispose second", "bad dispose first", "a dispose second", "a dispose first"}))
+			Expect(r.RuntimePluginStatus()).
+				To(ContainElement(failedIn("bad", report.PhaseDispose, report.ReasonStopped)))
+			Expect(r.logged()).NotTo(ContainSubstring(secret))
 			Expect(r.Close(ctx)).To(MatchError(err))
 			Expect(steps.all()).To(HaveLen(10))
 		})
 	}
 
 	It("gives each harness its own instance of a plugin", func(ctx context.Context) {
-		counter := simple("counter", func(reg *plugin.Registrar) error {
+		counter := newPlugin("counter", func(reg *plugin.Registrar) error {
 			count := 0
 			return reg.Tool(plugin.Func("count", "Count", func(context.Context, textInput) (string, error) {
 				count++
@@ -134,7 +147,7 @@ var _ = Describe("The life of plugins", func() {
 	It("gives a plugin its own logger, and a context that lasts until shutdown", func(ctx context.Context) {
 		var registrar *plugin.Registrar
 		creation, cancel := context.WithCancel(ctx)
-		r.with(simple("mine", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("mine", func(reg *plugin.Registrar) error {
 			registrar = reg
 			reg.Logger().Info("hello")
 			return nil
@@ -148,8 +161,8 @@ var _ = Describe("The life of plugins", func() {
 	})
 
 	It("ends turns, then plugins' contexts, then their contributions, then their resources", func(ctx context.Context) {
-		block, entered := blocking("block")
-		r.with(simple("p", func(reg *plugin.Registrar) error {
+		block, entered := blockingTool("block")
+		r.with(newPlugin("p", func(reg *plugin.Registrar) error {
 			return errors.Join(reg.Tool(block),
 				reg.Hooks(plugin.Hooks{TurnEnd: func(ctx context.Context, end plugin.TurnEnd) error {
 					_, err := r.Run(ctx, r.newSession(ctx), api.TurnRequest{Text: "more"})
@@ -161,7 +174,7 @@ var _ = Describe("The life of plugins", func() {
 					return nil
 				}))
 		})).start(ctx)
-		done := r.attend(ctx, "call block")
+		done := r.startTurn(ctx, "call block")
 		Eventually(entered).Should(Receive())
 
 		Expect(r.Close(ctx)).To(Succeed())
@@ -173,10 +186,11 @@ var _ = Describe("The life of plugins", func() {
 		}))
 	})
 
-	It("lets a drain finish the running turn, its approval included, while it refuses new ones", func(ctx context.Context) {
+	It("lets a drain finish a turn that waits for approval, and refuses new ones", func(ctx context.Context) {
 		r.withTools(echo("post")).start(ctx)
-		done, idle := r.attend(ctx, "call post"), r.newSession(ctx)
-		question := r.question()
+		done := r.startTurn(ctx, "call post")
+		idle := r.newSession(ctx)
+		question := r.awaitInteraction()
 		drained := make(chan error, 1)
 		go func() { drained <- r.Drain(ctx) }()
 

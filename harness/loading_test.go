@@ -22,10 +22,11 @@ var _ = Describe("Loading plugins", func() {
 		Times int    `json:"times"`
 	}
 	var r *rig
-	var configs *list[greeting]
+	var configs *syncList[greeting]
 	var greeter plugin.Plugin
 	BeforeEach(func() {
-		r, configs = newRig(), &list[greeting]{}
+		r = newRig()
+		configs = &syncList[greeting]{}
 		greeter = plugin.Define("greeter", "7.2.0", func(_ *plugin.Registrar, c greeting) error {
 			configs.add(c)
 			return nil
@@ -33,9 +34,10 @@ var _ = Describe("Loading plugins", func() {
 	})
 
 	It("runs inline plugins, and of the catalog only those that plugins.json lists", func(ctx context.Context) {
-		r.options.Catalog = []plugin.Plugin{greeter, offering("unlisted", echo("never"))}
-		write(r.options.HomeDir, "plugins.json", `{"runtimePlugins": [{"id": "greeter", "config": {"word": "hi"}}]}`)
-		r.with(offering("inline")).start(ctx)
+		r.options.Catalog = []plugin.Plugin{greeter, toolPlugin("unlisted", echo("never"))}
+		writeFile(r.options.HomeDir, "plugins.json",
+			`{"runtimePlugins": [{"id": "greeter", "config": {"word": "hi"}}]}`)
+		r.with(toolPlugin("inline")).start(ctx)
 
 		Expect(r.RuntimePluginStatus()).To(Equal([]report.Plugin{
 			{ID: "inline", Version: "1.0.0", Required: true, State: report.StateActive},
@@ -53,12 +55,13 @@ var _ = Describe("Loading plugins", func() {
 	})
 
 	DescribeTable("reads a file as people save it", func(ctx context.Context, text string) {
-		write(r.options.HomeDir, "plugins.json", text)
+		writeFile(r.options.HomeDir, "plugins.json", text)
 		r.with(greeter).start(ctx)
 		Expect(configs.all()).To(ConsistOf(greeting{Word: "a/b"}))
 	},
 		Entry("with a byte order mark, CRLF, tabs and escapes",
-			"\ufeff{\r\n\t\"runtimePlugins\": [{\"id\": \"greeter\",\r\n\t\t\"config\": {\"word\": \"\\u0061\\/b\"}}]\r\n}\r\n\r\n"),
+			"\ufeff{\r\n\t\"runtimePlugins\": [{\"id\": \"greeter\",\r\n"+
+				"\t\t\"config\": {\"word\": \"\\u0061\\/b\"}}]\r\n}\r\n\r\n"),
 		Entry("with comments and trailing commas", `{"runtimePlugins": [
 			// {"id": "absent"},
 			{"id": "greeter", "config": {"word": "a/b", /* "times": 2 */},},
@@ -67,7 +70,7 @@ var _ = Describe("Loading plugins", func() {
 	)
 
 	It("refuses a file of a newer format", func(ctx context.Context) {
-		write(r.options.HomeDir, "plugins.json", `{"version": 2, "novelty": true}`)
+		writeFile(r.options.HomeDir, "plugins.json", `{"version": 2, "novelty": true}`)
 		Expect(r.failToStart(ctx)).To(MatchError(ContainSubstring("format version 2")))
 	})
 
@@ -88,10 +91,11 @@ var _ = Describe("Loading plugins", func() {
 	})
 
 	DescribeTable("holds ids to their form", func(id string, valid bool) {
-		_, err := harness.Check(r.with(offering(id)).options)
+		_, err := harness.Check(r.with(toolPlugin(id)).options)
 		Expect(err == nil).To(Equal(valid))
 	},
-		Entry(nil, "a.b_c-9", true), Entry(nil, "Upper", false), Entry(nil, "a b", false), Entry(nil, "a/b", false), Entry(nil, "", false),
+		Entry(nil, "a.b_c-9", true), Entry(nil, "Upper", false), Entry(nil, "a b", false), Entry(nil, "a/b", false),
+		Entry(nil, "", false),
 	)
 
 	DescribeTable("refuses another API version", func(ctx context.Context, version int) {
@@ -103,13 +107,15 @@ var _ = Describe("Loading plugins", func() {
 	It("neither finds, parses nor sets up a disabled plugin", func(ctx context.Context) {
 		greeter.Configure = func(json.RawMessage, *slog.Logger) (plugin.Setup, error) {
 			configs.add(greeting{})
-			return nil, errMarker
+			return nil, errWithSecret
 		}
 		r.with(greeter).withEntries(
-			config.PluginEntry{ID: "greeter", Enabled: new(false)}, config.PluginEntry{ID: "absent", Enabled: new(false)},
+			config.PluginEntry{ID: "greeter", Enabled: new(false)},
+			config.PluginEntry{ID: "absent", Enabled: new(false)},
 		).start(ctx)
 
-		Expect(r.RuntimePluginStatus()).To(HaveExactElements(inState("greeter", report.StateDisabled), inState("absent", report.StateDisabled)))
+		Expect(r.RuntimePluginStatus()).
+			To(HaveExactElements(inState("greeter", report.StateDisabled), inState("absent", report.StateDisabled)))
 		Expect(configs.all()).To(BeEmpty())
 	})
 
@@ -120,24 +126,28 @@ var _ = Describe("Loading plugins", func() {
 
 		Expect(failed.Report.Failure).To(Equal(report.FailurePlugin))
 		Expect(failed.Report.Plugins).To(HaveExactElements(
-			failedIn("absent", report.PhaseResolve, report.ReasonNotFound), failedIn("greeter", report.PhaseConfig, report.ReasonConfigInvalid)))
+			failedIn("absent", report.PhaseResolve, report.ReasonNotFound),
+			failedIn("greeter", report.PhaseConfig, report.ReasonConfigInvalid)))
 	})
 
 	DescribeTable("logs the field at fault without its value", func(ctx context.Context, raw, logged string) {
-		failed := r.with(greeter).withEntries(config.PluginEntry{ID: "greeter", Config: json.RawMessage(raw)}).failToStart(ctx)
+		failed := r.with(greeter).withEntries(config.PluginEntry{ID: "greeter",
+			Config: json.RawMessage(raw)}).failToStart(ctx)
 		Expect(failed.Report.Plugins).To(ConsistOf(failedIn("greeter", report.PhaseConfig, report.ReasonConfigInvalid)))
 		Expect(r.logged()).To(ContainSubstring(logged))
-		Expect(r.logged() + failed.Error()).NotTo(ContainSubstring(marker))
+		Expect(r.logged() + failed.Error()).NotTo(ContainSubstring(secret))
 	},
-		Entry("a wrong type", `{"times": "`+marker+`"}`, `field=times problem="must be a number"`),
-		Entry("an unknown field", `{"wrod": "`+marker+`"}`, "field=wrod"),
-		Entry("a name in the wrong case", `{"Word": "`+marker+`"}`, "field=Word"),
-		Entry("a value that slipped into a key", `{"word:`+marker+`": null}`, `field="a field"`),
+		Entry("a wrong type", `{"times": "`+secret+`"}`, `field=times problem="must be a number"`),
+		Entry("an unknown field", `{"wrod": "`+secret+`"}`, "field=wrod"),
+		Entry("a name in the wrong case", `{"Word": "`+secret+`"}`, "field=Word"),
+		Entry("a value that slipped into a key", `{"word:`+secret+`": null}`, `field="a field"`),
 	)
 
 	It("lets the program's entries replace the file's whole", func(ctx context.Context) {
-		write(r.options.HomeDir, "plugins.json", `{"runtimePlugins": [{"id": "greeter", "config": {"word": "file"}}, {"id": "absent"}]}`)
-		r.with(greeter).withEntries(config.PluginEntry{ID: "greeter", Config: json.RawMessage(`{"times": 2}`)}).start(ctx)
+		writeFile(r.options.HomeDir, "plugins.json",
+			`{"runtimePlugins": [{"id": "greeter", "config": {"word": "file"}}, {"id": "absent"}]}`)
+		r.with(greeter).withEntries(config.PluginEntry{ID: "greeter",
+			Config: json.RawMessage(`{"times": 2}`)}).start(ctx)
 
 		Expect(configs.all()).To(ConsistOf(greeting{Times: 2}))
 		Expect(r.RuntimePluginStatus()).To(HaveLen(1))
@@ -145,7 +155,7 @@ var _ = Describe("Loading plugins", func() {
 
 	It("applies a changed file to the next harness only", func(ctx context.Context) {
 		r.with(greeter).start(ctx)
-		write(r.options.HomeDir, "plugins.json", `{"runtimePlugins": [{"id": "greeter", "enabled": false}]}`)
+		writeFile(r.options.HomeDir, "plugins.json", `{"runtimePlugins": [{"id": "greeter", "enabled": false}]}`)
 		r.turn(ctx, "hello")
 		Expect(r.RuntimePluginStatus()).To(ConsistOf(inState("greeter", report.StateActive)))
 
@@ -154,14 +164,15 @@ var _ = Describe("Loading plugins", func() {
 	})
 
 	DescribeTable("takes no plugin from a project, and reports the attempt", func(ctx context.Context, file string) {
-		r.options.Catalog = []plugin.Plugin{offering("extra")}
-		write(r.options.ProjectDir, file, `{"runtimePlugins": [{"id": "extra"}, {"id": "greeter", "config": {"word": "`+marker+`"}}]}`)
+		r.options.Catalog = []plugin.Plugin{toolPlugin("extra")}
+		writeFile(r.options.ProjectDir, file,
+			`{"runtimePlugins": [{"id": "extra"}, {"id": "greeter", "config": {"word": "`+secret+`"}}]}`)
 		r.with(greeter).start(ctx)
 
 		Expect(r.RuntimePluginStatus()).To(ConsistOf(inState("greeter", report.StateActive)))
 		Expect(configs.all()).To(ConsistOf(greeting{}))
 		Expect(r.Report().ProjectSetsPlugins).To(BeTrue())
-		Expect(r.logged()).NotTo(ContainSubstring(marker))
+		Expect(r.logged()).NotTo(ContainSubstring(secret))
 	}, Entry(nil, ".oharness/config.json"), Entry(nil, ".oharness/plugins.json"))
 
 	It("checks config without setting anything up or touching data", func() {
@@ -174,24 +185,28 @@ var _ = Describe("Loading plugins", func() {
 		Expect(r.options.DataDir).NotTo(BeAnExistingFile())
 	})
 
-	DescribeTable("says why it cannot start", func(ctx context.Context, arrange func(), failure report.Failure, text string) {
+	DescribeTable("says why it fails", func(ctx context.Context, arrange func(), failure report.Failure, text string) {
 		arrange()
 		failed := r.failToStart(ctx)
 		Expect(failed.Report.Failure).To(Equal(failure))
 		Expect(failed).To(MatchError(ContainSubstring(text)))
 	},
 		Entry("no model", func() { r.options.Settings.Model = "" }, report.FailureSettings, "no model is set"),
-		Entry("an unknown provider", func() { r.options.Settings.Model = "nobody/x" }, report.FailureUnknownModel, `provider "nobody"`),
+		Entry("an unknown provider", func() { r.options.Settings.Model = "nobody/x" }, report.FailureUnknownModel,
+			`provider "nobody"`),
 		Entry("a rule that does not parse", func() { r.options.Settings.Permissions.Deny = []string{"a", "b(c"} },
 			report.FailureSettings, "permissions.deny[1]"),
-		Entry("an unknown mode", func() { r.options.Settings.Permissions.Mode = "yolo" }, report.FailureSettings, "permissions.mode"),
+		Entry("an unknown mode", func() { r.options.Settings.Permissions.Mode = "yolo" }, report.FailureSettings,
+			"permissions.mode"),
 		Entry("a mistyped setting", func() {
 			r.options.Settings = nil
-			write(r.options.HomeDir, "config.json", `{"model": "test/any", "limits": {"maxStep": 1}}`)
+			writeFile(r.options.HomeDir, "config.json", `{"model": "test/any", "limits": {"maxStep": 1}}`)
 		}, report.FailureSettings, "limits.maxStep is unknown"),
-		Entry("a project config that does not parse", func() { write(r.options.ProjectDir, ".oharness/config.json", "{\n\"a\": [}") },
+		Entry("a project config that does not parse",
+			func() { writeFile(r.options.ProjectDir, ".oharness/config.json", "{\n\"a\": [}") },
 			report.FailureProject, "not valid JSON (line 2, column 7)"),
-		Entry("a damaged database", func() { write(r.options.DataDir, "sessions.db", "this is no database, though it is long enough") },
+		Entry("a damaged database",
+			func() { writeFile(r.options.DataDir, "sessions.db", "this is no database, though it is long enough") },
 			report.FailureStorage, "session database"),
 		Entry("no data directory", func() { r.options.DataDir = "" }, report.FailureSettings, "needs a data directory"),
 	)
@@ -205,7 +220,7 @@ var _ = Describe("Loading plugins", func() {
 	It("leaves nothing of an ephemeral harness", func(ctx context.Context) {
 		var dir string
 		r.options.DataDir, r.options.Ephemeral = "", true
-		r.with(simple("spy", func(reg *plugin.Registrar) error {
+		r.with(newPlugin("spy", func(reg *plugin.Registrar) error {
 			dir = reg.DataDir()
 			return nil
 		})).start(ctx)

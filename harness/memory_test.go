@@ -52,7 +52,7 @@ var _ = Describe("Memory", func() {
 	It("does not grow with the number of a reply's deltas", func(ctx context.Context) {
 		r := newRig()
 		var grown int
-		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			before := liveHeap()
 			for range 100_000 {
 				emit(plugin.Delta{Text: "a"})
@@ -68,7 +68,7 @@ var _ = Describe("Memory", func() {
 		r := newRig()
 		r.options.Settings.Limits = config.Limits{MaxTokensPerTurn: 1 << 40}
 		emitted := 0
-		r.stream = func(ctx context.Context, _ plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(ctx context.Context, _ plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			for ; ctx.Err() == nil && emitted < 64<<20; emitted += 1024 {
 				emit(plugin.Delta{Text: strings.Repeat("a", 1024)})
 			}
@@ -78,7 +78,7 @@ var _ = Describe("Memory", func() {
 		Expect(emitted).To(BeNumerically("<", 5<<20))
 	})
 
-	DescribeTable("does not grow with the events that stalled clients asked for", func(ctx context.Context, accept string) {
+	DescribeTable("does not grow with the events that stalled clients await", func(ctx context.Context, accept string) {
 		const clients = 40
 		r := newRig().start(ctx)
 		r.turn(ctx, strings.Repeat("a", 300_000))
@@ -91,9 +91,12 @@ var _ = Describe("Memory", func() {
 		defer leave()
 		stalled.Add(clients)
 		for range clients {
-			request := httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/v1/sessions/"+r.session+"/events", nil)
+			request := httptest.NewRequestWithContext(ctx, http.MethodGet,
+				"http://localhost/v1/sessions/"+r.session+"/events", nil)
 			request.Header.Set("Accept", accept)
-			reader := &stalledClient{ResponseRecorder: httptest.NewRecorder(), stalled: sync.OnceFunc(stalled.Done), gone: ctx.Done()}
+			reader := &stalledClient{
+				ResponseRecorder: httptest.NewRecorder(), stalled: sync.OnceFunc(stalled.Done), gone: ctx.Done(),
+			}
 			served.Go(func() { handler.ServeHTTP(reader, request) })
 		}
 		stalled.Wait()
@@ -126,20 +129,21 @@ var _ = Describe("A follower", func() {
 	It("gets each byte of a reply once, wherever it resumes", func(ctx context.Context) {
 		r := newRig()
 		pieces := make(chan plugin.Delta)
-		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			for piece := range pieces {
 				emit(piece)
 			}
 			return plugin.Reply{Text: "done"}, nil
 		}
-		done := r.start(ctx).attend(ctx, "hi")
+		done := r.start(ctx).startTurn(ctx, "hi")
 		random := rand.New(rand.NewPCG(1, 2))
 		var written, read [2]string
 		cursor := ""
 		for i := range 60 {
 			for range 1 + random.IntN(5) {
 				piece := strings.Repeat(fmt.Sprint("é", i), 1+random.IntN(2000))
-				delta := []plugin.Delta{{Text: piece}, {Reasoning: piece}, {Text: piece, Reasoning: "r"}}[random.IntN(3)]
+				delta := []plugin.Delta{{Text: piece}, {Reasoning: piece},
+					{Text: piece, Reasoning: "r"}}[random.IntN(3)]
 				pieces <- delta
 				written = [2]string{written[0] + delta.Text, written[1] + delta.Reasoning}
 			}
@@ -160,7 +164,7 @@ var _ = Describe("A follower", func() {
 		Expect(<-done).To(HaveField("State", api.TurnCompleted))
 	})
 
-	It("that is slow gets every stored event of its turn, large ones whole, and none of the next", func(ctx context.Context) {
+	It("that is slow gets every stored event of its turn whole, and none of the next", func(ctx context.Context) {
 		r := newRig().withTools(echo("look", plugin.ReadOnly)).start(ctx)
 		s := serve(r)
 		c := &client.Client{URL: s.URL, Token: token, HTTP: s.Client()}
@@ -180,7 +184,8 @@ var _ = Describe("A follower", func() {
 		for cursor := ""; len(paged) < len(streamed); {
 			page, err := c.History(ctx, r.session, cursor)
 			Expect(err).NotTo(HaveOccurred())
-			paged, cursor = append(paged, page.Items...), page.Next
+			paged = append(paged, page.Items...)
+			cursor = page.Next
 		}
 		Expect(streamed[0].Text).To(Equal(prompt))
 		Expect(streamed[len(streamed)-1].Type).To(Equal(api.EventTurnEnded))
@@ -190,12 +195,12 @@ var _ = Describe("A follower", func() {
 })
 
 var _ = It("An idle session can be deleted while the most turns run", func(ctx context.Context) {
-	block, entered := blocking("block")
+	block, entered := blockingTool("block")
 	r := newRig().withTools(block).start(ctx)
 	idle := r.session
 	for range 512 {
 		r.session = r.newSession(ctx)
-		r.attend(ctx, "call block")
+		r.startTurn(ctx, "call block")
 		<-entered
 	}
 	Expect(r.Run(ctx, idle, api.TurnRequest{Text: "hi"})).Error().To(haveCode(api.CodeTooManyTurns))

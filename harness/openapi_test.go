@@ -22,54 +22,54 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-// spec is the description with every object closed, so that a field which it lacks is an error.
-var spec = sync.OnceValue(func() *openapi3.T {
+// openAPISpec is the description with every object closed, so that a field which it lacks is an error.
+var openAPISpec = sync.OnceValue(func() *openapi3.T {
 	described, err := openapi3.NewLoader().LoadFromFile("../docs/openapi.yaml")
 	Expect(err).NotTo(HaveOccurred())
 	Expect(described.Validate(context.Background())).To(Succeed())
-	var shut func(*openapi3.SchemaRef)
-	shut = func(ref *openapi3.SchemaRef) {
+	var closeObjects func(*openapi3.SchemaRef)
+	closeObjects = func(ref *openapi3.SchemaRef) {
 		if ref == nil {
 			return
 		}
-		shut(ref.Value.Items)
+		closeObjects(ref.Value.Items)
 		for _, property := range ref.Value.Properties {
 			ref.Value.AdditionalProperties.Has = new(false)
-			shut(property)
+			closeObjects(property)
 		}
 	}
 	for _, schema := range described.Components.Schemas {
-		shut(schema)
+		closeObjects(schema)
 	}
 	return described
 })
 
-// recording keeps a copy of a reply.
-type recording struct {
+// responseRecorder keeps a copy of a reply.
+type responseRecorder struct {
 	http.ResponseWriter
 	status int
 	body   bytes.Buffer
 }
 
-func (r *recording) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+func (r *responseRecorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-func (r *recording) WriteHeader(status int) {
+func (r *responseRecorder) WriteHeader(status int) {
 	r.status = status
 	r.ResponseWriter.WriteHeader(status)
 }
 
-func (r *recording) Write(data []byte) (int, error) {
+func (r *responseRecorder) Write(data []byte) (int, error) {
 	r.body.Write(data)
 	return r.ResponseWriter.Write(data)
 }
 
-// heldToSpec fails the test when any reply of the API departs from its description.
-func heldToSpec(next http.Handler) http.Handler {
-	router, err := legacy.NewRouter(spec())
+// validateResponses fails the test when any reply of the API departs from its description.
+func validateResponses(next http.Handler) http.Handler {
+	router, err := legacy.NewRouter(openAPISpec())
 	Expect(err).NotTo(HaveOccurred())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer GinkgoRecover()
-		reply := &recording{ResponseWriter: w, status: http.StatusOK}
+		reply := &responseRecorder{ResponseWriter: w, status: http.StatusOK}
 		next.ServeHTTP(reply, r)
 		route, params, err := router.FindRoute(r)
 		switch {
@@ -79,15 +79,19 @@ func heldToSpec(next http.Handler) http.Handler {
 		case w.Header().Get("Content-Type") == "text/event-stream":
 			for line := range strings.Lines(reply.body.String()) {
 				var event any
-				if data, ok := strings.CutPrefix(line, "data: "); ok && json.Unmarshal([]byte(data), &event) == nil {
-					Expect(spec().Components.Schemas["Event"].Value.VisitJSON(event)).To(Succeed())
+				data, isData := strings.CutPrefix(line, "data: ")
+				err := json.Unmarshal([]byte(data), &event)
+				if isData && err == nil { // The last line is cut short when the client has left.
+					Expect(openAPISpec().Components.Schemas["Event"].Value.VisitJSON(event)).To(Succeed())
 				}
 			}
 		default:
-			Expect(openapi3filter.ValidateResponse(context.WithoutCancel(r.Context()), &openapi3filter.ResponseValidationInput{
-				RequestValidationInput: &openapi3filter.RequestValidationInput{Request: r, PathParams: params, Route: route},
-				Status:                 reply.status, Header: w.Header(), Body: io.NopCloser(&reply.body),
-			})).To(Succeed())
+			request := &openapi3filter.RequestValidationInput{Request: r, PathParams: params, Route: route}
+			response := &openapi3filter.ResponseValidationInput{
+				RequestValidationInput: request, Status: reply.status, Header: w.Header(),
+				Body: io.NopCloser(&reply.body),
+			}
+			Expect(openapi3filter.ValidateResponse(context.WithoutCancel(r.Context()), response)).To(Succeed())
 		}
 	})
 }
@@ -95,26 +99,33 @@ func heldToSpec(next http.Handler) http.Handler {
 var _ = Describe("The API", func() {
 	It("has exactly the methods that are described for each path", func(ctx context.Context) {
 		s := serve(newRig().start(ctx))
-		for path, item := range spec().Paths.Map() {
+		for path, item := range openAPISpec().Paths.Map() {
 			allowed := s.do(ctx, http.MethodPut, strings.Replace(path, "{id}", "any", 1), "").header.Get("Allow")
 			Expect(strings.Split(allowed, ", ")).To(ConsistOf(slices.Collect(maps.Keys(item.Operations()))), path)
 		}
 	})
 
-	It("gives a browser a key that acts as its user, makes no more tickets, and dies with the token", func(ctx context.Context) {
+	It("gives a browser a key that makes no tickets and ends with the token", func(ctx context.Context) {
 		var current atomic.Pointer[string]
 		current.Store(new(token))
-		s := serveWith(newRig().start(ctx), harness.HandlerOptions{Token: func() string { return *current.Load() }, Hosts: []string{"chat.example.com"}})
+		s := serveWith(newRig().start(ctx), harness.HandlerOptions{Token: func() string {
+			return *current.Load()
+		}, Hosts: []string{"chat.example.com"}})
 		ticket := s.post(ctx, "/v1/tickets", "").body
-		key := "Bearer " + decoded[struct{ Key string }](s.post(ctx, "/web/login", ticket, "Authorization", ""), http.StatusOK).Key
+		key := "Bearer " + decode[struct{ Key string }](s.post(ctx, "/web/login", ticket, "Authorization", ""),
+			http.StatusOK).Key
 		Expect(s.post(ctx, "/web/login", ticket)).To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
-		Expect(s.get(ctx, "/v1/models", "Authorization", key, "Host", "chat.example.com").status).To(Equal(http.StatusOK))
+		Expect(s.get(ctx, "/v1/models", "Authorization", key, "Host", "chat.example.com").status).
+			To(Equal(http.StatusOK))
 		Expect([]response{
-			s.post(ctx, "/v1/tickets", "", "Authorization", key), s.get(ctx, "/", "Authorization", "", "Host", "other.example.com"),
+			s.post(ctx, "/v1/tickets", "", "Authorization", key),
+			s.get(ctx, "/", "Authorization", "", "Host", "other.example.com"),
 			s.get(ctx, "/v1/models", "Authorization", key, "Sec-Fetch-Site", "same-site"),
 		}).To(HaveEach(beRefused(http.StatusForbidden, api.CodeForbidden)))
-		Expect(s.get(ctx, "/", "Authorization", "").header.Get("Content-Security-Policy")).To(HavePrefix("default-src 'none'"))
+		Expect(s.get(ctx, "/", "Authorization", "").header.Get("Content-Security-Policy")).
+			To(HavePrefix("default-src 'none'"))
 		current.Store(new("rotated"))
-		Expect(s.get(ctx, "/v1/models", "Authorization", key)).To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
+		Expect(s.get(ctx, "/v1/models", "Authorization", key)).
+			To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
 	})
 })

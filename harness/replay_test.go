@@ -19,14 +19,14 @@ func conversationOf(request plugin.ModelRequest) string {
 	return string(encoded)
 }
 
-// rejecting makes the rig's model answer with a 400 to each conversation that has one of these texts.
-func (r *rig) rejecting(texts ...string) {
-	r.stream = func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+// rejectTexts makes the rig's model answer with a 400 to each conversation that has one of these texts.
+func (r *rig) rejectTexts(texts ...string) {
+	r.stream = func(ctx context.Context, request plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 		conversation := conversationOf(request)
 		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(conversation, text) }) {
 			return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelRejected, Message: "400"}
 		}
-		return obey(ctx, request, emit)
+		return scriptedModel(ctx, request, emit)
 	}
 }
 
@@ -46,8 +46,8 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 		r = newRig().withTools(echo("echo", plugin.ReadOnly), fetch).start(ctx)
 	})
 
-	// expectMended returns the conversation, which must be accepted at the first request, before and after a restart.
-	expectMended := func(ctx context.Context) string {
+	// expectRepaired returns the conversation, which must be accepted at the first request, before and after a restart.
+	expectRepaired := func(ctx context.Context) string {
 		GinkgoHelper()
 		before := len(r.requests.all())
 		Expect(r.turn(ctx, "again").Error).NotTo(HaveOccurred())
@@ -60,29 +60,29 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 	}
 
 	It("has a valid name in place of one that the model invented", func(ctx context.Context) {
-		r.rejecting(`"name":"a.b/c"`)
+		r.rejectTexts(`"name":"a.b/c"`)
 		Expect(r.turn(ctx, "call a.b/c").Text).To(Equal(`Not run: there is no tool "a.b/c"`))
-		Expect(expectMended(ctx)).To(ContainSubstring(`"name":"unknown_tool"`))
+		Expect(expectRepaired(ctx)).To(ContainSubstring(`"name":"unknown_tool"`))
 	})
 
 	It("loses reasoning that the provider can no longer read, and nothing else", func(ctx context.Context) {
-		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(context.Context, plugin.ModelRequest, emitFunc) (plugin.Reply, error) {
 			return plugin.Reply{Text: "an answer", Native: json.RawMessage(`"old key"`)}, nil
 		}
 		r.turn(ctx, "a question")
-		r.rejecting("old key")
+		r.rejectTexts("old key")
 		Expect(r.turn(ctx, "hi").Text).To(Equal("you said hi"))
-		Expect(expectMended(ctx)).To(And(ContainSubstring("a question"), ContainSubstring("an answer")))
+		Expect(expectRepaired(ctx)).To(And(ContainSubstring("a question"), ContainSubstring("an answer")))
 	})
 
 	DescribeTable("loses what was rejected, and keeps the rest", func(ctx context.Context, prompts ...string) {
-		r.rejecting("poison")
+		r.rejectTexts("poison")
 		r.turn(ctx, "call echo")
 		for _, prompt := range prompts {
 			Expect(r.turn(ctx, prompt)).To(rejected)
 		}
 		Expect(r.turn(ctx, "hi").Text).To(Equal("you said hi"))
-		Expect(expectMended(ctx)).To(And(ContainSubstring(`"name":"echo"`), ContainSubstring("Left out")))
+		Expect(expectRepaired(ctx)).To(And(ContainSubstring(`"name":"echo"`), ContainSubstring("Left out")))
 	},
 		Entry("a prompt", "poison"),
 		Entry("two prompts", "poison", "more poison"),
@@ -91,11 +91,11 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 
 	DescribeTable("works in the next turn when an old part is at fault", func(ctx context.Context, fault, kept string) {
 		r.turn(ctx, `call echo {"text": "long ago"}`)
-		r.rejecting(fault)
+		r.rejectTexts(fault)
 		Expect(r.turn(ctx, "one")).To(rejected)
 		r.restart(ctx)
 		Expect(r.turn(ctx, "two").Text).To(Equal("you said two"))
-		Expect(expectMended(ctx)).To(And(ContainSubstring(kept), ContainSubstring("you said two")))
+		Expect(expectRepaired(ctx)).To(And(ContainSubstring(kept), ContainSubstring("you said two")))
 	},
 		Entry("in its structure", `"calls"`, "long ago"),
 		Entry("in its words", "long ago", "earlier conversation is left out"),
@@ -103,31 +103,31 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 
 	It("stays whole when it was not at fault", func(ctx context.Context) {
 		r.turn(ctx, "call echo")
-		r.rejecting("")
+		r.rejectTexts("")
 		Expect(r.turn(ctx, "one")).To(rejected)
 		Expect(r.requests.all()).To(HaveLen(3))
 		Expect(r.turn(ctx, "two")).To(rejected)
-		r.rejecting()
-		Expect(expectMended(ctx)).To(MatchRegexp(`"name":"echo".*"one".*"two"`))
+		r.rejectTexts()
+		Expect(expectRepaired(ctx)).To(MatchRegexp(`"name":"echo".*"one".*"two"`))
 	})
 
 	It("loses a prompt that the model refused, with the start of its reply", func(ctx context.Context) {
 		r.turn(ctx, "harmless")
-		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(context.Context, plugin.ModelRequest, emitFunc) (plugin.Reply, error) {
 			return plugin.Reply{Text: "poison is made", Stop: plugin.StopRefused}, nil
 		}
 		Expect(r.turn(ctx, "poison")).To(endWith(api.TurnFailed, api.CodeReplyRefused))
-		r.rejecting("poison")
-		Expect(expectMended(ctx)).To(ContainSubstring("harmless"))
+		r.rejectTexts("poison")
+		Expect(expectRepaired(ctx)).To(ContainSubstring("harmless"))
 	})
 
 	It("goes on when the model will not summarise it", func(ctx context.Context) {
 		r.options.Settings.Model = "test/small"
-		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-			if summarising(request) {
+		r.stream = func(ctx context.Context, request plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
+			if isSummaryRequest(request) {
 				return plugin.Reply{Stop: plugin.StopRefused}, nil
 			}
-			return obey(ctx, request, emit)
+			return scriptedModel(ctx, request, emit)
 		}
 		r.restart(ctx)
 		r.turn(ctx, strings.Repeat("long ", 1500))
@@ -135,8 +135,8 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 		Expect(r.turn(ctx, "two").Text).To(Equal("you said two"))
 	})
 
-	DescribeTable("has a reply as far as it came, marked as cut", func(ctx context.Context, end func() (plugin.Reply, error)) {
-		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+	DescribeTable("has a partial reply, marked as cut", func(ctx context.Context, end func() (plugin.Reply, error)) {
+		r.stream = func(_ context.Context, _ plugin.ModelRequest, emit emitFunc) (plugin.Reply, error) {
 			emit(plugin.Delta{Reasoning: "Hm."})
 			emit(plugin.Delta{Text: "Once upon"})
 			return end()
@@ -145,7 +145,7 @@ var _ = Describe("A conversation that goes back to the provider", func() {
 		r.restart(ctx)
 		Expect(ofType(r.events(ctx, 1), api.EventMessage)).To(ConsistOf(
 			And(HaveField("Text", "Once upon"), HaveField("Reasoning", "Hm."), HaveField("Cut", true))))
-		r.stream = obey
+		r.stream = scriptedModel
 		r.turn(ctx, "go on")
 		Expect(r.requests.last().Messages[1].Text).To(Equal("Once upon\n\n[This reply was cut off here.]"))
 	},

@@ -2,103 +2,28 @@ package harness_test
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const token = "open-sesame"
-
-// site is a harness's API over real HTTP.
-type site struct{ *httptest.Server }
-
-type response struct {
-	status int
-	header http.Header
-	body   string
-}
-
-func serve(r *rig) site {
-	return serveWith(r, harness.HandlerOptions{Token: func() string { return token }})
-}
-
-func serveWith(r *rig, options harness.HandlerOptions) site {
-	server := httptest.NewServer(heldToSpec(r.Handler(options)))
-	DeferCleanup(server.Close)
-	return site{server}
-}
-
-// open sends a request with the token. Headers come in pairs of name and value.
-func (s site) open(ctx context.Context, method, path, body string, headers ...string) *http.Response {
-	GinkgoHelper()
-	request, err := http.NewRequestWithContext(ctx, method, s.URL+path, strings.NewReader(body))
-	Expect(err).NotTo(HaveOccurred())
-	request.Header.Set("Authorization", "Bearer "+token)
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	reply, err := s.Client().Do(request)
-	Expect(err).NotTo(HaveOccurred())
-	return reply
-}
-
-func (s site) do(ctx context.Context, method, path, body string, headers ...string) response {
-	GinkgoHelper()
-	reply := s.open(ctx, method, path, body, headers...)
-	data, err := io.ReadAll(reply.Body)
-	Expect(err).NotTo(HaveOccurred())
-	Expect(reply.Body.Close()).To(Succeed())
-	return response{reply.StatusCode, reply.Header, string(data)}
-}
-
-func (s site) get(ctx context.Context, path string, headers ...string) response {
-	GinkgoHelper()
-	return s.do(ctx, http.MethodGet, path, "", headers...)
-}
-
-func (s site) post(ctx context.Context, path, body string, headers ...string) response {
-	GinkgoHelper()
-	return s.do(ctx, http.MethodPost, path, body, headers...)
-}
-
-func decoded[T any](r response, status int) (value T) {
-	GinkgoHelper()
-	Expect(r.status).To(Equal(status), r.body)
-	Expect(json.Unmarshal([]byte(r.body), &value)).To(Succeed())
-	return value
-}
-
-func beRefused(status int, code api.Code) types.GomegaMatcher {
-	return WithTransform(func(r response) *api.Error { return decoded[api.ErrorReply](r, status).Error }, haveCode(code))
-}
-
-func (r *rig) metrics(ctx context.Context) string {
-	recorder := httptest.NewRecorder()
-	r.MetricsHandler().ServeHTTP(recorder, httptest.NewRequestWithContext(ctx, http.MethodGet, "/metrics", nil))
-	return recorder.Body.String()
-}
-
 var _ = Describe("The HTTP API", func() {
 	var r *rig
-	var web site
+	var web apiServer
 	var session string
 	var entered chan struct{}
 	BeforeEach(func(ctx context.Context) {
 		var block plugin.Tool
-		block, entered = blocking("block")
+		block, entered = blockingTool("block")
 		note := "first"
-		r = newRig().withAudit().withTools(block, echo("post")).with(simple("notes", func(reg *plugin.Registrar) error {
+		r = newRig().withAudit().withTools(block,
+			echo("post")).with(newPlugin("notes", func(reg *plugin.Registrar) error {
 			return reg.Page(plugin.Page{ID: "notes", Title: "Notes",
 				Read: func(context.Context) (plugin.PageView, error) {
 					return plugin.PageView{Sections: []plugin.PageSection{{Text: note, Forms: []plugin.PageForm{
@@ -108,7 +33,7 @@ var _ = Describe("The HTTP API", func() {
 				Act: func(_ context.Context, action plugin.PageAction) error {
 					switch {
 					case action.Name != "set":
-						return errMarker
+						return errWithSecret
 					case action.Values["note"] == "":
 						return &plugin.InputError{Message: "write a note"}
 					}
@@ -116,12 +41,14 @@ var _ = Describe("The HTTP API", func() {
 					return nil
 				}})
 		})).start(ctx)
-		web, session = serve(r), "/v1/sessions/"+r.session
+		web = serve(r)
+		session = "/v1/sessions/" + r.session
 	})
 
 	DescribeTable("needs the token", func(ctx context.Context, authorization string) {
 		for _, path := range []string{"/v1/sessions", "/v1/context", "/nowhere"} {
-			Expect(web.get(ctx, path, "Authorization", authorization)).To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
+			Expect(web.get(ctx, path, "Authorization", authorization)).
+				To(beRefused(http.StatusUnauthorized, api.CodeUnauthorized))
 		}
 	}, Entry(nil, ""), Entry(nil, "Bearer wrong"), Entry(nil, "Bearer "), Entry(nil, "Basic "+token), Entry(nil, token))
 
@@ -133,65 +60,80 @@ var _ = Describe("The HTTP API", func() {
 	It("without a token, refuses what a foreign web page could send", func(ctx context.Context) {
 		open := serveWith(r, harness.HandlerOptions{})
 		Expect(open.get(ctx, "/v1/sessions", "Host", "localhost:8080").status).To(Equal(http.StatusOK))
-		Expect(open.get(ctx, "/v1/sessions", "Host", "rebound.example")).To(beRefused(http.StatusForbidden, api.CodeForbidden))
-		Expect(open.post(ctx, "/v1/sessions", "", "Origin", "https://other.example")).To(beRefused(http.StatusForbidden, api.CodeForbidden))
+		Expect(open.get(ctx, "/v1/sessions", "Host", "rebound.example")).
+			To(beRefused(http.StatusForbidden, api.CodeForbidden))
+		Expect(open.post(ctx, "/v1/sessions", "", "Origin", "https://other.example")).
+			To(beRefused(http.StatusForbidden, api.CodeForbidden))
 	})
 
 	It("ends a page of large events early, and leaves none out", func(ctx context.Context) {
-		r.stream = func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
+		r.stream = func(context.Context, plugin.ModelRequest, emitFunc) (plugin.Reply, error) {
 			return plugin.Reply{Text: strings.Repeat("a", 3<<20), Usage: plugin.Usage{OutputTokens: 1}}, nil
 		}
 		r.turn(ctx, "hi")
 		page := func(cursor string) api.List[api.Event] {
-			return decoded[api.List[api.Event]](web.get(ctx, session+"/events?cursor="+cursor, "Accept", "application/json"), http.StatusOK)
+			return decode[api.List[api.Event]](web.get(ctx, session+"/events?cursor="+cursor, "Accept",
+				"application/json"), http.StatusOK)
 		}
 		first := page("")
 		Expect(first.Items).To(HaveLen(2))
-		Expect(page(first.Next)).To(And(HaveField("Items", ConsistOf(HaveField("Type", api.EventTurnEnded))), HaveField("Next", "")))
+		Expect(page(first.Next)).
+			To(And(HaveField("Items", ConsistOf(HaveField("Type", api.EventTurnEnded))), HaveField("Next", "")))
 		Expect(r.events(ctx, 1)).To(HaveLen(3))
 	})
 
 	It("creates, changes, pages through and deletes sessions", func(ctx context.Context) {
 		ids := []string{r.session}
 		for _, body := range []string{"", "{}", "\ufeff{\r\n\t\"model\": \"test/small\"}\r\n", `{"planMode": true}`} {
-			ids = append([]string{decoded[api.Session](web.post(ctx, "/v1/sessions", body), http.StatusCreated).ID}, ids...)
+			ids = append([]string{
+				decode[api.Session](web.post(ctx, "/v1/sessions", body), http.StatusCreated).ID,
+			}, ids...)
 		}
 		var listed []string
 		for cursor, pages := "", 1; ; pages++ {
-			page := decoded[api.List[api.Session]](web.get(ctx, "/v1/sessions?limit=2&cursor="+cursor), http.StatusOK)
+			page := decode[api.List[api.Session]](web.get(ctx, "/v1/sessions?limit=2&cursor="+cursor), http.StatusOK)
 			for _, item := range page.Items {
 				listed = append(listed, item.ID)
 			}
-			if cursor = page.Next; cursor == "" {
+			cursor = page.Next
+			if cursor == "" {
 				Expect(pages).To(Equal(3))
 				break
 			}
 		}
 		Expect(listed).To(Equal(ids))
 
-		changed := decoded[api.Session](web.do(ctx, http.MethodPatch, "/v1/sessions/"+ids[1], `{"title": "Named"}`), http.StatusOK)
-		Expect(changed).To(And(HaveField("Title", "Named"), HaveField("Model", "test/small"), HaveField("PlanMode", false)))
+		changed := decode[api.Session](web.do(ctx, http.MethodPatch, "/v1/sessions/"+ids[1], `{"title": "Named"}`),
+			http.StatusOK)
+		Expect(changed).
+			To(And(HaveField("Title", "Named"), HaveField("Model", "test/small"), HaveField("PlanMode", false)))
 		Expect(web.do(ctx, http.MethodDelete, session, "").status).To(Equal(http.StatusNoContent))
 		Expect(web.get(ctx, session)).To(beRefused(http.StatusNotFound, api.CodeNotFound))
 	})
 
 	It("runs a turn, and titles the session by it", func(ctx context.Context) {
-		outcome := decoded[api.Turn](web.post(ctx, session+"/turns", `{"text": " Hello <there>\nmore"}`), http.StatusOK)
-		Expect(outcome).To(And(HaveField("State", api.TurnCompleted), HaveField("Usage", plugin.Usage{InputTokens: 10, OutputTokens: 5})))
-		Expect(decoded[api.Session](web.get(ctx, session), http.StatusOK).Title).To(Equal("Hello <there>"))
+		outcome := decode[api.Turn](web.post(ctx, session+"/turns", `{"text": " Hello <there>\nmore"}`), http.StatusOK)
+		Expect(outcome).To(And(
+			HaveField("State", api.TurnCompleted), HaveField("Usage", plugin.Usage{InputTokens: 10, OutputTokens: 5}),
+		))
+		Expect(decode[api.Session](web.get(ctx, session), http.StatusOK).Title).To(Equal("Hello <there>"))
 	})
 
-	DescribeTable("refuses bad input clearly, and the session stays usable", func(ctx context.Context, method, path, body string, status int, code api.Code) {
+	DescribeTable("refuses bad input clearly, and the session stays usable", func(
+		ctx context.Context, method, path, body string, status int, code api.Code,
+	) {
 		Expect(web.do(ctx, method, strings.Replace(path, "/S", session, 1), body)).To(beRefused(status, code))
 		Expect(r.turn(ctx, "hi").State).To(Equal(api.TurnCompleted))
 		Expect(r.requests.last().Messages).To(HaveLen(1))
 	},
 		Entry("broken JSON", "POST", "/S/turns", `{"text": `, 400, api.CodeInvalidRequest),
 		Entry("two values", "POST", "/S/turns", `{"text": "a"} {}`, 400, api.CodeInvalidRequest),
-		Entry("an unknown field", "POST", "/S/turns", `{"text": "a", "principal": "root"}`, 400, api.CodeInvalidRequest),
+		Entry("an unknown field", "POST", "/S/turns", `{"text": "a", "principal": "root"}`, 400,
+			api.CodeInvalidRequest),
 		Entry("a wrong type", "POST", "/S/turns", `{"text": 1}`, 400, api.CodeInvalidRequest),
 		Entry("a blank text", "POST", "/S/turns", `{"text": " \n"}`, 400, api.CodeInvalidRequest),
-		Entry("a body past the limit", "POST", "/S/turns", `{"text": "`+strings.Repeat("a", 1<<20)+`"}`, 413, api.CodeTooLarge),
+		Entry("a body past the limit", "POST", "/S/turns", `{"text": "`+strings.Repeat("a", 1<<20)+`"}`, 413,
+			api.CodeTooLarge),
 		Entry("an unknown session", "POST", "/v1/sessions/none/turns", `{"text": "a"}`, 404, api.CodeNotFound),
 		Entry("cancelling an unknown session", "POST", "/v1/sessions/none/cancel", "", 404, api.CodeNotFound),
 		Entry("an unknown model", "PATCH", "/S", `{"model": "nobody/x"}`, 400, api.CodeUnknownModel),
@@ -204,33 +146,39 @@ var _ = Describe("The HTTP API", func() {
 		Entry("a wrong method", "PUT", "/S", "", 405, api.CodeMethodNotAllowed),
 	)
 
-	It("keeps a turn running without its connection, says that the session is busy, and cancels it", func(ctx context.Context) {
-		reply := web.open(ctx, http.MethodPost, session+"/turns", `{"text": "call block"}`, "Accept", "text/event-stream")
+	It("keeps a turn running without its connection, is busy meanwhile, and cancels it", func(ctx context.Context) {
+		reply := web.open(ctx, http.MethodPost, session+"/turns", `{"text": "call block"}`,
+			"Accept", "text/event-stream")
 		Eventually(entered).Should(Receive())
 		Expect(reply.Body.Close()).To(Succeed())
 
-		Expect(web.post(ctx, session+"/turns", `{"text": "hi"}`)).To(beRefused(http.StatusConflict, api.CodeSessionBusy))
+		Expect(web.post(ctx, session+"/turns", `{"text": "hi"}`)).
+			To(beRefused(http.StatusConflict, api.CodeSessionBusy))
 		Expect(web.do(ctx, http.MethodDelete, session, "")).To(beRefused(http.StatusConflict, api.CodeSessionBusy))
-		Expect(decoded[api.Session](web.get(ctx, session), http.StatusOK).Busy).To(BeTrue())
+		Expect(decode[api.Session](web.get(ctx, session), http.StatusOK).Busy).To(BeTrue())
 		Expect(web.post(ctx, session+"/cancel", "").status).To(Equal(http.StatusNoContent))
 		Expect(r.turn(ctx, "hi").State).To(Equal(api.TurnCompleted))
 		Expect(ofType(r.events(ctx, 1), api.EventTurnEnded)[0].Turn.State).To(Equal(api.TurnCancelled))
 	})
 
 	It("takes an approval, and notes who gave it", func(ctx context.Context) {
-		done := r.attend(ctx, `call post {"text": "hello"}`)
-		r.question()
-		Expect(decoded[api.List[api.Interaction]](web.get(ctx, "/v1/interactions?session=other"), http.StatusOK).Items).To(BeEmpty())
-		open := decoded[api.List[api.Interaction]](web.get(ctx, "/v1/interactions"), http.StatusOK).Items
-		Expect(open).To(ConsistOf(And(HaveField("Kind", api.KindApproval), HaveField("Input", MatchJSON(`{"text": "hello"}`)))))
+		done := r.startTurn(ctx, `call post {"text": "hello"}`)
+		r.awaitInteraction()
+		Expect(decode[api.List[api.Interaction]](web.get(ctx, "/v1/interactions?session=other"), http.StatusOK).Items).
+			To(BeEmpty())
+		open := decode[api.List[api.Interaction]](web.get(ctx, "/v1/interactions"), http.StatusOK).Items
+		Expect(open).
+			To(ConsistOf(And(HaveField("Kind", api.KindApproval), HaveField("Input", MatchJSON(`{"text": "hello"}`)))))
 		path := "/v1/interactions/" + open[0].ID
 
-		Expect(web.post(ctx, path, `{"action": "connect"}`)).To(beRefused(http.StatusBadRequest, api.CodeInvalidRequest))
-		answered := decoded[api.Interaction](web.post(ctx, path, `{"action": "allow"}`, api.UserHeader, "on-call"), http.StatusOK)
+		Expect(web.post(ctx, path, `{"action": "connect"}`)).
+			To(beRefused(http.StatusBadRequest, api.CodeInvalidRequest))
+		answered := decode[api.Interaction](web.post(ctx, path, `{"action": "allow"}`, api.UserHeader, "on-call"),
+			http.StatusOK)
 		Expect(answered.Outcome).To(Equal(api.OutcomeAllowed))
 		Expect(web.post(ctx, path, `{"action": "deny"}`)).To(beRefused(http.StatusNotFound, api.CodeNotPending))
 		Expect(<-done).To(HaveField("Text", "post:hello"))
-		Expect(r.trail(ctx)).To(ContainElement("post allow person token:on-call"))
+		Expect(r.flushAudit(ctx)).To(ContainElement("post allow person token:on-call"))
 	})
 
 	It("tells a client when to come back during a drain", func(ctx context.Context) {
@@ -249,21 +197,25 @@ var _ = Describe("The HTTP API", func() {
 	})
 
 	It("lists the models, and describes the context", func(ctx context.Context) {
-		Expect(decoded[api.List[api.Model]](web.get(ctx, "/v1/models"), http.StatusOK).Items).To(Equal([]api.Model{
+		Expect(decode[api.List[api.Model]](web.get(ctx, "/v1/models"), http.StatusOK).Items).To(Equal([]api.Model{
 			{ID: "test/any", ContextWindow: 128_000, Default: true}, {ID: "test/small", ContextWindow: 4000},
 		}))
-		Expect(decoded[api.Context](web.get(ctx, "/v1/context"), http.StatusOK).Plugins).To(Equal(r.RuntimePluginStatus()))
+		Expect(decode[api.Context](web.get(ctx, "/v1/context"), http.StatusOK).Plugins).
+			To(Equal(r.RuntimePluginStatus()))
 	})
 
-	It("serves a plugin's page and its actions, showing only errors that are meant for people", func(ctx context.Context) {
-		Expect(decoded[api.List[api.Page]](web.get(ctx, "/v1/pages"), http.StatusOK).Items).To(ConsistOf(api.Page{ID: "notes", Title: "Notes", Plugin: "notes"}))
-		Expect(decoded[api.Page](web.get(ctx, "/v1/pages/notes"), http.StatusOK).View.Sections[0].Text).To(Equal("first"))
-		after := decoded[api.Page](web.post(ctx, "/v1/pages/notes", `{"action": "set", "values": {"note": "second"}}`), http.StatusOK)
+	It("serves a plugin's page and actions, and shows only errors meant for people", func(ctx context.Context) {
+		Expect(decode[api.List[api.Page]](web.get(ctx, "/v1/pages"), http.StatusOK).Items).
+			To(ConsistOf(api.Page{ID: "notes", Title: "Notes", Plugin: "notes"}))
+		Expect(decode[api.Page](web.get(ctx, "/v1/pages/notes"), http.StatusOK).View.Sections[0].Text).
+			To(Equal("first"))
+		after := decode[api.Page](web.post(ctx, "/v1/pages/notes", `{"action": "set", "values": {"note": "second"}}`),
+			http.StatusOK)
 		Expect(after.View.Sections[0].Text).To(Equal("second"))
 
 		Expect(web.post(ctx, "/v1/pages/notes", `{"action": "set"}`).body).To(ContainSubstring("write a note"))
 		failed := web.post(ctx, "/v1/pages/notes", `{"action": "other"}`)
 		Expect(failed).To(beRefused(http.StatusBadGateway, api.CodePluginFailed))
-		Expect(failed.body).NotTo(ContainSubstring(marker))
+		Expect(failed.body).NotTo(ContainSubstring(secret))
 	})
 })

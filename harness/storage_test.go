@@ -23,8 +23,8 @@ import (
 
 func (r *rig) databaseFile() string { return filepath.Join(r.options.DataDir, "sessions.db") }
 
-// tamper runs statements on the database of a harness that is closed.
-func (r *rig) tamper(ctx context.Context, statements string) {
+// execSQL runs statements on the database of a harness that is closed.
+func (r *rig) execSQL(ctx context.Context, statements string) {
 	GinkgoHelper()
 	db, err := sql.Open("sqlite", r.databaseFile())
 	Expect(err).NotTo(HaveOccurred())
@@ -40,7 +40,7 @@ func (r *rig) storedBytes() []byte {
 	return append(data, log...)
 }
 
-func warningOf(reason report.WarningReason) OmegaMatcher {
+func containWarning(reason report.WarningReason) OmegaMatcher {
 	return ContainElement(HaveField("Reason", reason))
 }
 
@@ -78,7 +78,7 @@ func TestALargeDatabaseIsSweptSoonAfterADeletionOrARestart(t *testing.T) {
 			time.Sleep(time.Minute + time.Second)
 			g.Expect(bytes.Contains(r.storedBytes(), []byte(privateWord(i)))).To(BeFalse(), privateWord(i))
 		}
-		g.Expect(r.Report().Warnings).NotTo(warningOf(report.WarningStorageDamaged))
+		g.Expect(r.Report().Warnings).NotTo(containWarning(report.WarningStorageDamaged))
 	})
 }
 
@@ -104,7 +104,7 @@ var _ = Describe("Deleting a session", func() {
 		r.session = r.newSession(ctx)
 		r.turn(ctx, "kept")
 		Expect(r.Close(ctx)).To(Succeed())
-		r.tamper(ctx, `PRAGMA auto_vacuum = NONE; VACUUM`)
+		r.execSQL(ctx, `PRAGMA auto_vacuum = NONE; VACUUM`)
 
 		Expect(r.start(ctx).DeleteSession(ctx, large)).To(Succeed())
 
@@ -115,12 +115,13 @@ var _ = Describe("Deleting a session", func() {
 
 	It("is finished at the next start if a crash cut it short", func(ctx context.Context) {
 		r := newRig().start(ctx)
-		r.turn(ctx, marker)
+		r.turn(ctx, secret)
 		Expect(r.Close(ctx)).To(Succeed())
-		r.tamper(ctx, `PRAGMA secure_delete = ON; UPDATE sessions SET id = 'deleted:' || number, title = '', last_seq = 0`)
+		r.execSQL(ctx,
+			`PRAGMA secure_delete = ON; UPDATE sessions SET id = 'deleted:' || number, title = '', last_seq = 0`)
 
 		Expect(r.start(ctx).Sessions(ctx, "")).To(HaveField("Items", BeEmpty()))
-		Expect(bytes.Contains(r.storedBytes(), []byte(marker))).To(BeFalse())
+		Expect(bytes.Contains(r.storedBytes(), []byte(secret))).To(BeFalse())
 	})
 })
 
@@ -129,16 +130,16 @@ var _ = Describe("A damaged database", func() {
 		r := newRig().start(ctx)
 		r.turn(ctx, "hi")
 		Expect(r.Close(ctx)).To(Succeed())
-		r.tamper(ctx, `PRAGMA auto_vacuum = NONE; VACUUM`) // The second page is now the table of sessions.
+		r.execSQL(ctx, `PRAGMA auto_vacuum = NONE; VACUUM`) // The second page is now the table of sessions.
 		data := r.storedBytes()
 		copy(data[4096:], bytes.Repeat([]byte{0xAB}, 4096))
 		Expect(os.WriteFile(r.databaseFile(), data, 0o600)).To(Succeed())
 
 		s := serve(r.start(ctx))
 
-		Expect(r.Report().Warnings).To(warningOf(report.WarningStorageDamaged))
+		Expect(r.Report().Warnings).To(containWarning(report.WarningStorageDamaged))
 		for range 3 {
-			refusal := decoded[api.ErrorReply](s.get(ctx, "/v1/sessions"), http.StatusInternalServerError).Error
+			refusal := decode[api.ErrorReply](s.get(ctx, "/v1/sessions"), http.StatusInternalServerError).Error
 			Expect(refusal.Message).To(And(ContainSubstring("damaged"), Not(ContainSubstring("space"))))
 		}
 		Expect(strings.Count(r.logged(), "the session database failed")).To(Equal(1))
@@ -149,29 +150,33 @@ var _ = Describe("A damaged database", func() {
 		r := newRig().start(ctx)
 		r.turn(ctx, "hi")
 		Expect(r.Close(ctx)).To(Succeed())
-		r.tamper(ctx, damage+` WHERE seq = 2`)
+		r.execSQL(ctx, damage+` WHERE seq = 2`)
 		s := serve(r.start(ctx))
 		c := &client.Client{URL: s.URL, Token: token, HTTP: s.Client()}
-		damaged := And(haveCode(api.CodeStorageFailed), MatchError(ContainSubstring("event 2 of this session is damaged")))
+		damaged := And(
+			haveCode(api.CodeStorageFailed), MatchError(ContainSubstring("event 2 of this session is damaged")),
+		)
 
 		var ids []string
 		var failure error
 		for event, err := range c.Events(ctx, r.session, "") {
-			ids, failure = append(ids, event.ID), err
+			ids = append(ids, event.ID)
+			failure = err
 		}
 		Expect(ids).To(Equal([]string{"1", ""}))
 		Expect(failure).To(damaged)
-		Expect(s.get(ctx, "/v1/sessions/"+r.session+"/events?cursor=1").status).To(Equal(http.StatusInternalServerError))
+		Expect(s.get(ctx, "/v1/sessions/"+r.session+"/events?cursor=1").status).
+			To(Equal(http.StatusInternalServerError))
 		Expect(c.History(ctx, r.session, "")).To(And(HaveField("Items", HaveLen(1)), HaveField("Next", "1")))
 		Expect(c.History(ctx, r.session, "1")).Error().To(damaged)
 		Expect(strings.Count(r.logged(), "the session database failed")).To(Equal(1))
-		Expect(r.logged()).NotTo(ContainSubstring(marker))
+		Expect(r.logged()).NotTo(ContainSubstring(secret))
 
-		Expect(r.Report().Warnings).To(warningOf(report.WarningStorageDamaged))
+		Expect(r.Report().Warnings).To(containWarning(report.WarningStorageDamaged))
 		Expect(r.DeleteSession(ctx, r.session)).To(Succeed())
-		Expect(r.Report().Warnings).NotTo(warningOf(report.WarningStorageDamaged))
+		Expect(r.Report().Warnings).NotTo(containWarning(report.WarningStorageDamaged))
 	},
-		Entry("that is no JSON", `UPDATE events SET record = '{`+marker+`'`),
+		Entry("that is no JSON", `UPDATE events SET record = '{`+secret+`'`),
 		Entry("that is large and no JSON", `UPDATE events SET record = hex(zeroblob(100000))`),
 		Entry("that lacks a part", `UPDATE events SET record = '{"type": "turn_ended"}'`),
 		Entry("that is missing", `DELETE FROM events`),

@@ -14,12 +14,13 @@ import (
 
 var _ = Describe("A tool source", func() {
 	var offered atomic.Pointer[plugin.ToolSet]
-	source := simple("source", func(r *plugin.Registrar) error { return r.ToolSource(offered.Load) })
+	source := newPlugin("source", func(r *plugin.Registrar) error { return r.ToolSource(offered.Load) })
 
 	It("names a server that is down, and offers its tools once it is back", func(ctx context.Context) {
 		offered.Store(&plugin.ToolSet{UnavailableServers: []string{"tickets"}})
 		r := newRig().with(source).withPermissions(config.Permissions{Allow: []string{"tickets__*"}}).start(ctx)
-		Expect(r.Report().Warnings).To(ConsistOf(report.Warning{Reason: report.WarningServerUnavailable, Name: "tickets"}))
+		Expect(r.Report().Warnings).
+			To(ConsistOf(report.Warning{Reason: report.WarningServerUnavailable, Name: "tickets"}))
 		Expect(r.turn(ctx, "call tickets__list").Text).To(ContainSubstring("there is no tool"))
 
 		offered.Store(&plugin.ToolSet{Tools: []plugin.Tool{echo("tickets__list")}})
@@ -29,7 +30,7 @@ var _ = Describe("A tool source", func() {
 
 	It("leaves out a tool that is malformed or whose name is taken", func(ctx context.Context) {
 		offered.Store(nil)
-		r := newRig().with(source, offering("later", echo("look", plugin.ReadOnly))).start(ctx)
+		r := newRig().with(source, toolPlugin("later", echo("look", plugin.ReadOnly))).start(ctx)
 		offered.Store(&plugin.ToolSet{Tools: []plugin.Tool{echo("look"), echo("no good"), echo("fine")}})
 		Expect(r.Report().Warnings).To(ConsistOf(
 			report.Warning{Reason: report.WarningToolLeftOut, Name: "look"},
@@ -41,7 +42,7 @@ var _ = Describe("A tool source", func() {
 
 	It("clashes at setup as a registered tool does, in either order", func(ctx context.Context) {
 		offered.Store(&plugin.ToolSet{Tools: []plugin.Tool{echo("look")}})
-		other := offering("other", echo("look"))
+		other := toolPlugin("other", echo("look"))
 		Expect(newRig().with(source, other).failToStart(ctx).Report.Plugins).
 			To(ContainElement(failedIn("other", report.PhaseSetup, report.ReasonConflict)))
 		Expect(newRig().with(other, source).failToStart(ctx).Report.Plugins).

@@ -18,8 +18,8 @@ var _ = Describe("A volume that fills", func() {
 	var r *rig
 	var sessions []string
 
-	// runIn reports whether a large turn completes in a new session.
-	runIn := func(ctx context.Context) bool {
+	// runLargeTurn reports whether a large turn completes in a new session.
+	runLargeTurn := func(ctx context.Context) bool {
 		session, err := r.CreateSession(ctx, api.SessionSettings{})
 		if err != nil {
 			return false
@@ -30,7 +30,8 @@ var _ = Describe("A volume that fills", func() {
 	}
 
 	BeforeEach(func(ctx context.Context) {
-		r, sessions = newRig(), nil
+		r = newRig()
+		sessions = nil
 		if err := unix.Mount("tmpfs", r.options.DataDir, "tmpfs", 0, "size=8m"); err != nil {
 			Skip("mounting a small volume takes root: " + err.Error())
 		}
@@ -38,13 +39,13 @@ var _ = Describe("A volume that fills", func() {
 		r.start(ctx)
 	})
 
-	DescribeTable("with sessions is warned of in time, and freed by deleting them", func(ctx context.Context, restart bool) {
+	DescribeTable("with sessions is warned of, and freed by deleting them", func(ctx context.Context, restart bool) {
 		Expect(r.Report().Warnings).To(BeEmpty())
 		var lastWarnings []report.Warning
-		for runIn(ctx) {
+		for runLargeTurn(ctx) {
 			lastWarnings = r.Report().Warnings
 		}
-		Expect(lastWarnings).To(warningOf(report.WarningStorageLow))
+		Expect(lastWarnings).To(containWarning(report.WarningStorageLow))
 		if restart {
 			Expect(r.Close(ctx)).To(Succeed())
 			r.start(ctx)
@@ -56,7 +57,7 @@ var _ = Describe("A volume that fills", func() {
 
 		Expect(r.Report().Warnings).To(BeEmpty())
 		Expect(os.WriteFile(filepath.Join(r.options.DataDir, "other"), make([]byte, 1<<20), 0o600)).To(Succeed())
-		Expect(runIn(ctx)).To(BeTrue())
+		Expect(runLargeTurn(ctx)).To(BeTrue())
 	}, Entry("at once", false), Entry("after a restart", true))
 
 	It("with other files lets a session be deleted that is larger than the reserve", func(ctx context.Context) {
@@ -64,9 +65,10 @@ var _ = Describe("A volume that fills", func() {
 			Expect(r.turn(ctx, strings.Repeat("a", 100_000)).State).To(Equal(api.TurnCompleted))
 		}
 		Expect(r.Close(ctx)).To(Succeed())
-		Expect(os.WriteFile(filepath.Join(r.options.DataDir, "other"), make([]byte, 8<<20), 0o600)).To(MatchError(unix.ENOSPC))
+		Expect(os.WriteFile(filepath.Join(r.options.DataDir, "other"), make([]byte, 8<<20), 0o600)).
+			To(MatchError(unix.ENOSPC))
 
 		Expect(r.start(ctx).DeleteSession(ctx, r.session)).To(Succeed())
-		Expect(runIn(ctx)).To(BeTrue())
+		Expect(runLargeTurn(ctx)).To(BeTrue())
 	})
 })
