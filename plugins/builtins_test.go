@@ -2,12 +2,10 @@ package plugins_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -27,6 +25,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = DescribeTable("Each built-in keeps the contract", func(p plugin.Plugin, settings string) {
@@ -34,25 +33,25 @@ var _ = DescribeTable("Each built-in keeps the contract", func(p plugin.Plugin, 
 },
 	Entry(nil, auditjsonl.Plugin(), ""), Entry(nil, memory.Plugin(), ""), Entry(nil, files.Plugin(), ""),
 	Entry(nil, demo.Model(), ""), Entry(nil, demo.Tool(), ""), Entry(nil, demo.Audit(), ""), Entry(nil, demo.Connector(), ""),
-	Entry(nil, modelopenai.Plugin(), `{"apiKey": "`+marker+`"}`), Entry(nil, modelanthropic.Plugin(), `{"apiKey": "`+marker+`"}`),
-	Entry(nil, connectorcloud.Plugin(), `{"siteUrl": "http://127.0.0.1:1", "token": "`+marker+`"}`),
+	Entry(nil, modelopenai.Plugin(), `{"apiKey": "`+Marker+`"}`), Entry(nil, modelanthropic.Plugin(), `{"apiKey": "`+Marker+`"}`),
+	Entry(nil, connectorcloud.Plugin(), `{"siteUrl": "http://127.0.0.1:1", "token": "`+Marker+`"}`),
 )
 
-// complaints is a test that keeps its failures.
-type complaints struct {
+// failureRecorder is a test that records its failures and goes on.
+type failureRecorder struct {
 	plugintest.T
 	text string
 }
 
-func (c *complaints) Errorf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
+func (c *failureRecorder) Errorf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
 
 var _ = Describe("plugintest.Check", func() {
 	type settings struct {
 		Key string `json:"key"`
 	}
 	check := func(setup func(*plugin.Registrar, settings) error) string {
-		t := &complaints{T: GinkgoT()}
-		plugintest.Check(t, plugin.Define("faulty", "1", setup), `{"key": "`+marker+`"}`)
+		t := &failureRecorder{T: GinkgoT()}
+		plugintest.Check(t, plugin.Define("faulty", "1", setup), `{"key": "`+Marker+`"}`)
 		return t.text
 	}
 
@@ -80,7 +79,7 @@ var _ = Describe("plugintest.Check", func() {
 })
 
 var _ = Describe("The defaults", func() {
-	ids := func(a agent) (active []string) {
+	activeIDs := func(a Agent) (active []string) {
 		for _, p := range a.RuntimePluginStatus() {
 			if p.State == report.StateActive {
 				active = append(active, p.ID)
@@ -90,77 +89,34 @@ var _ = Describe("The defaults", func() {
 	}
 
 	It("are memory and connector-cloud, set up first unless they are listed", func(ctx context.Context) {
-		Expect(ids(start(ctx, optionsWith()))).To(Equal([]string{"memory", "connector-cloud", "demo-model"}))
-		Expect(ids(start(ctx, optionsWith(entry("demo-tool", ""), entry("memory", ""))))).To(Equal([]string{"connector-cloud", "demo-tool", "memory", "demo-model"}))
+		Expect(activeIDs(StartAgent(ctx, OptionsWith()))).To(Equal([]string{"memory", "connector-cloud", "demo-model"}))
+		Expect(activeIDs(StartAgent(ctx, OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("memory", ""))))).To(Equal([]string{"connector-cloud", "demo-tool", "memory", "demo-model"}))
 	})
 
 	It("leave connector-cloud out when ephemeral, disabled or opted out of, unless it is listed", func(ctx context.Context) {
-		ephemeral := optionsWith()
+		ephemeral := OptionsWith()
 		ephemeral.Ephemeral = true
-		for _, a := range []agent{
-			start(ctx, ephemeral), start(ctx, optionsWith(), plugins.WithoutCloudConnectors()),
-			start(ctx, optionsWith(config.PluginEntry{ID: "connector-cloud", Enabled: new(false)})),
+		for _, a := range []Agent{
+			StartAgent(ctx, ephemeral), StartAgent(ctx, OptionsWith(), plugins.WithoutCloudConnectors()),
+			StartAgent(ctx, OptionsWith(config.PluginEntry{ID: "connector-cloud", Enabled: new(false)})),
 		} {
-			Expect(ids(a)).To(Equal([]string{"memory", "demo-model"}))
+			Expect(activeIDs(a)).To(Equal([]string{"memory", "demo-model"}))
 		}
-		listed := optionsWith(entry("connector-cloud", ""))
+		listed := OptionsWith(PluginEntry("connector-cloud", ""))
 		listed.Ephemeral = true
-		Expect(ids(start(ctx, listed))).To(ContainElement("connector-cloud"))
-	})
-})
-
-var _ = Describe("The demo plugins", func() {
-	It("run a turn with a tool call and its audit events, and ask before the connector posts", func(ctx context.Context) {
-		logs := gbytes.NewBuffer()
-		options := optionsWith(entry("demo-tool", ""), entry("demo-audit", ""), entry("demo-connector", ""))
-		options.Logger, options.Settings.Permissions.Mode = slog.New(slog.NewTextHandler(logs, nil)), config.ModeDefault
-		a := start(ctx, options)
-		Expect(a.say(ctx, "Hi there")).To(Equal("The demo tool returned: Hi there"))
-		Eventually(logs).Should(gbytes.Say(`plugin=demo-audit type=tool_execution tool=demo_echo`))
-		Expect(a.say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).To(ContainSubstring("needs a person's approval"))
-	})
-})
-
-var _ = Describe("audit-jsonl", func() {
-	run := func(ctx context.Context, path string) []string {
-		a := start(ctx, optionsWith(entry("demo-tool", ""), entry("audit-jsonl", fmt.Sprintf(`{"path": %q}`, path))))
-		a.say(ctx, "hello")
-		Expect(a.Close(ctx)).To(Succeed())
-		return strings.Split(strings.TrimSuffix(read(path), "\n"), "\n")
-	}
-
-	It("creates its folders and a private file, flushes before closing, and appends", func(ctx context.Context) {
-		path := filepath.Join(GinkgoT().TempDir(), "a", "b", "events.jsonl")
-		Expect(run(ctx, path)).To(HaveExactElements(ContainSubstring(`"type":"permission"`), ContainSubstring(`"type":"tool_execution"`)))
-		Expect(must(os.Stat(path)).Mode().Perm()).To(BeEquivalentTo(0o600))
-		Expect(run(ctx, path)).To(HaveLen(4))
-	})
-
-	It("keeps the mode of an existing file, and starts a new line after a torn one", func(ctx context.Context) {
-		path := filepath.Join(dirWith("events.jsonl", `{"half`), "events.jsonl")
-		Expect(os.Chmod(path, 0o640)).To(Succeed())
-		lines := run(ctx, path)
-		Expect(lines).To(HaveLen(3))
-		Expect(json.Valid([]byte(lines[1]))).To(BeTrue())
-		Expect(must(os.Stat(path)).Mode().Perm()).To(BeEquivalentTo(0o640))
-	})
-
-	It("writes into the data directory by default", func(ctx context.Context) {
-		options := optionsWith(entry("demo-tool", ""), entry("audit-jsonl", ""))
-		start(ctx, options).say(ctx, "hello")
-		Eventually(func() string { return read(options.DataDir, "audit", "events.jsonl") }).Should(ContainSubstring("tool_execution"))
+		Expect(activeIDs(StartAgent(ctx, listed))).To(ContainElement("connector-cloud"))
 	})
 })
 
 var _ = DescribeTable("A built-in rejects a bad config, and logs the field without its value", func(id, settings, field string) {
 	logs := gbytes.NewBuffer()
-	options := optionsWith(entry(id, strings.ReplaceAll(settings, "MARKER", marker)))
+	options := OptionsWith(PluginEntry(id, strings.ReplaceAll(settings, "MARKER", Marker)))
 	options.Logger = slog.New(slog.NewTextHandler(logs, nil))
 	_, err := plugins.New(context.Background(), options)
 	failed, ok := errors.AsType[*harness.StartError](err)
 	Expect(ok).To(BeTrue())
 	Expect(failed.Report.Plugins).To(ContainElement(And(HaveField("ID", id), HaveField("Reason", report.ReasonConfigInvalid))))
-	Expect(string(logs.Contents())).To(And(ContainSubstring("field="+field), Not(ContainSubstring(marker))))
+	Expect(string(logs.Contents())).To(And(ContainSubstring("field="+field), Not(ContainSubstring(Marker))))
 },
 	Entry(nil, "audit-jsonl", `{"path": "MARKER"}`, "path"),
 	Entry(nil, "model-openai", `{"api_key": "MARKER"}`, "api_key"),

@@ -18,23 +18,16 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/plugins"
-	"github.com/oharness/oharness-operator/test/binary"
 )
 
 // marker stands for a secret. It must show up nowhere.
 const marker = "s3cr3t-m4rk3r-value"
-
-var oharness string
 
 func TestPlugins(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	RunSpecs(t, "Built-in plugins and the command")
 }
-
-var _ = BeforeSuite(func(ctx context.Context) {
-	oharness = must(binary.Build(ctx, "cmd/oharness", GinkgoT().TempDir()))
-})
 
 func must[T any](value T, err error) T {
 	GinkgoHelper()

@@ -1,4 +1,4 @@
-package plugins_test
+package memory_test
 
 import (
 	"context"
@@ -20,6 +20,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/test/cloudsite"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 // texts has the texts of notes, by name.
@@ -27,7 +28,7 @@ type texts = map[string]string
 
 // withoutLineage answers as a gateway does that keeps no lineage.
 func withoutLineage(gatewayURL string) http.Handler {
-	gateway := httputil.NewSingleHostReverseProxy(must(url.Parse(gatewayURL)))
+	gateway := httputil.NewSingleHostReverseProxy(Must(url.Parse(gatewayURL)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := httptest.NewRecorder()
 		gateway.ServeHTTP(reply, r)
@@ -40,29 +41,29 @@ func withoutLineage(gatewayURL string) http.Handler {
 }
 
 var _ = Describe("Memory sync with a gateway that is restored", func() {
-	var s *site
-	var files string
+	var s *Site
+	var memoryDir string
 	var one, two plugin.Environment
 
 	newHarness := func() plugin.Environment {
-		log := slog.New(slog.NewTextHandler(s.logs, nil))
-		return plugin.Environment{HomeDir: s.homeOf("ann"), DataDir: GinkgoT().TempDir(), Logger: log}
+		log := slog.New(slog.NewTextHandler(s.Logs, nil))
+		return plugin.Environment{HomeDir: s.HomeOf("ann"), DataDir: GinkgoT().TempDir(), Logger: log}
 	}
-	boot := func(ctx context.Context, env plugin.Environment) *plugintest.Running {
+	startSynced := func(ctx context.Context, env plugin.Environment) *plugintest.Running {
 		m := plugintest.Start(GinkgoT(), memory.Plugin(), `{"sync": true}`, env)
-		Eventually(func() string { return must(m.Pages[0].Read(ctx)).Sections[1].Text }).Should(HavePrefix("In step"))
+		Eventually(func() string { return Must(m.Pages[0].Read(ctx)).Sections[1].Text }).Should(HavePrefix("In step"))
 		return m
 	}
 	// run syncs, makes the calls, syncs again, and returns the harness's notes.
 	run := func(ctx context.Context, env plugin.Environment, calls ...string) texts {
-		m := boot(ctx, env)
+		m := startSynced(ctx, env)
 		for _, call := range calls {
-			must(m.Call(ctx, "memory", call))
+			Must(m.Call(ctx, "memory", call))
 		}
 		Expect(m.Stop()).To(Succeed())
-		Expect(boot(ctx, env).Stop()).To(Succeed()) // A write that the stop cut off may have arrived since.
+		Expect(startSynced(ctx, env).Stop()).To(Succeed()) // A write that the stop cut off may have arrived since.
 		var file struct{ Notes wire.Notes }
-		Expect(json.Unmarshal([]byte(read(env.DataDir, "memory", "notes.json")), &file)).To(Succeed())
+		Expect(json.Unmarshal([]byte(ReadFile(env.DataDir, "memory", "notes.json")), &file)).To(Succeed())
 		all := texts{}
 		for name, note := range file.Notes {
 			all[name] = note.Text
@@ -70,18 +71,18 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 		return all
 	}
 	backUp := func() (restore func()) {
-		path := must(filepath.Glob(filepath.Join(files, "*.json")))[0]
-		content := read(path)
-		return func() { write(path, content) }
+		path := Must(filepath.Glob(filepath.Join(memoryDir, "*.json")))[0]
+		content := ReadFile(path)
+		return func() { WriteFile(path, content) }
 	}
-	changes := []string{saving("tea", "Black"), saving("dog", "Rex"), deleting("city")}
+	changes := []string{saveInput("tea", "Black"), saveInput("dog", "Rex"), deleteInput("city")}
 	changed := texts{"tea": "Black", "dog": "Rex", "car": "Red", "job": "Cook"}
-	first := []string{saving("tea", "Green"), saving("city", "Oslo"), saving("car", "Red"), saving("job", "Cook")}
+	first := []string{saveInput("tea", "Green"), saveInput("city", "Oslo"), saveInput("car", "Red"), saveInput("job", "Cook")}
 
 	BeforeEach(func(ctx context.Context) {
 		dir := GinkgoT().TempDir()
-		files = filepath.Join(dir, "memory")
-		s = &site{must(cloudsite.Start(dir, slog.New(slog.DiscardHandler))), gbytes.NewBuffer()}
+		memoryDir = filepath.Join(dir, "memory")
+		s = &Site{Site: Must(cloudsite.Start(dir, slog.New(slog.DiscardHandler))), Logs: gbytes.NewBuffer()}
 		DeferCleanup(s.Close)
 		one, two = newHarness(), newHarness()
 		run(ctx, one, first...)
@@ -91,12 +92,12 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 	It("sends new notes, edits and deletions again, each time, and says so", func(ctx context.Context) {
 		restore := backUp()
 		run(ctx, one, changes...)
-		Expect(s.logs).NotTo(gbytes.Say("sent again"))
+		Expect(s.Logs).NotTo(gbytes.Say("sent again"))
 		for range 2 {
 			restore()
 			Expect(run(ctx, one)).To(Equal(changed))
 			Expect(run(ctx, newHarness())).To(Equal(changed))
-			Expect(s.logs).To(gbytes.Say("sent again"))
+			Expect(s.Logs).To(gbytes.Say("sent again"))
 		}
 	})
 
@@ -104,10 +105,10 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 		restore := backUp()
 		run(ctx, one, changes...)
 		restore()
-		run(ctx, two, saving("cat", "Tom"))
-		run(ctx, two, saving("car", "Blue"))
-		run(ctx, two, deleting("job"))
-		run(ctx, two, saving("cat", "Kit"))
+		run(ctx, two, saveInput("cat", "Tom"))
+		run(ctx, two, saveInput("car", "Blue"))
+		run(ctx, two, deleteInput("job"))
+		run(ctx, two, saveInput("cat", "Kit"))
 		joined := texts{"tea": "Black", "dog": "Rex", "car": "Blue", "cat": "Kit"}
 		Expect(run(ctx, one)).To(Equal(joined))
 		Expect(run(ctx, two)).To(Equal(joined))
@@ -117,13 +118,13 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 		restore := backUp()
 		run(ctx, one, changes...)
 		restore()
-		run(ctx, two, saving("tea", "White"))
+		run(ctx, two, saveInput("tea", "White"))
 		Expect(run(ctx, one)).To(ContainElements("Black", "White"))
 	})
 
 	It("takes an older edit that another harness sends again for what it is", func(ctx context.Context) {
 		restore := backUp()
-		run(ctx, two, saving("tea", "White"))
+		run(ctx, two, saveInput("tea", "White"))
 		run(ctx, one, changes...)
 		restore()
 		run(ctx, two)
@@ -132,17 +133,17 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 
 	It("keeps the changes of a harness that began after the backup", func(ctx context.Context) {
 		restore := backUp()
-		run(ctx, two, saving("cat", "Tom"))
+		run(ctx, two, saveInput("cat", "Tom"))
 		late := newHarness()
-		run(ctx, late, append(changes, deleting("cat"))...)
+		run(ctx, late, append(changes, deleteInput("cat"))...)
 		restore()
 		Expect(run(ctx, late)).To(Equal(changed))
 	})
 
 	It("fills a gateway that was emptied, also after a harness with older notes has", func(ctx context.Context) {
 		run(ctx, one, changes...)
-		Expect(os.RemoveAll(files)).To(Succeed())
-		Expect(os.Mkdir(files, 0o700)).To(Succeed())
+		Expect(os.RemoveAll(memoryDir)).To(Succeed())
+		Expect(os.Mkdir(memoryDir, 0o700)).To(Succeed())
 		run(ctx, two)
 		Expect(run(ctx, one)).To(Equal(changed))
 		Expect(run(ctx, two)).To(Equal(changed))
@@ -151,7 +152,7 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 	It("sends them at shutdown, if it had not noticed yet", func(ctx context.Context) {
 		restore := backUp()
 		run(ctx, one, changes...)
-		m := boot(ctx, one)
+		m := startSynced(ctx, one)
 		restore()
 		Expect(m.Stop()).To(Succeed())
 		Expect(run(ctx, newHarness())).To(Equal(changed))
@@ -171,14 +172,14 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 			} `json:"synced"`
 		}
 		path := filepath.Join(one.DataDir, "memory", "notes.json")
-		Expect(json.Unmarshal([]byte(read(path)), &file)).To(Succeed())
+		Expect(json.Unmarshal([]byte(ReadFile(path)), &file)).To(Succeed())
 		Expect(file.Version).To(Equal(1))
-		write(path, string(must(json.Marshal(file))))
+		WriteFile(path, string(Must(json.Marshal(file))))
 		Expect(run(ctx, one)).To(And(HaveKeyWithValue("tea", "Black"), HaveKeyWithValue("dog", "Rex")))
 	})
 
 	It("follows a gateway without a lineage, and knows a revision that it has seen", func(ctx context.Context) {
-		s = &site{&cloudsite.Site{URL: serve(withoutLineage(s.URL)), Issuer: s.Issuer}, s.logs}
+		s = &Site{Site: &cloudsite.Site{URL: Serve(withoutLineage(s.URL)), Issuer: s.Issuer}, Logs: s.Logs}
 		one, two = newHarness(), newHarness()
 		run(ctx, two)
 		restore := backUp()

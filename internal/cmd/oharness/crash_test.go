@@ -1,4 +1,4 @@
-package plugins_test
+package oharness_test
 
 import (
 	"context"
@@ -18,12 +18,15 @@ import (
 	"github.com/oharness/oharness-operator/harness/client"
 	"github.com/oharness/oharness-operator/test/binary"
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 func history(ctx context.Context, c *client.Client, session string) (events []api.Event) {
 	for cursor := ""; ; {
-		page := must(c.History(ctx, session, cursor))
-		if events, cursor = append(events, page.Items...), page.Next; cursor == "" {
+		page := Must(c.History(ctx, session, cursor))
+		events = append(events, page.Items...)
+		cursor = page.Next
+		if cursor == "" {
 			return events
 		}
 	}
@@ -35,16 +38,19 @@ var _ = Describe("The real binary", func() {
 
 	BeforeEach(func() {
 		model = &fakemodel.Server{}
-		url := serve(model)
-		home = dirWith("config.json", `{"model": "openai/fake", "permissions": {"mode": "auto", "ask": ["demo_connector_post"]}}`,
-			"plugins.json", fmt.Sprintf(`{"runtimePlugins": [{"id": "files"}, {"id": "demo-tool"}, {"id": "demo-connector"},
-				{"id": "model-openai", "config": {"baseURL": %q}}, {"id": "model-anthropic", "config": {"baseURL": %[1]q}}]}`, url))
+		url := Serve(model)
+		home = DirWith(
+			"config.json", `{"model": "openai/fake", "permissions": {"mode": "auto", "ask": ["demo_connector_post"]}}`,
+			"plugins.json", fmt.Sprintf(`{"runtimePlugins": [
+				{"id": "files"}, {"id": "demo-tool"}, {"id": "demo-connector"},
+				{"id": "model-openai", "config": {"baseURL": %q}},
+				{"id": "model-anthropic", "config": {"baseURL": %[1]q}}]}`, url))
 	})
 
 	It("loses nothing that it acknowledged, and runs no tool twice, when it is killed at 200 seeded points", func(ctx context.Context) {
 		// Each edit adds a line of its own to a ledger, so the file shows how often each call has run.
 		ledger := filepath.Join(home, "data", "workspace", "ledger")
-		write(ledger, "END")
+		WriteFile(ledger, "END")
 		script := func(round int) string {
 			edit := func(n int) string {
 				return fmt.Sprintf(`/call files_edit {"path": "ledger", "old": "END", "new": "%d.%d\nEND"}`, round, n)
@@ -59,7 +65,7 @@ var _ = Describe("The real binary", func() {
 		var seen []api.Event
 		states := map[api.TurnState]int{}
 		for round := range 201 {
-			server := must(binary.Harness(ctx, oharness, home))
+			server := Must(binary.Harness(ctx, oharness, home))
 			DeferCleanup(server.Kill)
 			c := &client.Client{URL: server.API, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 			if session != "" {
@@ -80,12 +86,14 @@ var _ = Describe("The real binary", func() {
 				break
 			}
 			if round%4 == 0 {
-				session = must(c.CreateSession(ctx, api.SessionSettings{})).ID
+				session = Must(c.CreateSession(ctx, api.SessionSettings{})).ID
 			}
-			must(c.UpdateSession(ctx, session, api.SessionSettings{Model: new([]string{"openai/fake", "anthropic/fake"}[random.IntN(2)])}))
+			models := []string{"openai/fake", "anthropic/fake"}
+			Must(c.UpdateSession(ctx, session, api.SessionSettings{Model: &models[random.IntN(len(models))]}))
 
 			// The point is an event of the turn, and a part of the time that the next step takes.
-			after, delay := random.IntN(22), time.Duration(random.IntN(1500))*time.Microsecond
+			after := random.IntN(22)
+			delay := time.Duration(random.IntN(1500)) * time.Microsecond
 			var killing sync.WaitGroup
 			seen = nil
 			for event, err := range c.Stream(ctx, session, api.TurnRequest{Text: script(round), Interactive: true}) {
@@ -93,10 +101,14 @@ var _ = Describe("The real binary", func() {
 					continue
 				}
 				if len(seen) == after {
-					killing.Go(func() { time.Sleep(delay); server.Kill() })
+					killing.Go(func() {
+						time.Sleep(delay)
+						server.Kill()
+					})
 				}
-				if seen = append(seen, event); event.Type == api.EventInteractionOpened && len(seen) <= after {
-					must(c.Answer(ctx, event.Interaction.ID, api.ActionAllow))
+				seen = append(seen, event)
+				if event.Type == api.EventInteractionOpened && len(seen) <= after {
+					Must(c.Answer(ctx, event.Interaction.ID, api.ActionAllow))
 				}
 			}
 			killing.Wait()
@@ -106,7 +118,7 @@ var _ = Describe("The real binary", func() {
 		Expect(model.Refusals()).To(BeEmpty())
 		Expect(states[api.TurnInterrupted]).To(BeNumerically(">", 100))
 		runs := map[string]int{}
-		for line := range strings.Lines(read(ledger)) {
+		for line := range strings.Lines(ReadFile(ledger)) {
 			runs[line]++
 		}
 		Expect(len(runs)).To(BeNumerically(">", 200))

@@ -1,4 +1,4 @@
-package plugins_test
+package oharness_test
 
 import (
 	"context"
@@ -9,18 +9,19 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/test/binary"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("oharness serve --web-host", func() {
 	withToken := func(host string) *binary.Server {
-		tokenFile := filepath.Join(dirWith("token", "first"), "token")
-		server, _ := launch(demoHome(""), "--token-file", tokenFile, "--web-host", host)
+		tokenFile := filepath.Join(DirWith("token", "first"), "token")
+		server, _ := launch(DemoHome(), "--token-file", tokenFile, "--web-host", host)
 		return server
 	}
 	pageUnder := func(ctx context.Context, server *binary.Server, host string) *http.Response {
-		request := must(http.NewRequestWithContext(ctx, http.MethodGet, server.API, nil))
+		request := Must(http.NewRequestWithContext(ctx, http.MethodGet, server.API, nil))
 		request.Host = host
-		response := must(http.DefaultClient.Do(request))
+		response := Must(http.DefaultClient.Do(request))
 		DeferCleanup(response.Body.Close)
 		return response
 	}
@@ -42,7 +43,7 @@ var _ = Describe("oharness serve --web-host", func() {
 	}, Entry(nil, "*.example.com"), Entry(nil, "https://"), Entry(nil, "chat example"))
 
 	It("without a token serves localhost, and tells the log and the browser what is missing", func(ctx context.Context) {
-		server, _ := launch(demoHome(""), "--web-host", "chat.example.com")
+		server, _ := launch(DemoHome(), "--web-host", "chat.example.com")
 		Expect(server.Log()).To(ContainSubstring("--web-host is ignored without --token-file"))
 		Expect(pageUnder(ctx, server, "localhost")).To(HaveHTTPStatus(http.StatusOK))
 		Expect(pageUnder(ctx, server, "chat.example.com")).To(HaveHTTPBody(ContainSubstring("has no token")))

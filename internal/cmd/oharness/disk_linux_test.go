@@ -1,4 +1,4 @@
-package plugins_test
+package oharness_test
 
 import (
 	"context"
@@ -9,11 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = It("A disk that takes no more gives a clear error, and the session goes on when it does again", func(ctx context.Context) {
-	server, c := launch(demoHome(""))
-	session := must(c.CreateSession(ctx, api.SessionSettings{})).ID
+	server, c := launch(DemoHome())
+	session := Must(c.CreateSession(ctx, api.SessionSettings{})).ID
 	limitFiles := func(size uint64) {
 		Expect(unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil)).To(Succeed())
 	}

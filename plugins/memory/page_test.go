@@ -1,4 +1,4 @@
-package plugins_test
+package memory_test
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins/memory"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("A Memory page that was opened earlier", func() {
@@ -28,34 +29,34 @@ var _ = Describe("A Memory page that was opened earlier", func() {
 
 	BeforeEach(func(ctx context.Context) {
 		m = plugintest.Start(GinkgoT(), memory.Plugin(), "", plugin.Environment{})
-		must(m.Call(ctx, "memory", saving("tea", "Green")))
-		forms := must(m.Pages[0].Read(ctx)).Sections[1].Forms
+		Must(m.Call(ctx, "memory", saveInput("tea", "Green")))
+		forms := Must(m.Pages[0].Read(ctx)).Sections[1].Forms
 		save, remove = submitted(forms[0]), submitted(forms[1])
 		save.Values["text"] = "White"
 	})
 
 	It("neither overwrites nor deletes what the agent has written since", func(ctx context.Context) {
-		must(m.Call(ctx, "memory", saving("tea", "Black")))
+		Must(m.Call(ctx, "memory", saveInput("tea", "Black")))
 		Expect(m.Pages[0].Act(ctx, save)).To(refusedAs(`"tea" has changed since`))
 		Expect(m.Pages[0].Act(ctx, remove)).To(refusedAs(`"tea" has changed since`))
-		Expect(m.Call(ctx, "memory", reading("tea"))).To(Equal("Black"))
+		Expect(m.Call(ctx, "memory", readInput("tea"))).To(Equal("Black"))
 	})
 
 	It("does not bring back what the agent has deleted", func(ctx context.Context) {
-		must(m.Call(ctx, "memory", deleting("tea")))
+		Must(m.Call(ctx, "memory", deleteInput("tea")))
 		Expect(m.Pages[0].Act(ctx, save)).To(refusedAs(`"tea" has been deleted since`))
 	})
 
 	It("saves, also twice, when only other notes have changed", func(ctx context.Context) {
-		must(m.Call(ctx, "memory", saving("city", "Oslo")))
+		Must(m.Call(ctx, "memory", saveInput("city", "Oslo")))
 		Expect(m.Pages[0].Act(ctx, save)).To(Succeed())
 		Expect(m.Pages[0].Act(ctx, save)).To(Succeed())
-		Expect(m.Call(ctx, "memory", reading("tea"))).To(Equal("White"))
+		Expect(m.Call(ctx, "memory", readInput("tea"))).To(Equal("White"))
 	})
 
 	It("saves for a client that sends no version", func(ctx context.Context) {
 		values := map[string]string{"name": "tea", "description": "Drink", "text": "Red"}
 		Expect(m.Pages[0].Act(ctx, plugin.PageAction{Name: "save", Values: values})).To(Succeed())
-		Expect(m.Call(ctx, "memory", reading("tea"))).To(Equal("Red"))
+		Expect(m.Call(ctx, "memory", readInput("tea"))).To(Equal("Red"))
 	})
 })

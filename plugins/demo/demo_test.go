@@ -1,0 +1,28 @@
+package demo_test
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+
+	"github.com/oharness/oharness-operator/harness/config"
+	. "github.com/oharness/oharness-operator/test/testbed"
+)
+
+func TestDemo(t *testing.T) { RunSuite(t, "Demo plugins") }
+
+var _ = Describe("The demo plugins", func() {
+	It("run a turn with a tool call and its audit events, and ask before the connector posts", func(ctx context.Context) {
+		logs := gbytes.NewBuffer()
+		options := OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("demo-audit", ""), PluginEntry("demo-connector", ""))
+		options.Logger, options.Settings.Permissions.Mode = slog.New(slog.NewTextHandler(logs, nil)), config.ModeDefault
+		a := StartAgent(ctx, options)
+		Expect(a.Say(ctx, "Hi there")).To(Equal("The demo tool returned: Hi there"))
+		Eventually(logs).Should(gbytes.Say(`plugin=demo-audit type=tool_execution tool=demo_echo`))
+		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).To(ContainSubstring("needs a person's approval"))
+	})
+})
