@@ -133,12 +133,12 @@ func (p *pass) revision(number int64) *revision.Stored {
 
 // facts returns how things stand now, but for the pod's report.
 func (p *pass) facts() status.Facts {
-	around := status.Surroundings{
+	env := status.Environment{
 		Claim: p.claim, Sources: p.rendered.Sources, Report: p.prober.Known(p.key, p.pod), Now: p.now,
 	}
 	f := status.Facts{
 		Harness: p.harness, Rendered: p.rendered, Obstacle: p.obstacle, Now: p.now,
-		Pod: status.OfPod(p.pod, around), Check: status.OfPod(p.check, around), KeptLog: p.keptRevision(),
+		Pod: status.OfPod(p.pod, env), Check: status.OfPod(p.check, env), KeptLog: p.keptRevision(),
 	}
 	o := rollout.Observed{
 		Suspend: p.harness.Spec.Suspend, Blocked: p.blocked, Recorded: p.harness.Status.LatestRevision,

@@ -89,6 +89,7 @@ var _ = Describe("A new revision", func() {
 		serveLog(pod, strings.Repeat("an earlier line\n", 10_000)+marker+"\n")
 		Expect(lab.Node.Crash(pod)).To(Succeed())
 		Eventually(w.status).Should(stalled(v1.ReasonPodFailed, older, `Secret "`+logName+`"`))
+		Expect(w.status().Logs).To(ConsistOf(v1.LogReference{Condition: v1.ConditionReady, SecretName: logName}))
 		kept := get[corev1.Secret](logName)
 		Expect(string(kept.Data[v1.LogKey])).To(And(HavePrefix("an earlier line\n"), HaveSuffix(marker+"\n")))
 		Expect(len(kept.Data[v1.LogKey])).To(BeNumerically("<=", 32<<10))

@@ -37,6 +37,24 @@ type HarnessStatus struct {
 	// +listType=atomic
 	// +optional
 	Warnings []Warning `json:"warnings,omitempty"`
+	// logs says where to find the log that the message of Ready or of Degraded points to.
+	// +listType=map
+	// +listMapKey=condition
+	// +optional
+	Logs []LogReference `json:"logs,omitempty"`
+}
+
+// LogReference locates the log that explains a condition. It names either a pod or a Secret.
+type LogReference struct {
+	// condition is the type of the condition: "Ready" or "Degraded".
+	// +required
+	Condition string `json:"condition"`
+	// podName is the pod whose container "harness" has the log.
+	// +optional
+	PodName string `json:"podName,omitempty"`
+	// secretName is the Secret whose key "log" has the end of the log of a pod that was rolled back.
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
 }
 
 // Warning is a fault in spite of which a Harness serves.

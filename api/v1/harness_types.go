@@ -28,8 +28,8 @@ type Harness struct {
 	Status HarnessStatus `json:"status,omitzero"`
 }
 
-// HarnessSpec describes an agent. A change of anything but storage, suspend and networkPolicy is checked first, and then
-// replaces the pod.
+// HarnessSpec describes an agent. A change of anything but storage, suspend and networkPolicy is checked first, and
+// then replaces the pod.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.ephemeral) && self.ephemeral) == (has(oldSelf.ephemeral) && oldSelf.ephemeral)",message="ephemeral cannot be changed; create another Harness"
 // +kubebuilder:validation:XValidation:rule="!(has(self.ephemeral) && self.ephemeral && has(self.storage))",message="an ephemeral Harness has no storage"
@@ -65,8 +65,8 @@ type HarnessSpec struct {
 	// add or configure a plugin.
 	// +optional
 	Project *Project `json:"project,omitempty"`
-	// ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a set
-	// lists it. It cannot be changed.
+	// ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a
+	// set lists it. It cannot be changed.
 	// +optional
 	Ephemeral bool `json:"ephemeral,omitempty"`
 	// storage describes the claim that holds sessions, memory and files.
@@ -105,7 +105,8 @@ type Permissions struct {
 	// +kubebuilder:validation:Enum=default;auto;plan
 	// +optional
 	Mode string `json:"mode,omitempty"`
-	// allow lists calls that run without a question. A rule is "tool" or "tool(glob)", where "*" matches any characters.
+	// allow lists calls that run without a question. A rule is "tool" or "tool(glob)", where "*" matches any
+	// characters.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +optional

@@ -53,7 +53,8 @@ type RuntimePlugin struct {
 	// required set to false lets a Harness serve, Degraded, although this plugin failed. The default is true.
 	// +optional
 	Required *bool `json:"required,omitempty"`
-	// configSecretRef names the Secret with the plugin's config. A change of that config rolls the Harnesses that use it.
+	// configSecretRef names the Secret with the plugin's config. A change of that config rolls the Harnesses that use
+	// it.
 	// +optional
 	ConfigSecretRef *ConfigSecretReference `json:"configSecretRef,omitempty"`
 }
@@ -62,8 +63,8 @@ type RuntimePlugin struct {
 type ConfigSecretReference struct {
 	LocalReference `json:",inline"`
 
-	// key holds the config as a JSON or YAML document. Without it, a key called config.json, config.yaml or config.yml is
-	// that document. With none of those, each key is a string field, less its trailing line break.
+	// key holds the config as a JSON or YAML document. Without it, a key called config.json, config.yaml or config.yml
+	// is that document. With none of those, each key is a string field, less its trailing line break.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
 	// +optional

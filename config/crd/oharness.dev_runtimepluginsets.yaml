@@ -65,14 +65,14 @@ spec:
                   description: RuntimePlugin selects and configures one plugin.
                   properties:
                     configSecretRef:
-                      description: configSecretRef names the Secret with the plugin's
-                        config. A change of that config rolls the Harnesses that use
+                      description: |-
+                        configSecretRef names the Secret with the plugin's config. A change of that config rolls the Harnesses that use
                         it.
                       properties:
                         key:
                           description: |-
-                            key holds the config as a JSON or YAML document. Without it, a key called config.json, config.yaml or config.yml is
-                            that document. With none of those, each key is a string field, less its trailing line break.
+                            key holds the config as a JSON or YAML document. Without it, a key called config.json, config.yaml or config.yml
+                            is that document. With none of those, each key is a string field, less its trailing line break.
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
                           type: string

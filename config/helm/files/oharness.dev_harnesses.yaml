@@ -110,8 +110,8 @@ spec:
                   rule: duration(self) <= duration('1h')
               ephemeral:
                 description: |-
-                  ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a set
-                  lists it. It cannot be changed.
+                  ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a
+                  set lists it. It cannot be changed.
                 type: boolean
               image:
                 description: image runs the harness. The default is the operator's
@@ -498,8 +498,9 @@ spec:
                 description: permissions configure the gate that every tool call passes.
                 properties:
                   allow:
-                    description: allow lists calls that run without a question. A
-                      rule is "tool" or "tool(glob)", where "*" matches any characters.
+                    description: |-
+                      allow lists calls that run without a question. A rule is "tool" or "tool(glob)", where "*" matches any
+                      characters.
                     items:
                       description: PermissionRule is "tool" or "tool(glob)". The glob
                         is matched against a subject that the tool derives from its
@@ -2078,6 +2079,32 @@ spec:
                   is used twice.
                 format: int64
                 type: integer
+              logs:
+                description: logs says where to find the log that the message of Ready
+                  or of Degraded points to.
+                items:
+                  description: LogReference locates the log that explains a condition.
+                    It names either a pod or a Secret.
+                  properties:
+                    condition:
+                      description: 'condition is the type of the condition: "Ready"
+                        or "Degraded".'
+                      type: string
+                    podName:
+                      description: podName is the pod whose container "harness" has
+                        the log.
+                      type: string
+                    secretName:
+                      description: secretName is the Secret whose key "log" has the
+                        end of the log of a pod that was rolled back.
+                      type: string
+                  required:
+                  - condition
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - condition
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: observedGeneration is the generation that this status
                   describes.

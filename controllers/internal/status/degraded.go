@@ -58,20 +58,27 @@ func (f Facts) warnings() (warnings []v1.Warning) {
 	return warnings
 }
 
-func (f Facts) degraded() metav1.Condition {
+func (f Facts) degraded(found *problem.Problem) metav1.Condition {
 	if f.Report == nil && f.serves() {
 		return condition(v1.ConditionDegraded, metav1.ConditionUnknown, v1.ReasonReportUnavailable,
 			"the pod gives no report: "+f.NoReport)
 	}
-	if f.Report == nil {
-		return Abnormal(v1.ConditionDegraded, nil, false)
-	}
-	warned, plugins := summarize(f.warnings()), f.pluginProblem()
-	if warned != nil && plugins != nil { // This one comes last, because it may end with a command.
-		warned.Message += ". Also, " + plugins.Message
-	}
-	found := cmp.Or(warned, plugins)
 	return Abnormal(v1.ConditionDegraded, found, found != nil)
+}
+
+// degradation returns what is wrong with a pod that serves all the same, or nil.
+func (f Facts) degradation() *problem.Problem {
+	if f.Report == nil {
+		return nil
+	}
+	warnings := summarize(f.warnings())
+	plugins := f.pluginProblem()
+	if warnings == nil || plugins == nil {
+		return cmp.Or(warnings, plugins)
+	}
+	warnings.Message += ". Also, " + plugins.Message // This one comes last, because it may end with a command.
+	warnings.LogPod = plugins.LogPod
+	return warnings
 }
 
 // summarize returns nil for no warnings.
@@ -91,7 +98,9 @@ func summarize(warnings []v1.Warning) *problem.Problem {
 
 func (f Facts) pluginProblem() *problem.Problem {
 	if p, ok := failedPlugin(f.Report, false); ok {
-		return problem.Waiting(v1.ReasonOptionalPluginFailed, "%s", f.explain(p))
+		found := f.pluginFailure(p)
+		found.Reason = v1.ReasonOptionalPluginFailed
+		return found
 	}
 	if f.Report.ProjectSetsPlugins {
 		return problem.Waiting(v1.ReasonProjectSetsPlugins,

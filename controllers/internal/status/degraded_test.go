@@ -17,8 +17,8 @@ import (
 )
 
 var _ = Describe("Warnings", func() {
-	statusOf := func(said report.Report) ([]v1.Warning, *metav1.Condition) {
-		data, err := json.Marshal(said)
+	statusOf := func(reported report.Report) ([]v1.Warning, *metav1.Condition) {
+		data, err := json.Marshal(reported)
 		Expect(err).NotTo(HaveOccurred())
 		parsed, err := status.ParseReport(data, 0)
 		Expect(err).NotTo(HaveOccurred())
@@ -29,12 +29,12 @@ var _ = Describe("Warnings", func() {
 	}
 
 	It("are few, short, printable and not repeated, whatever the pod says", func() {
-		var said report.Report
+		var reported report.Report
 		for i := range 100 {
 			name := fmt.Sprintf("%d\x1b\n\u202e%s", i/2, strings.Repeat("é", 1000))
-			said.Warnings = append(said.Warnings, report.Warning{Reason: report.WarningRuleMatchesNoTool, Name: name})
+			reported.Warnings = append(reported.Warnings, report.Warning{Reason: report.WarningRuleMatchesNoTool, Name: name})
 		}
-		warnings, degraded := statusOf(said)
+		warnings, degraded := statusOf(reported)
 		Expect(warnings).To(HaveLen(32))
 		Expect(warnings[31].Message).To(MatchRegexp(`"31\x{fffd}{3}é{194}…"`))
 		Expect(degraded.Message).To(And(ContainSubstring(`"2`), Not(ContainSubstring(`"3`)), HaveSuffix("lists more")))

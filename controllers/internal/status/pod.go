@@ -31,12 +31,12 @@ type Pod struct {
 	Name string
 	// Delay is why the pod is not running, or not going, when that is known.
 	Delay *problem.Problem
-	// LastWords is the report in the termination message, if the harness has exited with one.
-	LastWords *report.Report
+	// ExitReport is the report in the termination message, if the harness has exited with one.
+	ExitReport *report.Report
 }
 
-// Surroundings is what helps to explain a pod.
-type Surroundings struct {
+// Environment is what helps to explain a pod.
+type Environment struct {
 	// Claim is nil when there is none.
 	Claim   *corev1.PersistentVolumeClaim
 	Sources map[string]revision.Source
@@ -46,7 +46,7 @@ type Surroundings struct {
 }
 
 // OfPod reads a pod's status. It returns nil for nil.
-func OfPod(pod *corev1.Pod, around Surroundings) *Pod {
+func OfPod(pod *corev1.Pod, env Environment) *Pod {
 	if pod == nil {
 		return nil
 	}
@@ -68,21 +68,21 @@ func OfPod(pod *corev1.Pod, around Surroundings) *Pod {
 	if p.Ready {
 		p.ReadySince = readySince(ready, container)
 	}
-	if p.Ready && around.Report != nil {
-		_, p.Failing = failedPlugin(around.Report, true)
+	if p.Ready && env.Report != nil {
+		_, p.Failing = failedPlugin(env.Report, true)
 	}
-	p.Delay = delayOf(pod, around)
+	p.Delay = delayOf(pod, env)
 	if p.Ready || p.Passed || p.Terminating {
 		return p
 	}
 	if exit != nil {
-		p.LastWords, _ = ParseReport([]byte(exit.Message), p.Revision) // containerFault tells of an exit without one.
+		p.ExitReport, _ = ParseReport([]byte(exit.Message), p.Revision) // containerFault tells of an exit without one.
 	}
 	unreadySince := p.Created
 	if !isCheck && ready.LastTransitionTime.After(unreadySince) {
 		unreadySince = ready.LastTransitionTime.Time
 	}
-	p.Fault = cmp.Or(faultIn(p.LastWords, around.Sources), containerFault(pod, container.State.Waiting, exit), p.timeout(around.Now.Sub(unreadySince)))
+	p.Fault = cmp.Or(faultIn(p.ExitReport, env.Sources), containerFault(pod, container.State.Waiting, exit), p.timeout(env.Now.Sub(unreadySince)))
 	return p
 }
 
@@ -101,19 +101,19 @@ func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondit
 	return corev1.PodCondition{}
 }
 
-func delayOf(pod *corev1.Pod, around Surroundings) *problem.Problem {
+func delayOf(pod *corev1.Pod, env Environment) *problem.Problem {
 	scheduled := conditionOf(pod, corev1.PodScheduled)
-	refused := scheduled.Status == corev1.ConditionFalse && around.Now.Sub(pod.CreationTimestamp.Time) >= placeTime
-	claimPending := around.Claim != nil && around.Claim.Status.Phase != corev1.ClaimBound && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
+	refused := scheduled.Status == corev1.ConditionFalse && env.Now.Sub(pod.CreationTimestamp.Time) >= placeTime
+	claimPending := env.Claim != nil && env.Claim.Status.Phase != corev1.ClaimBound && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
 	switch {
-	case pod.DeletionTimestamp != nil && around.Now.Sub(pod.DeletionTimestamp.Time) >= stuckAfter:
+	case pod.DeletionTimestamp != nil && env.Now.Sub(pod.DeletionTimestamp.Time) >= stuckAfter:
 		return problem.Stalling(v1.ReasonPodStuck, "pod %q has outlived its grace period; remove its finalizers or, if node %q is lost, "+
 			"make sure that the node is off and then delete it or taint it node.kubernetes.io/out-of-service", pod.Name, pod.Spec.NodeName)
 	case pod.DeletionTimestamp != nil || pod.Spec.NodeName != "":
 		return nil
-	case claimPending && (refused || around.Now.Sub(pod.CreationTimestamp.Time) >= bindTime):
+	case claimPending && (refused || env.Now.Sub(pod.CreationTimestamp.Time) >= bindTime):
 		return problem.Waiting(v1.ReasonClaimPending, "the pod has no node, and its claim is not bound; check storage.storageClassName, "+
-			"and see: kubectl describe pvc/%s pod/%s", around.Claim.Name, pod.Name)
+			"and see: kubectl describe pvc/%s pod/%s", env.Claim.Name, pod.Name)
 	case refused:
 		return problem.Waiting(v1.ReasonUnschedulable, "no node fits the pod; check spec.pod, and see: kubectl describe pod %s", pod.Name)
 	}
@@ -158,15 +158,4 @@ func (p *Pod) ForRollout() *rollout.Pod {
 		return nil
 	}
 	return &p.Pod
-}
-
-// lookAt returns the command that shows more of a pod's fault.
-func lookAt(pod string, fault rollout.Fault) string {
-	if slices.Contains([]string{v1.ReasonImagePullFailed, v1.ReasonStartTimeout}, fault.Reason) {
-		return " See: kubectl describe pod " + pod
-	}
-	if slices.Contains([]string{v1.ReasonClaimPending, v1.ReasonUnschedulable}, fault.Reason) {
-		return ""
-	}
-	return " See: kubectl logs " + pod
 }

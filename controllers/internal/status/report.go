@@ -42,10 +42,10 @@ func ParseReport(data []byte, number int64) (*report.Report, error) {
 		}
 		seen[p.ID] = true
 		clean := report.Plugin{ID: p.ID, Required: p.Required, Version: versionForm.FindString(p.Version)}
-		clean.State = known(p.State, report.StateFailed, report.StateActive, report.StateDisabled, report.StateStopped)
+		clean.State = oneOfOr(p.State, report.StateFailed, report.StateActive, report.StateDisabled, report.StateStopped)
 		if clean.State == report.StateFailed {
-			clean.Phase = known(p.Phase, "", report.PhaseResolve, report.PhaseConfig, report.PhaseSetup, report.PhaseStart, report.PhaseRun, report.PhaseDispose)
-			clean.Reason = known(p.Reason, report.ReasonStopped, report.ReasonNotFound, report.ReasonIncompatibleAPI, report.ReasonConfigInvalid,
+			clean.Phase = oneOfOr(p.Phase, "", report.PhaseResolve, report.PhaseConfig, report.PhaseSetup, report.PhaseStart, report.PhaseRun, report.PhaseDispose)
+			clean.Reason = oneOfOr(p.Reason, report.ReasonStopped, report.ReasonNotFound, report.ReasonIncompatibleAPI, report.ReasonConfigInvalid,
 				report.ReasonConflict, report.ReasonSetupFailed, report.ReasonStartFailed, report.ReasonExited,
 				report.ReasonNotExecutable, report.ReasonUnresponsive, report.ReasonProtocolError)
 		}
@@ -56,15 +56,15 @@ func ParseReport(data []byte, number int64) (*report.Report, error) {
 	return &parsed, nil
 }
 
-func known[T comparable](word, otherwise T, words ...T) T {
+func oneOfOr[T comparable](word, otherwise T, words ...T) T {
 	if slices.Contains(words, word) {
 		return word
 	}
 	return otherwise
 }
 
-// explainPlugin says why a plugin failed and what to do about it.
-func explainPlugin(p report.Plugin, source revision.Source) string {
+// pluginFailureMessage says why a plugin failed and what to do about it.
+func pluginFailureMessage(p report.Plugin, source revision.Source) string {
 	if p.Reason == report.ReasonConfigInvalid && source.Problem != nil {
 		return source.Problem.Message
 	}
@@ -107,7 +107,7 @@ func failedPlugin(r *report.Report, required bool) (report.Plugin, bool) {
 	return r.Plugins[i], true
 }
 
-func mayPass(reason report.Reason) bool {
+func isTransient(reason report.Reason) bool {
 	return reason == report.ReasonSetupFailed || reason == report.ReasonStartFailed || reason == report.ReasonExited || reason == report.ReasonUnresponsive
 }
 
@@ -117,13 +117,13 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 		return nil
 	}
 	if p, ok := failedPlugin(r, true); ok {
-		return fault(mayPass(p.Reason), string(p.Reason), "%s", explainPlugin(p, sources[p.ID]))
+		return fault(isTransient(p.Reason), string(p.Reason), "%s", pluginFailureMessage(p, sources[p.ID]))
 	}
 	switch r.Failure {
 	case report.FailureUnknownModel:
 		const text = "no active plugin provides spec.model; mend it, or list its provider's plugin in a RuntimePluginSet"
 		if p, ok := failedPlugin(r, false); ok { // It may be the provider.
-			return fault(mayPass(p.Reason), v1.ReasonUnknownModel, text+" (%s)", explainPlugin(p, sources[p.ID]))
+			return fault(isTransient(p.Reason), v1.ReasonUnknownModel, text+" (%s)", pluginFailureMessage(p, sources[p.ID]))
 		}
 		return fault(false, v1.ReasonUnknownModel, text)
 	case report.FailureSettings:

@@ -46,15 +46,17 @@ func Of(f Facts) v1.HarnessStatus {
 		status.Revision = f.Pod.Revision
 	}
 	found := f.problem()
+	degradation := f.degradation()
 	conditions := append([]metav1.Condition{
 		f.ready(found), f.available(found),
 		Abnormal(v1.ConditionReconciling, found, found != nil && !found.Stalled && !f.suspended()),
 		Abnormal(v1.ConditionStalled, found, found != nil && found.Stalled),
-		f.degraded(),
+		f.degraded(degradation),
 	}, f.pluginConditions()...)
 	status.Conditions = Stamp(conditions, f.Harness.Status.Conditions, f.Harness.Generation, f.Now)
 	status.Plugins, status.PluginSummary = f.pluginStatus()
 	status.Warnings = f.warnings()
+	status.Logs = append(logReferences(v1.ConditionReady, found), logReferences(v1.ConditionDegraded, degradation)...)
 	return status
 }
 
@@ -92,13 +94,13 @@ func (f Facts) problem() *problem.Problem {
 		return problem.Waiting(v1.ReasonSuspended, "spec.suspend is set; unset it to start the agent")
 	}
 	if f.Harness.Spec.Suspend && !f.Pod.Terminating && f.Obstacle != nil { // The pod could not be deleted.
-		return f.beside(*f.Obstacle, "")
+		return f.withServingNote(*f.Obstacle)
 	}
 	if f.Harness.Spec.Suspend || f.Pod != nil && f.Pod.Terminating && f.Pod.Delay != nil {
 		return f.podProblem()
 	}
-	if held := cmp.Or(f.Rendered.Problem, f.Obstacle); held != nil {
-		return f.beside(*held, "")
+	if blocker := cmp.Or(f.Rendered.Problem, f.Obstacle); blocker != nil {
+		return f.withServingNote(*blocker)
 	}
 	if wanted := f.Rollout.Revision(f.Rollout.Wanted); wanted != nil && wanted.Failure != nil {
 		return f.failure(wanted)
@@ -115,38 +117,41 @@ func (f Facts) problem() *problem.Problem {
 			f.Pod.Name, f.NoReport, v1.StatusPort)
 	}
 	if p, ok := failedPlugin(f.Report, true); ok {
-		return problem.Stalling(string(p.Reason), "%s. See: kubectl logs %s", explainPlugin(p, f.Rendered.Sources[p.ID]), f.Pod.Name)
+		found := f.pluginFailure(p)
+		found.Stalled = true
+		return found
 	}
 	return nil
 }
 
-// beside adds to a problem that older settings serve.
-func (f Facts) beside(found problem.Problem, more string) *problem.Problem {
+// withServingNote returns a copy of a problem that ends its sentence, and says so if older settings keep serving.
+func (f Facts) withServingNote(found problem.Problem) *problem.Problem {
 	found.Message += "."
 	if f.serves() && f.Pod.Revision != f.Rollout.Wanted {
 		found.Message += fmt.Sprintf(" Revision %d, with older settings, keeps serving.", f.Pod.Revision)
 	}
-	found.Message += more
 	return &found
 }
 
 func (f Facts) failure(wanted *rollout.Revision) *problem.Problem {
-	var more string
+	found := f.withServingNote(wanted.Failure.Problem)
 	if wanted.Failure.Transient {
-		more = fmt.Sprintf(" Revision %d is tried again with a backoff.", wanted.Number)
+		found.Message += fmt.Sprintf(" Revision %d is tried again with a backoff.", wanted.Number)
 	}
 	if f.Check != nil && f.Check.Revision == wanted.Number && f.Check.Fault != nil {
-		more += lookAt(f.Check.Name, wanted.Failure.Fault)
+		pointToPod(found, f.Check.Name)
 	} else if f.KeptLog == wanted.Number {
-		more += fmt.Sprintf(" The failed pod's log is kept in Secret %q.", f.Harness.LogSecretName())
+		pointToKeptLog(found, f.Harness.LogSecretName())
 	}
-	return f.beside(wanted.Failure.Problem, more)
+	return found
 }
 
 func (f Facts) podProblem() *problem.Problem {
 	switch pod := f.Pod; {
 	case pod != nil && pod.Fault != nil:
-		return f.beside(pod.Fault.Problem, lookAt(pod.Name, *pod.Fault))
+		found := f.withServingNote(pod.Fault.Problem)
+		pointToPod(found, pod.Name)
+		return found
 	case pod != nil && pod.Delay != nil:
 		return pod.Delay
 	case pod != nil && (pod.Terminating || f.Harness.Spec.Suspend):
@@ -158,12 +163,13 @@ func (f Facts) podProblem() *problem.Problem {
 
 func (f Facts) progress() *problem.Problem {
 	if f.Check != nil && f.Check.Terminating && f.Check.Delay != nil { // The next check needs its name.
-		return f.beside(*f.Check.Delay, "")
+		return f.withServingNote(*f.Check.Delay)
 	}
 	if wanted := f.Rollout.Revision(f.Rollout.Wanted); wanted != nil && f.Rollout.Upgrade && !wanted.Admitted {
-		return f.beside(*problem.Waiting(v1.ReasonUpgradeQueued, "the new default image waits for its turn among the Harnesses"), "")
+		const message = "the new default image waits for its turn among the Harnesses"
+		return f.withServingNote(*problem.Waiting(v1.ReasonUpgradeQueued, message))
 	}
-	return f.beside(*problem.Waiting(v1.ReasonChecking, "revision %d is being checked", f.Rollout.Wanted), "")
+	return f.withServingNote(*problem.Waiting(v1.ReasonChecking, "revision %d is being checked", f.Rollout.Wanted))
 }
 
 func (f Facts) ready(found *problem.Problem) metav1.Condition {

@@ -25,7 +25,7 @@ var _ = Describe("A pod", func() {
 	created := time.Unix(1000, 0)
 	var pod *corev1.Pod
 	read := func(age time.Duration) *status.Pod {
-		return status.OfPod(pod, status.Surroundings{Now: created.Add(age)})
+		return status.OfPod(pod, status.Environment{Now: created.Add(age)})
 	}
 
 	BeforeEach(func() {

@@ -17,8 +17,8 @@ type chat struct {
 	*conversation
 	terminal bool
 	lines    chan string
-	// next is a piped line that was no answer to a question, and so is the next prompt.
-	next string
+	// queuedPrompt is a piped line that was no answer to a question, and so is the next prompt.
+	queuedPrompt string
 	// streamed is what has been printed of the reply that is being written.
 	streamed strings.Builder
 }
@@ -26,8 +26,9 @@ type chat struct {
 func (a *app) chatCommand() *cobra.Command {
 	var f runFlags
 	var latest bool
-	cmd := a.named("chat NAME", "Talk to an agent in the terminal; piped input is one prompt or answer a line", func(ctx context.Context, name string) error {
-		talk, past, err := a.converse(ctx, name, f)
+	const short = "Talk to an agent in the terminal; piped input is one prompt or answer a line"
+	cmd := a.namedVerb("chat NAME", short, func(ctx context.Context, name string) error {
+		talk, past, err := a.openConversation(ctx, name, f)
 		if err == nil && latest {
 			past, err = talk.resumeLatest(ctx)
 		}
@@ -35,7 +36,7 @@ func (a *app) chatCommand() *cobra.Command {
 			return err
 		}
 		c := &chat{conversation: talk, terminal: term.IsTerminal(int(os.Stdin.Fd())), lines: make(chan string, 256)}
-		go c.read()
+		go c.readLines()
 		return c.loop(ctx, past)
 	})
 	f.addSessionFlags(cmd)
@@ -52,8 +53,8 @@ func (c *conversation) resumeLatest(ctx context.Context) ([]api.Event, error) {
 	return c.resume(ctx, sessions.Items[0].ID)
 }
 
-// read ends with the process.
-func (c *chat) read() {
+// readLines sends standard input to c.lines. It ends with the input or with the process.
+func (c *chat) readLines() {
 	defer close(c.lines)
 	input := bufio.NewReader(os.Stdin)
 	if !c.terminal {
@@ -101,7 +102,7 @@ func (c *chat) loop(ctx context.Context, past []api.Event) error {
 		if !more || line == "/exit" || line == "/quit" {
 			break
 		}
-		err = c.obey(ctx, line)
+		err = c.handleLine(ctx, line)
 	}
 	if c.terminal && c.session != "" {
 		c.note("\nGo on with: --session %s", c.session)
@@ -110,7 +111,9 @@ func (c *chat) loop(ctx context.Context, past []api.Event) error {
 }
 
 func (c *chat) prompt() (line string, more bool) {
-	if line, c.next = c.next, ""; line != "" {
+	if c.queuedPrompt != "" {
+		line = c.queuedPrompt
+		c.queuedPrompt = ""
 		return line, true
 	}
 	if c.terminal {

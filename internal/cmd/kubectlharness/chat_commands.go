@@ -15,10 +15,11 @@ const chatHelp = `/plugins        what the harness says of each plugin
 /exit           leave, as Ctrl-D does; Ctrl-C cancels a turn
 `
 
-// obey sends whatever is not a command of the chat to the agent.
-func (c *chat) obey(ctx context.Context, line string) error {
+// handleLine runs a command of the chat, and sends any other line to the agent.
+func (c *chat) handleLine(ctx context.Context, line string) error {
 	command, argument, _ := strings.Cut(line, " ")
-	switch argument = strings.TrimSpace(argument); command {
+	argument = strings.TrimSpace(argument)
+	switch command {
 	case "":
 		return nil
 	case "/help":
@@ -31,23 +32,36 @@ func (c *chat) obey(ctx context.Context, line string) error {
 	case "/plugins":
 		return c.showPlugins(ctx, c.client)
 	case "/model":
-		return c.model(ctx, argument)
+		return c.chooseModel(ctx, argument)
 	case "/plan":
-		session, err := c.change(ctx, api.SessionSettings{})
-		if err == nil {
-			session, err = c.change(ctx, api.SessionSettings{PlanMode: new(argument == "on" || argument == "" && !session.PlanMode)})
-		}
-		if err == nil {
-			c.note("Plan mode is %s.", map[bool]string{true: "on", false: "off"}[session.PlanMode])
-		}
-		return err
+		return c.setPlanMode(ctx, argument)
 	default:
 		return c.send(ctx, line)
 	}
 }
 
-func (c *chat) change(ctx context.Context, settings api.SessionSettings) (session api.Session, err error) {
-	err = c.patiently(ctx, func() (err error) {
+// setPlanMode toggles the mode when the argument is empty.
+func (c *chat) setPlanMode(ctx context.Context, argument string) error {
+	session, err := c.updateSession(ctx, api.SessionSettings{})
+	if err != nil {
+		return err
+	}
+	on := argument == "on" || argument == "" && !session.PlanMode
+	session, err = c.updateSession(ctx, api.SessionSettings{PlanMode: &on})
+	if err != nil {
+		return err
+	}
+	if session.PlanMode {
+		c.note("Plan mode is on.")
+	} else {
+		c.note("Plan mode is off.")
+	}
+	return nil
+}
+
+// updateSession creates the session first, if there is none yet.
+func (c *chat) updateSession(ctx context.Context, settings api.SessionSettings) (session api.Session, err error) {
+	err = c.withRetry(ctx, func() (err error) {
 		if c.session == "" {
 			session, err = c.client.CreateSession(ctx, c.settings)
 			c.session = session.ID
@@ -60,12 +74,13 @@ func (c *chat) change(ctx context.Context, settings api.SessionSettings) (sessio
 	return session, err
 }
 
-func (c *chat) model(ctx context.Context, id string) error {
+// chooseModel lists the models, after choosing one if id is not empty.
+func (c *chat) chooseModel(ctx context.Context, id string) error {
 	var settings api.SessionSettings
 	if id != "" {
 		settings.Model = &id
 	}
-	session, err := c.change(ctx, settings)
+	session, err := c.updateSession(ctx, settings)
 	if err != nil {
 		return err
 	}
@@ -74,8 +89,11 @@ func (c *chat) model(ctx context.Context, id string) error {
 		models = append(models, api.Model{ID: session.Model})
 	}
 	for _, model := range models {
-		chosen := model.ID == session.Model || session.Model == "" && model.Default
-		c.print("%s %s\n", map[bool]string{true: "*", false: " "}[chosen], model.ID)
+		marker := " "
+		if model.ID == session.Model || session.Model == "" && model.Default {
+			marker = "*"
+		}
+		c.print("%s %s\n", marker, model.ID)
 	}
 	return err
 }

@@ -6,6 +6,14 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
+// These are how many characters are shown of a call and of its result.
+const (
+	toolNameWidth = 64
+	inputWidth    = 70
+	resultWidth   = 90
+	errorWidth    = 300
+)
+
 func (c *chat) show(event api.Event) {
 	indent := "  "
 	if event.ParentCallID != "" {
@@ -19,7 +27,8 @@ func (c *chat) show(event api.Event) {
 		c.endReply()
 		c.note("Trying again: %s.", event.Text)
 	case api.EventMessage:
-		if rest, continues := strings.CutPrefix(event.Text, c.streamed.String()); event.ParentCallID == "" && continues {
+		rest, continues := strings.CutPrefix(event.Text, c.streamed.String())
+		if event.ParentCallID == "" && continues {
 			c.print("%s", rest)
 			c.streamed.WriteString(rest)
 		}
@@ -28,12 +37,18 @@ func (c *chat) show(event api.Event) {
 			c.note("The reply was cut off here.")
 		}
 		for _, call := range event.Calls {
-			c.print("%s→ %s %s\n", indent, brief(call.Tool, 64), brief(string(call.Input), 70))
+			input := abbreviate(string(call.Input), inputWidth)
+			c.print("%s→ %s %s\n", indent, abbreviate(call.Tool, toolNameWidth), input)
 		}
 	case api.EventToolResult:
-		c.print("%s%s %s\n", indent, map[bool]string{false: "✓", true: "✗"}[event.IsError], brief(event.Text, map[bool]int{false: 90, true: 300}[event.IsError]))
+		if event.IsError {
+			c.print("%s✗ %s\n", indent, abbreviate(event.Text, errorWidth))
+		} else {
+			c.print("%s✓ %s\n", indent, abbreviate(event.Text, resultWidth))
+		}
 	case api.EventTurnEnded:
-		if c.endReply(); event.Turn.State == api.TurnCancelled {
+		c.endReply()
+		if event.Turn.State == api.TurnCancelled {
 			c.note("\nTurn cancelled.")
 		} else if event.Turn.Error != nil {
 			c.note("\nTurn %s: %s.", event.Turn.State, event.Turn.Error.Message)

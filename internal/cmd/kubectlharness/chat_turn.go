@@ -19,19 +19,23 @@ func (c *chat) send(ctx context.Context, text string) error {
 	var err error
 	go func() {
 		defer close(events)
-		outcome, err = c.turn(ctx, api.TurnRequest{Text: text, Interactive: true}, func(event api.Event) { events <- event })
+		request := api.TurnRequest{Text: text, Interactive: true}
+		outcome, err = c.turn(ctx, request, func(event api.Event) { events <- event })
 	}()
 	noInput := make(chan string)
 	close(noInput)
 	var open []api.Interaction
-	for asked, linked := "", ""; ; {
+	// These are the ids of the question that is on the screen, and of the one whose consent link has been shown.
+	var asked, linked string
+	for {
 		var answers <-chan string
 		if len(open) > 0 && (c.terminal || open[0].ID != linked) {
-			if answers = c.lines; asked != open[0].ID {
+			answers = c.lines
+			if asked != open[0].ID {
 				asked = open[0].ID
 				c.ask(open[0])
 			}
-			if c.next != "" { // A prompt is waiting, so no further line is an answer.
+			if c.queuedPrompt != "" { // A prompt is waiting, so no further line is an answer.
 				answers = noInput
 			}
 		}
@@ -40,18 +44,22 @@ func (c *chat) send(ctx context.Context, text string) error {
 			if !running {
 				return c.afterTurn(outcome, err)
 			}
-			if c.show(event); event.Type == api.EventInteractionOpened {
+			c.show(event)
+			if event.Type == api.EventInteractionOpened {
 				open = append(open, *event.Interaction)
 			} else if event.Type == api.EventInteractionClosed {
 				open = slices.DeleteFunc(open, func(q api.Interaction) bool { return q.ID == event.Interaction.ID })
 			}
 		case line, more := <-answers:
-			switch action := c.actionOf(open[0], line, more); {
-			case action == "":
+			action := c.parseAnswer(open[0], line, more)
+			if action == "" {
 				asked = ""
-			case c.answer(ctx, open[0], action) && action == api.ActionConnect:
+				continue
+			}
+			accepted := c.answer(ctx, open[0], action)
+			if accepted && action == api.ActionConnect {
 				linked = open[0].ID
-			default:
+			} else {
 				open = open[1:]
 			}
 		}
@@ -74,19 +82,20 @@ func (c *chat) ask(q api.Interaction) {
 		<-c.lines
 	}
 	if q.Kind == api.KindConnect {
-		c.print("\nConnect %s? [y/n] ", exact(brief(q.Service, 128)))
+		c.print("\nConnect %s? [y/n] ", escapeInvisible(abbreviate(q.Service, 128)))
 	} else {
 		var input bytes.Buffer
 		_ = json.Indent(&input, q.Input, "  ", "  ") // It came as JSON.
-		c.print("\n  %s %s\nAllow? [y/n] ", q.Tool, exact(input.String()))
+		c.print("\n  %s %s\nAllow? [y/n] ", q.Tool, escapeInvisible(input.String()))
 	}
 	if !c.terminal {
 		c.print("\n")
 	}
 }
 
-// actionOf returns "" for a line that is no answer, when the question can be asked again.
-func (c *chat) actionOf(q api.Interaction, line string, more bool) api.Action {
+// parseAnswer returns "" for a line that is no answer, when the question can be asked again. A piped line that
+// is no answer cancels the question, and is queued as the next prompt.
+func (c *chat) parseAnswer(q api.Interaction, line string, more bool) api.Action {
 	yes, no := api.ActionAllow, api.ActionDeny
 	if q.Kind == api.KindConnect {
 		yes, no = api.ActionConnect, api.ActionCancel
@@ -100,14 +109,14 @@ func (c *chat) actionOf(q api.Interaction, line string, more bool) api.Action {
 	if more && (c.terminal || line == "") {
 		return ""
 	} else if more {
-		c.next = line
+		c.queuedPrompt = line
 	}
 	return api.ActionCancel
 }
 
 func (c *chat) answer(ctx context.Context, q api.Interaction, action api.Action) bool {
 	id := q.ID
-	err := c.patiently(ctx, func() (err error) {
+	err := c.withRetry(ctx, func() (err error) {
 		q, err = c.client.Answer(ctx, id, action)
 		return err
 	})

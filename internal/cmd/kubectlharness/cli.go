@@ -29,7 +29,7 @@ const (
 type app struct {
 	kubeFlags      *genericclioptions.ConfigFlags
 	url, tokenFile string
-	patience       time.Duration
+	maxWait        time.Duration
 	// out and notes are safe for a terminal. Results go to the first, and all else to the second.
 	out, notes io.Writer
 	exitCode   int
@@ -38,7 +38,11 @@ type app struct {
 // Main runs the command, and returns its exit code.
 func Main(args []string) int {
 	klog.SetLogger(logr.Discard()) // A port-forward logs each connection that a rollout breaks.
-	a := &app{kubeFlags: genericclioptions.NewConfigFlags(true), out: inert{os.Stdout}, notes: inert{os.Stderr}}
+	a := &app{
+		kubeFlags: genericclioptions.NewConfigFlags(true),
+		out:       escapingWriter{os.Stdout},
+		notes:     escapingWriter{os.Stderr},
+	}
 	root := &cobra.Command{
 		Use: "kubectl-harness", Short: "Talk to an agent, approve its calls, and connect its apps",
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl harness"},
@@ -46,10 +50,16 @@ func Main(args []string) int {
 	}
 	flags := root.PersistentFlags()
 	a.kubeFlags.AddFlags(flags)
-	flags.StringVar(&a.url, "url", "", "address of a harness to talk to directly; NAME is then needed only to read its token")
-	flags.StringVar(&a.tokenFile, "token-file", "", "file with the harness's token (default: $OHARNESS_TOKEN, else its Secret)")
-	flags.DurationVar(&a.patience, "wait", 5*time.Minute, "how long to wait for a harness that is starting or rolling out")
-	for _, verb := range []*cobra.Command{a.statusCommand(), a.chatCommand(), a.runCommand(), a.openCommand(), a.sessionsCommand(), a.restartCommand()} {
+	flags.StringVar(&a.url, "url", "",
+		"address of a harness to talk to directly; NAME is then needed only to read its token")
+	flags.StringVar(&a.tokenFile, "token-file", "",
+		"file with the harness's token (default: $OHARNESS_TOKEN, else its Secret)")
+	flags.DurationVar(&a.maxWait, "wait", 5*time.Minute,
+		"how long to wait for a harness that is starting or rolling out")
+	verbs := []*cobra.Command{
+		a.statusCommand(), a.chatCommand(), a.runCommand(), a.openCommand(), a.sessionsCommand(), a.restartCommand(),
+	}
+	for _, verb := range verbs {
 		verb.ValidArgsFunction = a.completeName
 		root.AddCommand(verb)
 	}
@@ -68,14 +78,15 @@ func (a *app) note(format string, args ...any) { _, _ = fmt.Fprintf(a.notes, for
 
 func (a *app) print(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
 
-// named makes a verb that takes NAME, which --url makes optional.
-func (a *app) named(use, short string, run func(ctx context.Context, name string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+// namedVerb makes a verb that takes NAME, which --url makes optional.
+func (a *app) namedVerb(use, short string, run func(ctx context.Context, name string) error) *cobra.Command {
+	runE := func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && a.url == "" {
 			return errors.New("name a Harness, or give --url")
 		}
 		return run(cmd.Context(), strings.Join(args, ""))
-	}}
+	}
+	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: runE}
 }
 
 func (a *app) completeName(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

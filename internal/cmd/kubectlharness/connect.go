@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -18,7 +17,9 @@ import (
 	"github.com/oharness/oharness-operator/internal/origin"
 )
 
-// connect returns a client that has been heard by the harness.
+const retryDelay = 500 * time.Millisecond
+
+// connect returns a client once the harness has answered it.
 func (a *app) connect(ctx context.Context, name string) (*client.Client, error) {
 	c := &client.Client{URL: a.url, Token: os.Getenv("OHARNESS_TOKEN")}
 	if a.tokenFile != "" {
@@ -29,7 +30,7 @@ func (a *app) connect(ctx context.Context, name string) (*client.Client, error) 
 		c.Token = string(document.Text(data))
 	}
 	c.Token = strings.TrimSpace(c.Token)
-	hello := func() error {
+	ping := func() error {
 		_, err := c.Models(ctx)
 		return err
 	}
@@ -37,27 +38,32 @@ func (a *app) connect(ctx context.Context, name string) (*client.Client, error) 
 		if origin.Of(a.url) == "" {
 			return nil, errors.New("--url must be an http or https address")
 		}
-		if err := hello(); codeOf(err) != api.CodeUnauthorized {
+		err := ping()
+		if codeOf(err) != api.CodeUnauthorized {
 			return c, err
-		} else if c.Token != "" || name == "" {
-			return nil, errors.New("the harness needs its token: give --token-file, $OHARNESS_TOKEN, or the NAME of its Harness")
+		}
+		if c.Token != "" || name == "" {
+			return nil, errors.New("the harness needs its token: " +
+				"give --token-file, $OHARNESS_TOKEN, or the NAME of its Harness")
 		}
 	}
 	k, err := a.kube()
 	if err != nil {
 		return nil, err
 	}
-	if c.User = k.user(ctx); a.url == "" {
-		c.URL, c.HTTP = "http://localhost", &http.Client{Transport: &http.Transport{DialContext: (&tunnel{kube: k, name: name}).dial, DisableKeepAlives: true}}
+	c.User = k.user(ctx)
+	if a.url == "" {
+		c.URL = "http://localhost"
+		c.HTTP = (&tunnel{kube: k, name: name}).httpClient()
 	}
-	return c, a.patiently(ctx, func() (err error) {
+	return c, a.withRetry(ctx, func() (err error) {
 		if c.Token == "" {
 			c.Token, err = k.token(ctx, name)
 		}
 		if err != nil {
 			return err
 		}
-		return hello()
+		return ping()
 	})
 }
 
@@ -68,33 +74,34 @@ func codeOf(err error) api.Code {
 	return ""
 }
 
-// patiently repeats a request that is safe to repeat, for as long as the harness is between two pods.
-func (a *app) patiently(ctx context.Context, request func() error) error {
-	for began, told := time.Now(), false; ; told = true {
+// withRetry repeats a request that is safe to repeat, for as long as the harness is between two pods.
+func (a *app) withRetry(ctx context.Context, request func() error) error {
+	began := time.Now()
+	for retried := false; ; retried = true {
 		err := request()
 		if failed, ok := errors.AsType[*url.Error](err); ok {
 			err = failed.Err // The URL is the tunnel's, and means nothing to the user.
 		}
 		switch {
-		case err == nil && told:
+		case err == nil && retried:
 			a.note("Connected.")
 			return nil
-		case !passes(err) || ctx.Err() != nil:
+		case !isTransient(err) || ctx.Err() != nil:
 			return err
-		case time.Since(began) > a.patience:
-			return fmt.Errorf("gave up after %s: %w", a.patience, err)
-		case !told:
+		case time.Since(began) > a.maxWait:
+			return fmt.Errorf("gave up after %s: %w", a.maxWait, err)
+		case !retried:
 			a.note("Waiting for the harness (%v).", err)
 		}
 		select {
-		case <-time.After(500 * time.Millisecond):
+		case <-time.After(retryDelay):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-func passes(err error) bool {
+func isTransient(err error) bool {
 	_, network := errors.AsType[*net.OpError](err)
 	code := codeOf(err)
 	return network || errors.Is(err, errNotServing) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||

@@ -27,31 +27,43 @@ type kube struct {
 	namespace string
 }
 
-func (a *app) kube() (_ *kube, err error) {
-	k := &kube{}
-	if k.config, err = a.kubeFlags.ToRESTConfig(); err != nil {
+func (a *app) kube() (*kube, error) {
+	config, err := a.kubeFlags.ToRESTConfig()
+	if err != nil {
 		return nil, err
 	}
-	if k.namespace, _, err = a.kubeFlags.ToRawKubeConfigLoader().Namespace(); err != nil {
+	config.QPS = -1 // No client-side rate limit.
+	namespace, _, err := a.kubeFlags.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
 		return nil, err
 	}
-	k.config.QPS = -1
 	scheme := runtime.NewScheme()
-	if err := errors.Join(v1.AddToScheme(scheme), corev1.AddToScheme(scheme), authenticationv1.AddToScheme(scheme)); err != nil {
+	err = errors.Join(v1.AddToScheme(scheme), corev1.AddToScheme(scheme), authenticationv1.AddToScheme(scheme))
+	if err != nil {
 		return nil, err
 	}
-	if k.Client, err = client.New(k.config, client.Options{Scheme: scheme}); err == nil {
-		k.core, err = corev1client.NewForConfig(k.config)
+	objects, err := client.New(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return nil, err
 	}
-	return k, err
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &kube{Client: objects, core: core, config: config, namespace: namespace}, nil
 }
 
-// needs names the right that a refused request lacks.
-func (k *kube) needs(err error, verb, resource string) error {
-	if apierrors.IsForbidden(err) || err != nil && strings.Contains(err.Error(), "is forbidden") { // An upgrade loses the error's type.
+// withMissingRight adds to the error of a forbidden request the right that it lacks. Any other error stays as it is.
+func (k *kube) withMissingRight(err error, verb, resource string) error {
+	if isForbidden(err) {
 		return fmt.Errorf("you need the right to %s %s in namespace %q: %w", verb, resource, k.namespace, err)
 	}
 	return err
+}
+
+// isForbidden also reads the message, because the upgrade of a port-forward loses the error's type.
+func isForbidden(err error) bool {
+	return apierrors.IsForbidden(err) || err != nil && strings.Contains(err.Error(), "is forbidden")
 }
 
 func (k *kube) key(name string) client.ObjectKey {
@@ -64,7 +76,7 @@ func (k *kube) harness(ctx context.Context, name string) (*v1.Harness, error) {
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("there is no Harness %q in namespace %q", name, k.namespace)
 	}
-	return &h, k.needs(err, "get", "harnesses.oharness.dev")
+	return &h, k.withMissingRight(err, "get", "harnesses.oharness.dev")
 }
 
 func (k *kube) harnessNames(ctx context.Context) (names []string) {
@@ -76,17 +88,19 @@ func (k *kube) harnessNames(ctx context.Context) (names []string) {
 	return names
 }
 
-// token waits, as for a pod, when the operator has yet to make the Secret.
+// token reads the API token. While the operator has yet to make the Secret, the error is that of notServing.
 func (k *kube) token(ctx context.Context, name string) (string, error) {
 	h, err := k.harness(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	var secret corev1.Secret
-	if err = k.Get(ctx, k.key(h.ObjectName()), &secret); apierrors.IsNotFound(err) {
+	err = k.Get(ctx, k.key(h.ObjectName()), &secret)
+	if apierrors.IsNotFound(err) {
 		return "", notServing(h)
 	}
-	return strings.TrimSpace(string(secret.Data[v1.TokenKey])), k.needs(err, "get", "secrets/"+h.ObjectName())
+	token := strings.TrimSpace(string(secret.Data[v1.TokenKey]))
+	return token, k.withMissingRight(err, "get", "secrets/"+h.ObjectName())
 }
 
 // user returns the name for the audit trail, if the cluster tells it.
@@ -101,13 +115,14 @@ var errNotServing = errors.New("not serving")
 
 // notServing says why, and whether it is worth waiting.
 func notServing(h *v1.Harness) error {
-	why := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionAvailable)
-	if why == nil || why.Status == metav1.ConditionTrue || h.Status.ObservedGeneration != h.Generation {
+	available := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionAvailable)
+	if available == nil || available.Status == metav1.ConditionTrue || h.Status.ObservedGeneration != h.Generation {
 		return fmt.Errorf("%s is %w yet", h.Name, errNotServing)
 	}
-	passing := why.Reason == v1.ReasonStarting || why.Reason == v1.ReasonDraining || h.Status.LatestRevision > 1
-	if h.Spec.Suspend || !passing && meta.IsStatusConditionTrue(h.Status.Conditions, v1.ConditionStalled) {
-		return fmt.Errorf("%s is not serving: %s", h.Name, why.Message)
+	transitional := available.Reason == v1.ReasonStarting || available.Reason == v1.ReasonDraining ||
+		h.Status.LatestRevision > 1
+	if h.Spec.Suspend || !transitional && meta.IsStatusConditionTrue(h.Status.Conditions, v1.ConditionStalled) {
+		return fmt.Errorf("%s is not serving: %s", h.Name, available.Message)
 	}
-	return fmt.Errorf("%s is %w: %s", h.Name, errNotServing, why.Message)
+	return fmt.Errorf("%s is %w: %s", h.Name, errNotServing, available.Message)
 }

@@ -18,7 +18,7 @@ import (
 func (a *app) openCommand() *cobra.Command {
 	var port int
 	var printOnly bool
-	cmd := a.named("open NAME", "Open the web chat, signed in", func(ctx context.Context, name string) error {
+	cmd := a.namedVerb("open NAME", "Open the web chat, signed in", func(ctx context.Context, name string) error {
 		c, err := a.connect(ctx, name)
 		if err != nil {
 			return err
@@ -31,12 +31,14 @@ func (a *app) openCommand() *cobra.Command {
 		announce := func(site string) {
 			link := strings.TrimRight(site, "/") + "/#ticket=" + ticket.Code
 			a.note("This link signs one browser tab in, within two minutes:")
-			if a.print("%s\n", link); !printOnly {
+			a.print("%s\n", link)
+			if !printOnly {
 				openBrowser(link)
 			}
 		}
 		if a.url != "" {
-			if announce(a.url); !printOnly {
+			announce(a.url)
+			if !printOnly {
 				time.Sleep(time.Second) // The browser has to be started before this process ends.
 			}
 			return nil
@@ -62,20 +64,24 @@ func (a *app) relay(tunnel http.RoundTripper) http.Handler {
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		ErrorLog:  log.New(io.Discard, "", 0),
 		ModifyResponse: func(*http.Response) error {
-			if lost.Swap(false) {
+			wasLost := lost.Swap(false)
+			if wasLost {
 				a.note("Connected.")
 			}
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil && !lost.Swap(true) {
-				a.note("Waiting for the harness (%v).", err)
+			if r.Context().Err() == nil {
+				wasLost := lost.Swap(true)
+				if !wasLost {
+					a.note("Waiting for the harness (%v).", err)
+				}
 			}
 			http.Error(w, "The harness cannot be reached. It may be rolling out.", http.StatusBadGateway)
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Otherwise a stream that starts at once closes the request's body under the proxy, which then cuts the stream.
+		// Otherwise a stream that starts at once closes the request's body under the proxy, which cuts the stream.
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		proxy.ServeHTTP(w, r)
 	})

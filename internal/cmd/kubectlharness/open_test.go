@@ -6,22 +6,17 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"testing"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
 
-func TestCLI(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "CLI")
-}
-
 var _ = It("relays a reply that starts before the request's body has ended", func(ctx context.Context) {
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
-		_, _ = control.EnableFullDuplex(), control.Flush()
+		_ = control.EnableFullDuplex()
+		_ = control.Flush()
 		_, _ = io.Copy(w, r.Body)
 	}))
 	defer echo.Close()

@@ -17,6 +17,13 @@ import (
 // maxPrompt is a little above what a harness takes, so that the harness is the one to name the limit.
 const maxPrompt = 2 << 20
 
+const runHelp = `Run one unattended turn, and print the reply. ` +
+	`Without PROMPT, or with "-", it is read from standard input.
+With --url, a single argument is the prompt.
+
+The exit code is 0 when the turn completed, 1 when it failed, 2 when it could not be run, 3 when it was cancelled,
+and 4 when the harness stopped during it.`
+
 type runFlags struct {
 	output, session, model string
 	plan                   bool
@@ -28,8 +35,12 @@ func (f *runFlags) addSessionFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.plan, "plan", false, "refuse every tool that changes something")
 }
 
-// converse connects, and returns the events so far of the session that the flags select.
-func (a *app) converse(ctx context.Context, name string, f runFlags) (_ *conversation, past []api.Event, err error) {
+// openConversation connects, and returns the events so far of the session that the flags select.
+func (a *app) openConversation(
+	ctx context.Context,
+	name string,
+	f runFlags,
+) (_ *conversation, past []api.Event, err error) {
 	c := &conversation{app: a}
 	if f.model != "" {
 		c.settings.Model = &f.model
@@ -37,7 +48,8 @@ func (a *app) converse(ctx context.Context, name string, f runFlags) (_ *convers
 	if f.plan {
 		c.settings.PlanMode = &f.plan
 	}
-	if c.client, err = a.connect(ctx, name); err != nil || f.session == "" {
+	c.client, err = a.connect(ctx, name)
+	if err != nil || f.session == "" {
 		return c, nil, err
 	}
 	past, err = c.resume(ctx, f.session)
@@ -49,12 +61,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run NAME [PROMPT]",
 		Short: "Run one unattended turn, and print the reply",
-		Long: `Run one unattended turn, and print the reply. Without PROMPT, or with "-", it is read from standard input.
-With --url, a single argument is the prompt.
-
-The exit code is 0 when the turn completed, 1 when it failed, 2 when it could not be run, 3 when it was cancelled,
-and 4 when the harness stopped during it.`,
-		Args: cobra.MaximumNArgs(2),
+		Long:  runHelp,
+		Args:  cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.url != "" && len(args) < 2 {
 				args = append([]string{""}, args...)
@@ -82,7 +90,7 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if prompt == "" {
 		return errors.New("the prompt is empty")
 	}
-	c, _, err := a.converse(ctx, name, f)
+	c, _, err := a.openConversation(ctx, name, f)
 	if err != nil {
 		return err
 	}
@@ -90,9 +98,9 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	a.exitCode = map[api.TurnState]int{api.TurnFailed: exitFailed, api.TurnCancelled: exitCancelled, api.TurnInterrupted: exitInterrupted}[turn.State]
+	a.exitCode = exitCodeOf(turn.State)
 	if f.output == "json" {
-		return json.NewEncoder(a.out).Encode(turn) // The escapes of inert are JSON's too.
+		return json.NewEncoder(a.out).Encode(turn) // What a.out escapes is still valid JSON.
 	}
 	if turn.Text != "" {
 		a.print("%s\n", strings.TrimSuffix(turn.Text, "\n"))
@@ -101,4 +109,17 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 		a.note("Turn %s: %s.", turn.State, turn.Error.Message)
 	}
 	return nil
+}
+
+func exitCodeOf(state api.TurnState) int {
+	switch state {
+	case api.TurnFailed:
+		return exitFailed
+	case api.TurnCancelled:
+		return exitCancelled
+	case api.TurnInterrupted:
+		return exitInterrupted
+	default:
+		return 0
+	}
 }

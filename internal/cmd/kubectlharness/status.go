@@ -14,24 +14,27 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return a.named("status NAME", "Show a Harness's conditions, plugins and rollout, and explain a failure", func(ctx context.Context, name string) error {
-		if a.url != "" {
-			c, err := a.connect(ctx, name)
-			if err != nil {
-				return err
-			}
-			return a.showPlugins(ctx, c)
-		}
-		k, err := a.kube()
+	const short = "Show a Harness's conditions, plugins and rollout, and explain a failure"
+	return a.namedVerb("status NAME", short, a.status)
+}
+
+func (a *app) status(ctx context.Context, name string) error {
+	if a.url != "" {
+		c, err := a.connect(ctx, name)
 		if err != nil {
 			return err
 		}
-		h, err := k.harness(ctx, name)
-		if err == nil {
-			a.showStatus(ctx, k, h)
-		}
+		return a.showPlugins(ctx, c)
+	}
+	k, err := a.kube()
+	if err != nil {
 		return err
-	})
+	}
+	h, err := k.harness(ctx, name)
+	if err == nil {
+		a.showStatus(ctx, k, h)
+	}
+	return err
 }
 
 func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
@@ -42,9 +45,15 @@ func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
 	if wanted := h.Status.WantedRevision; wanted > 0 && wanted != h.Status.Revision {
 		rollout += fmt.Sprintf(", revision %d is wanted", wanted)
 	}
-	a.table([][]string{{"Harness:", h.Namespace + "/" + h.Name}, {"Model:", h.Spec.Model}, {"Rollout:", rollout}, {"Endpoint:", h.Status.Endpoint}})
+	a.table([][]string{
+		{"Harness:", h.Namespace + "/" + h.Name},
+		{"Model:", h.Spec.Model},
+		{"Rollout:", rollout},
+		{"Endpoint:", h.Status.Endpoint},
+	})
 	if h.Status.ObservedGeneration != h.Generation {
-		a.print("\nThe operator has not seen the latest change yet. If this lasts, check that it runs and watches this namespace.\n")
+		a.print("\nThe operator has not seen the latest change yet. " +
+			"If this lasts, check that it runs and watches this namespace.\n")
 	}
 	rows := [][]string{{"CONDITION", "STATUS", "REASON"}}
 	for _, c := range h.Status.Conditions {
@@ -62,11 +71,13 @@ func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
 		a.print("\n")
 		a.warningTable(h.Status.Warnings)
 	}
-	if ready := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
-		a.explain(ctx, k, h, "Not ready", ready.Message)
+	ready := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionReady)
+	if ready != nil && ready.Status != metav1.ConditionTrue {
+		a.showProblem(ctx, k, h, "Not ready", ready)
 	}
-	if degraded := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionDegraded); degraded != nil && degraded.Status == metav1.ConditionTrue {
-		a.explain(ctx, k, h, "Degraded", degraded.Message)
+	degraded := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionDegraded)
+	if degraded != nil && degraded.Status == metav1.ConditionTrue {
+		a.showProblem(ctx, k, h, "Degraded", degraded)
 	}
 }
 
@@ -84,12 +95,16 @@ func (a *app) pluginTable(plugins []v1.PluginStatus) {
 		if p.Reason != "" {
 			p.State += fmt.Sprintf(": %s in %s", p.Reason, p.Phase)
 		}
-		rows = append(rows, []string{p.ID, p.Version, map[bool]string{true: "yes", false: "no"}[p.Required], p.State})
+		required := "no"
+		if p.Required {
+			required = "yes"
+		}
+		rows = append(rows, []string{p.ID, p.Version, required, p.State})
 	}
 	a.table(rows)
 }
 
-// showPlugins asks the harness itself.
+// showPlugins prints the plugins, bundles and warnings that the harness itself reports.
 func (a *app) showPlugins(ctx context.Context, c *client.Client) error {
 	described, err := c.Context(ctx)
 	if err != nil {
@@ -97,12 +112,15 @@ func (a *app) showPlugins(ctx context.Context, c *client.Client) error {
 	}
 	var plugins []v1.PluginStatus
 	for _, p := range described.Plugins {
-		plugins = append(plugins, v1.PluginStatus{ID: p.ID, Version: p.Version, Required: p.Required, State: string(p.State), Phase: string(p.Phase), Reason: string(p.Reason)})
+		plugins = append(plugins, v1.PluginStatus{
+			ID: p.ID, Version: p.Version, Required: p.Required,
+			State: string(p.State), Phase: string(p.Phase), Reason: string(p.Reason),
+		})
 	}
 	a.pluginTable(plugins)
 	rows := [][]string{{}, {"BUNDLE", "VERSION", "SOURCE"}}
 	for _, bundle := range described.Bundles {
-		rows = append(rows, []string{bundle.Name, brief(bundle.Version, 64), bundle.Source})
+		rows = append(rows, []string{bundle.Name, abbreviate(bundle.Version, 64), bundle.Source})
 	}
 	if len(described.Bundles) > 0 {
 		a.table(rows)

@@ -8,13 +8,13 @@ import (
 	"unicode"
 )
 
-// inert writes control characters as visible escapes, so that no text from a model, a tool or a pod can move the cursor,
-// reorder a line or give a terminal a command.
-type inert struct {
+// escapingWriter writes control characters as visible escapes, so that no text from a model, a tool or a pod can move
+// the cursor, reorder a line or give a terminal a command.
+type escapingWriter struct {
 	to io.Writer
 }
 
-func (w inert) Write(text []byte) (int, error) {
+func (w escapingWriter) Write(text []byte) (int, error) {
 	_, err := io.WriteString(w.to, escape(strings.ReplaceAll(string(text), "\r\n", "\n"), func(c rune) bool {
 		return unicode.IsControl(c) && c != '\n' && c != '\t' || unicode.Is(unicode.Bidi_Control, c)
 	}))
@@ -33,13 +33,13 @@ func escape(text string, unsafe func(rune) bool) string {
 	return out.String()
 }
 
-// exact also shows what has no width, for text that a person is asked to approve.
-func exact(text string) string {
+// escapeInvisible also shows what has no width, for text that a person is asked to approve.
+func escapeInvisible(text string) string {
 	return escape(text, func(c rune) bool { return c != '\n' && !unicode.IsGraphic(c) })
 }
 
-// brief returns the start of a text on one line.
-func brief(text string, length int) string {
+// abbreviate returns the start of a text on one line.
+func abbreviate(text string, length int) string {
 	line := []rune(strings.Join(strings.Fields(text), " "))
 	if len(line) > length {
 		return string(line[:length-1]) + "…"

@@ -25,13 +25,14 @@ type conversation struct {
 // resume joins a session, gives it the settings, and returns its events so far.
 func (c *conversation) resume(ctx context.Context, id string) (events []api.Event, err error) {
 	c.session = id
-	err = c.patiently(ctx, func() error {
+	err = c.withRetry(ctx, func() error {
 		if _, err := c.client.UpdateSession(ctx, id, c.settings); err != nil {
 			return err
 		}
 		for {
 			page, err := c.client.History(ctx, id, c.cursor)
-			if events = append(events, page.Items...); len(events) > 0 {
+			events = append(events, page.Items...)
+			if len(events) > 0 {
 				c.cursor = events[len(events)-1].ID
 			}
 			if err != nil || page.Next == "" {
@@ -44,11 +45,15 @@ func (c *conversation) resume(ctx context.Context, id string) (events []api.Even
 
 // turn sends a prompt once and passes on its events, through broken connections and rollouts. With no text, it follows
 // the turn that is running. Ctrl-C cancels the turn.
-func (c *conversation) turn(ctx context.Context, request api.TurnRequest, on func(api.Event)) (outcome api.Turn, err error) {
+func (c *conversation) turn(
+	ctx context.Context,
+	request api.TurnRequest,
+	onEvent func(api.Event),
+) (outcome api.Turn, err error) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	if c.session == "" {
-		err := c.patiently(ctx, func() error {
+		err := c.withRetry(ctx, func() error {
 			session, err := c.client.CreateSession(ctx, c.settings)
 			c.session = session.ID
 			return err
@@ -59,17 +64,21 @@ func (c *conversation) turn(ctx context.Context, request api.TurnRequest, on fun
 	}
 	defer c.cancelOnInterrupt(ctx, giveUp)()
 
-	accepted, unsure := request.Text == "", false
+	accepted := request.Text == ""
+	unsure := false
 	for outcome.State == "" && err == nil {
-		err = c.patiently(ctx, func() error {
+		err = c.withRetry(ctx, func() error {
 			if unsure { // The request broke off before its answer, so the session has to tell whether it arrived.
 				page, err := c.client.History(ctx, c.session, c.cursor)
 				if err != nil {
 					return err
 				}
-				accepted = accepted || slices.ContainsFunc(page.Items, func(e api.Event) bool { return e.Type == api.EventTurnStarted && e.Text == request.Text })
+				accepted = accepted || slices.ContainsFunc(page.Items, func(e api.Event) bool {
+					return e.Type == api.EventTurnStarted && e.Text == request.Text
+				})
 			}
-			events, progress := c.client.Stream(ctx, c.session, request), false
+			progress := false
+			events := c.client.Stream(ctx, c.session, request)
 			if accepted {
 				events = c.client.Events(ctx, c.session, c.cursor)
 			}
@@ -80,8 +89,12 @@ func (c *conversation) turn(ctx context.Context, request api.TurnRequest, on fun
 					unsure = !accepted && codeOf(err) == ""
 					return err
 				}
-				accepted, unsure, progress, c.cursor = true, false, true, event.ID
-				if on(event); event.Type == api.EventTurnEnded {
+				accepted = true
+				unsure = false
+				progress = true
+				c.cursor = event.ID
+				onEvent(event)
+				if event.Type == api.EventTurnEnded {
 					outcome = *event.Turn
 					break
 				}
@@ -92,10 +105,12 @@ func (c *conversation) turn(ctx context.Context, request api.TurnRequest, on fun
 	return outcome, err
 }
 
-// cancelOnInterrupt returns the function that ends it. A second Ctrl-C, or a harness that cannot be told, stops the wait.
+// cancelOnInterrupt cancels the turn at Ctrl-C, until the function that it returns is called. It calls giveUp at a
+// second Ctrl-C, and when the harness cannot be told.
 func (c *conversation) cancelOnInterrupt(ctx context.Context, giveUp func()) func() {
 	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	over, session := make(chan struct{}), c.session
+	over := make(chan struct{})
+	session := c.session
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		select {
@@ -105,7 +120,7 @@ func (c *conversation) cancelOnInterrupt(ctx context.Context, giveUp func()) fun
 		}
 		again, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
-		if c.client.Cancel(again, session) == nil {
+		if err := c.client.Cancel(again, session); err == nil {
 			select {
 			case <-over:
 			case <-again.Done():
