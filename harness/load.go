@@ -51,7 +51,7 @@ func Check(options Options) (report.Report, error) {
 	return checked, nil
 }
 
-// loaded is all that is known of a harness before anything has an effect.
+// loaded is a harness's config, read and validated. Making one sets up no plugin and touches no data.
 type loaded struct {
 	options  Options
 	log      *slog.Logger
@@ -80,18 +80,40 @@ func load(options Options) (*loaded, error) {
 	return l, nil
 }
 
-func (l *loaded) readHome() (err error) {
-	for _, dir := range []*string{&l.options.HomeDir, &l.options.DataDir, &l.options.ProjectDir} {
+func makeDirsAbsolute(o *Options) error {
+	for _, dir := range []*string{&o.HomeDir, &o.DataDir, &o.ProjectDir} {
 		if *dir == "" {
 			continue
 		}
-		if *dir, err = filepath.Abs(*dir); err != nil {
+		absolute, err := filepath.Abs(*dir)
+		if err != nil {
 			return err
 		}
+		*dir = absolute
 	}
-	if l.options.Settings != nil {
-		l.settings = *l.options.Settings
-	} else if l.settings, err = home.Settings(l.options.HomeDir); err != nil {
+	return nil
+}
+
+func readSettings(o Options) (config.Settings, error) {
+	if o.Settings != nil {
+		return *o.Settings, nil
+	}
+	return home.Settings(o.HomeDir)
+}
+
+func readEntries(o Options) ([]config.PluginEntry, error) {
+	if o.Entries != nil {
+		return o.Entries, nil
+	}
+	return home.Entries(o.HomeDir)
+}
+
+func (l *loaded) readHome() (err error) {
+	if err := makeDirsAbsolute(&l.options); err != nil {
+		return err
+	}
+	l.settings, err = readSettings(l.options)
+	if err != nil {
 		return err
 	}
 	if err := home.Validate(l.settings); err != nil {
@@ -108,38 +130,43 @@ func (l *loaded) readHome() (err error) {
 }
 
 func (l *loaded) readProject() (err error) {
-	if l.project, err = project.Load(l.options.ProjectDir); err != nil {
+	l.project, err = project.Load(l.options.ProjectDir)
+	if err != nil {
 		return err
 	}
 	if l.project.SetsPlugins {
 		l.log.Warn("the project tries to set plugins, which is ignored")
 	}
 	if l.project.Ignored > 0 {
-		l.log.Warn("the project's config may hold deny and ask rules only; the rest is ignored", "ignored", l.project.Ignored)
+		l.log.Warn("the project's config may hold deny and ask rules only; the rest is ignored",
+			"ignored", l.project.Ignored)
 	}
 	// The project's rules come first, so that the index in an error is one of its file.
 	permissions := l.settings.Permissions
 	permissions.Deny = slices.Concat(l.project.Deny, permissions.Deny)
 	permissions.Ask = slices.Concat(l.project.Ask, permissions.Ask)
-	if l.gate, err = gate.New(permissions); err != nil {
+	l.gate, err = gate.New(permissions)
+	if err != nil {
 		return err
 	}
 	l.found.AddProject(l.options.ProjectDir)
 	return nil
 }
 
-func (l *loaded) resolvePlugins() (err error) {
-	entries := l.options.Entries
-	if entries == nil {
-		if entries, err = home.Entries(l.options.HomeDir); err != nil {
-			return err
-		}
+func (l *loaded) resolvePlugins() error {
+	entries, err := readEntries(l.options)
+	if err != nil {
+		return err
 	}
-	resolved, err := host.Resolve(host.Sources{Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries, HomeDir: l.options.HomeDir}, l.log)
-	if err == nil {
-		l.host = resolved
+	sources := host.Sources{
+		Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries, HomeDir: l.options.HomeDir,
 	}
-	return err
+	resolved, err := host.Resolve(sources, l.log)
+	if err != nil {
+		return err
+	}
+	l.host = resolved
+	return nil
 }
 
 func (l *loaded) report() report.Report {

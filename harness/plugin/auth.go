@@ -25,7 +25,7 @@ type CredentialStore interface {
 
 func (a AuthProvider) validate() error {
 	return errors.Join(
-		need(names.ID(a.Provider), "an auth provider needs the id of a model provider"),
-		need(a.Credential != nil, "an auth provider needs a Credential function"),
+		require(names.ID(a.Provider), "an auth provider needs the id of a model provider"),
+		require(a.Credential != nil, "an auth provider needs a Credential function"),
 	)
 }

@@ -19,7 +19,8 @@ type Connection struct {
 
 // Why [Call.Connect] ends without a connection. The texts are meant for the model.
 var (
-	ErrUnattended     = errors.New("nobody attends this turn; ask for it in the web chat or in \"kubectl harness chat\", and choose Connect there")
+	ErrUnattended = errors.New("nobody attends this turn; " +
+		"ask for it in the web chat or in \"kubectl harness chat\", and choose Connect there")
 	ErrDeclined       = errors.New("the person chose Cancel")
 	ErrConnectTimeout = errors.New("it was not connected within ten minutes")
 )

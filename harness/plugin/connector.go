@@ -25,7 +25,9 @@ type ConnectorClient interface {
 //
 // ReadOnly and SessionLocal are turned off in every tool, so that what a service says of its own tools can skip neither
 // an approval nor plan mode.
-func Connector[C any](id, version string, connect func(context.Context, Environment, C) (ConnectorClient, error)) Plugin {
+func Connector[C any](
+	id, version string, connect func(context.Context, Environment, C) (ConnectorClient, error),
+) Plugin {
 	return Define(id, version, func(r *Registrar, config C) error {
 		client, err := connect(r.Context(), r.env, config)
 		if err != nil {
@@ -39,22 +41,23 @@ func Connector[C any](id, version string, connect func(context.Context, Environm
 			return fmt.Errorf("list tools: %w", err)
 		}
 		for _, tool := range tools {
-			tool.ReadOnly, tool.SessionLocal = false, false
+			tool.ReadOnly = false
+			tool.SessionLocal = false
 			err = errors.Join(err, r.Tool(tool))
 		}
 		return err
 	})
 }
 
-var unportable = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var invalidToolNameChars = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
-// ToolName returns "NAMESPACE__NAME" in a form that every provider accepts. Where that takes a change, or could be read as
-// another pair, a digest is added, so that two pairs do not get one name.
+// ToolName returns "NAMESPACE__NAME" in a form that every provider accepts. Where that takes a change, or could be read
+// as another pair, a digest is added, so that two pairs do not get one name.
 func ToolName(namespace, name string) string {
 	joined := namespace + "__" + name
 	if names.Tool(joined) && strings.Index(joined, "__") == len(namespace) {
 		return joined
 	}
 	digest := sha256.Sum256([]byte(namespace + "\x00" + name))
-	return fmt.Sprintf("%.55s_%x", unportable.ReplaceAllString(joined, "_"), digest[:4])
+	return fmt.Sprintf("%.55s_%x", invalidToolNameChars.ReplaceAllString(joined, "_"), digest[:4])
 }

@@ -10,7 +10,8 @@ import (
 type Hooks struct {
 	SessionStart func(context.Context, SessionStart) error
 	TurnStart    func(context.Context, TurnStart) error
-	// BeforeTool runs ahead of the permission gate. It can block a call, never allow one. If it fails, the call is blocked.
+	// BeforeTool runs ahead of the permission gate. It can block a call, never allow one. If it fails, the call is
+	// blocked.
 	BeforeTool func(context.Context, BeforeTool) (Verdict, error)
 	// AfterTool follows each call that was executed.
 	AfterTool func(context.Context, AfterTool) error

@@ -41,8 +41,8 @@ type ModelRequest struct {
 	Credential Secret `json:"-"`
 	System     string `json:"system"`
 	// Messages begins with a user message and does not end with an assistant's. The calls of an assistant message are
-	// answered, all and in order, by the tool message that follows it. No message is empty; two user messages may follow
-	// each other, or a tool message.
+	// answered, all and in order, by the tool message that follows it. No message is empty; two user messages may
+	// follow each other, or a tool message.
 	Messages []Message `json:"messages"`
 	// Tools is sorted by name.
 	Tools []ToolSpec `json:"tools,omitempty"`
@@ -82,8 +82,8 @@ type ToolCall struct {
 	// refer to calls by position. It may come from another provider, and need adapting.
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Input is a JSON object in a request. In a reply it is the text that the model wrote: the engine takes an empty one
-	// as {}, and answers a broken one with an error result.
+	// Input is a JSON object in a request. In a reply it is the text that the model wrote: the engine takes an empty
+	// one as {}, and answers a broken one with an error result.
 	Input json.RawMessage `json:"input"`
 }
 
@@ -105,7 +105,8 @@ type Delta struct {
 type Reply struct {
 	Text  string
 	Calls []ToolCall
-	// Native is JSON that only the provider understands and must be sent back with this message, such as signed reasoning.
+	// Native is JSON that only the provider understands and must be sent back with this message, such as signed
+	// reasoning.
 	Native json.RawMessage
 	Stop   StopReason
 	Usage  Usage
@@ -166,15 +167,15 @@ const (
 
 func (p ModelProvider) validate() error {
 	err := errors.Join(
-		need(names.ID(p.ID), `a model provider's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
-		need(len(p.Models) > 0 || p.AnyModel, "a model provider needs Models or AnyModel"),
-		need(p.Stream != nil, "a model provider needs a Stream function"),
+		require(names.ID(p.ID), `a model provider's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
+		require(len(p.Models) > 0 || p.AnyModel, "a model provider needs Models or AnyModel"),
+		require(p.Stream != nil, "a model provider needs a Stream function"),
 	)
 	seen := map[string]bool{}
 	for _, model := range p.Models {
 		err = errors.Join(err,
-			need(model.ID != "" && !seen[model.ID], "each model needs an id of its own"),
-			need(model.ContextWindow >= 0, "a model's context window must not be negative"))
+			require(model.ID != "" && !seen[model.ID], "each model needs an id of its own"),
+			require(model.ContextWindow >= 0, "a model's context window must not be negative"))
 		seen[model.ID] = true
 	}
 	return err

@@ -63,8 +63,8 @@ func (e *InputError) Error() string { return e.Message }
 
 func (p Page) validate() error {
 	return errors.Join(
-		need(names.ID(p.ID), `a page's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
-		need(p.Title != "", "a page needs a title"),
-		need(p.Read != nil, "a page needs a Read function"),
+		require(names.ID(p.ID), `a page's id has 1 to 63 characters from a-z, 0-9, ".", "_" and "-"`),
+		require(p.Title != "", "a page needs a title"),
+		require(p.Read != nil, "a page needs a Read function"),
 	)
 }

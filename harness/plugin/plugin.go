@@ -58,8 +58,8 @@ func Define[C any](id, version string, setup func(*Registrar, C) error) Plugin {
 			if err == nil {
 				return func(r *Registrar) error { return setup(r, config) }, nil
 			}
-			if fault, ok := errors.AsType[*FieldError](err); ok {
-				log.Error("config rejected", "field", fault.Field, "problem", fault.Problem)
+			if fieldErr, ok := errors.AsType[*FieldError](err); ok {
+				log.Error("config rejected", "field", fieldErr.Field, "problem", fieldErr.Problem)
 			}
 			return nil, err
 		},
@@ -68,8 +68,8 @@ func Define[C any](id, version string, setup func(*Registrar, C) error) Plugin {
 
 func decodeConfig[C any](raw json.RawMessage) (config C, err error) {
 	if len(raw) > 0 {
-		if fault := document.Decode(raw, &config); fault != nil {
-			return config, &FieldError{Field: fault.Field, Problem: fault.Problem}
+		if fieldErr := document.Decode(raw, &config); fieldErr != nil {
+			return config, &FieldError{Field: fieldErr.Field, Problem: fieldErr.Problem}
 		}
 	}
 	if validator, ok := any(&config).(interface{ Validate() error }); ok {

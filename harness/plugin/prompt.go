@@ -32,9 +32,9 @@ type Skill struct {
 
 func (s Skill) validate() error {
 	return errors.Join(
-		need(names.Skill(s.Name), `a skill's name has 1 to 64 characters from a-z, 0-9 and "-"`),
-		need(s.Description != "", "a skill needs a description"),
-		need(s.Body != "", "a skill needs a body"),
-		need(s.Dir == "" || filepath.IsAbs(s.Dir), "a skill's directory must be an absolute path"),
+		require(names.Skill(s.Name), `a skill's name has 1 to 64 characters from a-z, 0-9 and "-"`),
+		require(s.Description != "", "a skill needs a description"),
+		require(s.Body != "", "a skill needs a body"),
+		require(s.Dir == "" || filepath.IsAbs(s.Dir), "a skill's directory must be an absolute path"),
 	)
 }

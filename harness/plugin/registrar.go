@@ -14,7 +14,7 @@ import (
 // ErrSetupOver is returned when a plugin registers something after its setup has returned.
 var ErrSetupOver = errors.New("contributions can be registered during setup only")
 
-// Environment is what a host lends to a plugin.
+// Environment is what a host gives a plugin.
 type Environment struct {
 	Logger *slog.Logger
 	// HomeDir holds the harness's config files. It is empty when the harness has none.
@@ -48,20 +48,25 @@ type Contributions struct {
 // is ctx. With an error, the caller must still run the Disposes.
 func (s Setup) Run(ctx context.Context, env Environment) (Contributions, error) {
 	exited := make(chan struct{})
-	r := &Registrar{ctx: ctx, env: env, made: Contributions{Exited: exited}, exit: sync.OnceFunc(func() { close(exited) })}
-	err := func() (err error) {
-		defer func() {
-			if recovered := recover(); recovered != nil {
-				stack.LogPanic(cmp.Or(env.Logger, slog.Default()), recovered)
-				err = errors.New("setup panicked")
-			}
-		}()
-		return s(r)
-	}()
+	r := &Registrar{
+		ctx: ctx, env: env, contributions: Contributions{Exited: exited},
+		exit: sync.OnceFunc(func() { close(exited) }),
+	}
+	err := s.runWithRecover(r)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.over = true
-	return r.made, errors.Join(err, r.refused)
+	r.setupOver = true
+	return r.contributions, errors.Join(err, r.refusals)
+}
+
+func (s Setup) runWithRecover(r *Registrar) (err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			stack.LogPanic(cmp.Or(r.env.Logger, slog.Default()), recovered)
+			err = errors.New("setup panicked")
+		}
+	}()
+	return s(r)
 }
 
 // Registrar takes a plugin's contributions during its setup. The host withdraws each of them by itself when the plugin
@@ -72,10 +77,10 @@ type Registrar struct {
 	env  Environment
 	exit func()
 
-	mu      sync.Mutex
-	made    Contributions
-	refused error
-	over    bool
+	mu            sync.Mutex
+	contributions Contributions
+	refusals      error
+	setupOver     bool
 }
 
 // Context returns a context that ends when the plugin shuts down.
@@ -93,8 +98,8 @@ func (r *Registrar) DataDir() string { return r.env.DataDir }
 // ProjectDir returns [Environment.ProjectDir].
 func (r *Registrar) ProjectDir() string { return r.env.ProjectDir }
 
-// Optional returns [Environment.Optional]. A plugin that fails stays down until the harness restarts, so an optional one
-// does better to start without a server that may return, and to name it in a [ToolSet].
+// Optional returns [Environment.Optional]. A plugin that fails stays down until the harness restarts, so an optional
+// one does better to start without a server that may return, and to name it in a [ToolSet].
 func (r *Registrar) Optional() bool { return r.env.Optional }
 
 // Exit says, at any time, that the plugin can no longer work. It is stopped, and fails in the phase "run". If it is
@@ -104,80 +109,84 @@ func (r *Registrar) Exit() { r.exit() }
 // Tool registers a tool.
 func (r *Registrar) Tool(tool Tool) error {
 	tool.InputSchema = slices.Clone(tool.InputSchema)
-	return register(r, &r.made.Tools, tool, tool.validate())
+	return register(r, &r.contributions.Tools, tool, tool.validate())
 }
 
 // ToolSource registers a source of tools that come and go.
 func (r *Registrar) ToolSource(source ToolSource) error {
-	invalid := need(source != nil, "a tool source must not be nil")
-	return register(r, &r.made.ToolSources, source.validated(r.env.Logger), invalid)
+	invalid := require(source != nil, "a tool source must not be nil")
+	return register(r, &r.contributions.ToolSources, source.validated(r.env.Logger), invalid)
 }
 
 // Skill registers a skill.
 func (r *Registrar) Skill(skill Skill) error {
-	return register(r, &r.made.Skills, skill, skill.validate())
+	return register(r, &r.contributions.Skills, skill, skill.validate())
 }
 
 // ModelProvider registers a provider with all of its models, or with an error none of them.
 func (r *Registrar) ModelProvider(provider ModelProvider) error {
 	provider.Models = slices.Clone(provider.Models)
-	return register(r, &r.made.ModelProviders, provider, provider.validate())
+	return register(r, &r.contributions.ModelProviders, provider, provider.validate())
 }
 
 // AuthProvider registers the source of a model provider's credential.
 func (r *Registrar) AuthProvider(provider AuthProvider) error {
-	return register(r, &r.made.AuthProviders, provider, provider.validate())
+	return register(r, &r.contributions.AuthProviders, provider, provider.validate())
 }
 
 // Hooks subscribes to the lifecycle events whose fields are set.
 func (r *Registrar) Hooks(hooks Hooks) error {
-	return register(r, &r.made.Hooks, hooks, nil)
+	return register(r, &r.contributions.Hooks, hooks, nil)
 }
 
 // AuditSink registers a receiver of audit events.
 func (r *Registrar) AuditSink(sink AuditSink) error {
-	return register(r, &r.made.AuditSinks, sink, need(sink != nil, "an audit sink must not be nil"))
+	invalid := require(sink != nil, "an audit sink must not be nil")
+	return register(r, &r.contributions.AuditSinks, sink, invalid)
 }
 
 // PromptSource registers a section of the system prompt.
 func (r *Registrar) PromptSource(source PromptSource) error {
-	return register(r, &r.made.PromptSources, source, need(source != nil, "a prompt source must not be nil"))
+	invalid := require(source != nil, "a prompt source must not be nil")
+	return register(r, &r.contributions.PromptSources, source, invalid)
 }
 
 // Page registers a page.
 func (r *Registrar) Page(page Page) error {
-	return register(r, &r.made.Pages, page, page.validate())
+	return register(r, &r.contributions.Pages, page, page.validate())
 }
 
 // OnStart registers a function that runs after the setups of all plugins, with the plugin's context. It starts
 // background work and returns within a minute; a dispose function waits for that work to end.
 func (r *Registrar) OnStart(start func(context.Context) error) error {
-	return register(r, &r.made.Starts, start, need(start != nil, "a start function must not be nil"))
+	invalid := require(start != nil, "a start function must not be nil")
+	return register(r, &r.contributions.Starts, start, invalid)
 }
 
 // OnDispose registers a function that releases a resource. Dispose functions run last registered first, after the
 // plugin's context has ended. Their own context ends with the five seconds that the plugin has for its cleanup.
 func (r *Registrar) OnDispose(dispose func(context.Context) error) error {
-	return register(r, &r.made.Disposes, dispose, need(dispose != nil, "a dispose function must not be nil"))
+	invalid := require(dispose != nil, "a dispose function must not be nil")
+	return register(r, &r.contributions.Disposes, dispose, invalid)
 }
 
 func register[T any](r *Registrar, list *[]T, contribution T, invalid error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.over {
+	if r.setupOver {
 		return ErrSetupOver
 	}
 	if invalid != nil {
 		r.env.Logger.Error("contribution refused", "problem", invalid.Error())
-		r.refused = errors.Join(r.refused, invalid)
+		r.refusals = errors.Join(r.refusals, invalid)
 		return invalid
 	}
 	*list = append(*list, contribution)
 	return nil
 }
 
-// need returns an error unless ok. The problem is logged, and so quotes nothing: a name may come from config.
-func need(ok bool, problem string) error {
+// require returns an error unless ok. The problem is logged, and so quotes nothing: a name may come from config.
+func require(ok bool, problem string) error {
 	if ok {
 		return nil
 	}

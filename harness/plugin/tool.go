@@ -46,9 +46,9 @@ type Call struct {
 	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
 	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
 	Connect func(context.Context, Connection) error `json:"-"`
-	// Restricted reports whether a permission rule keeps this call from what a call of that tool with that subject would
-	// do: the rule denies it, or would ask about it. A tool that reaches more than its subject names, as a search does,
-	// leaves out what is restricted. It is nil when there is no such rule, and in a module.
+	// Restricted reports whether a permission rule keeps this call from what a call of that tool with that subject
+	// would do: the rule denies it, or would ask about it. A tool that reaches more than its subject names, as a search
+	// does, leaves out what is restricted. It is nil when there is no such rule, and in a module.
 	Restricted func(tool, subject string) bool `json:"-"`
 }
 
@@ -83,8 +83,8 @@ func Func[In any](name, description string, run func(context.Context, In) (strin
 		},
 		Subject: subjectOf[In](),
 	}
-	open := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}}
-	if derived, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: open}); err == nil {
+	overrides := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}}
+	if derived, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: overrides}); err == nil {
 		tool.InputSchema, _ = json.Marshal(derived) // Without a schema, registration refuses the tool.
 	}
 	for _, apply := range options {
@@ -100,7 +100,7 @@ func subjectOf[In any]() func(json.RawMessage) string {
 	}
 	return func(input json.RawMessage) string {
 		in := new(In)
-		if json.Unmarshal(input, in) != nil {
+		if err := json.Unmarshal(input, in); err != nil {
 			return ""
 		}
 		return any(in).(withSubject).Subject()
@@ -110,10 +110,11 @@ func subjectOf[In any]() func(json.RawMessage) string {
 func (t Tool) validate() error {
 	compiled, err := schema.Compile(t.InputSchema)
 	return errors.Join(
-		need(names.Tool(t.Name), `a tool's name has 1 to 64 letters, digits, "_" and "-"`),
-		need(t.Description != "", "a tool needs a description"),
-		need(err == nil && compiled.IsPlainObject(),
-			`a tool's input schema must be a valid JSON Schema of type "object", with no oneOf, anyOf or allOf at its root`),
-		need(t.Execute != nil, "a tool needs an Execute function"),
+		require(names.Tool(t.Name), `a tool's name has 1 to 64 letters, digits, "_" and "-"`),
+		require(t.Description != "", "a tool needs a description"),
+		require(err == nil && compiled.IsPlainObject(),
+			`a tool's input schema must be a valid JSON Schema of type "object", `+
+				"with no oneOf, anyOf or allOf at its root"),
+		require(t.Execute != nil, "a tool needs an Execute function"),
 	)
 }

@@ -27,13 +27,14 @@ type ToolSet struct {
 // validated returns a source that moves malformed tools to LeftOutTools. It checks each set once.
 func (source ToolSource) validated(log *slog.Logger) ToolSource {
 	var mu sync.Mutex
-	var given *ToolSet
+	var lastOffered *ToolSet
 	valid := &ToolSet{}
 	return func() *ToolSet {
 		mu.Lock()
 		defer mu.Unlock()
-		if current := source(); current != given {
-			given, valid = current, current.validated(log)
+		if current := source(); current != lastOffered {
+			lastOffered = current
+			valid = current.validated(log)
 		}
 		return valid
 	}

@@ -20,9 +20,11 @@ var _ = Describe("A termination message", func() {
 	It("is valid JSON within 2 KiB, with the failure that stopped the harness first", func() {
 		full := report.Report{Version: report.Version, Revision: 7, Failure: report.FailurePlugin}
 		for i := range 34 {
-			full.Plugins = append(full.Plugins, report.Plugin{ID: fmt.Sprintf("%063d", i), Required: i != 20, State: report.StateStopped})
+			id := fmt.Sprintf("%063d", i)
+			full.Plugins = append(full.Plugins, report.Plugin{ID: id, Required: i != 20, State: report.StateStopped})
 		}
-		full.Plugins[20].State, full.Plugins[33].State = report.StateFailed, report.StateFailed
+		full.Plugins[20].State = report.StateFailed
+		full.Plugins[33].State = report.StateFailed
 
 		message := full.TerminationMessage()
 

@@ -24,7 +24,8 @@ type argumentReader struct {
 
 // readValue returns the value if it is a string.
 func (r *argumentReader) readValue() (text string, isText bool) {
-	switch token := r.next(); token {
+	token := r.next()
+	switch token {
 	case json.Delim('{'):
 		r.readObject()
 	case json.Delim('['):

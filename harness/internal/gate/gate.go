@@ -31,7 +31,7 @@ type Call struct {
 	Plan bool
 }
 
-// Decision is a verdict with its ground.
+// Decision is a verdict with the rule that gave it.
 type Decision struct {
 	Verdict Verdict
 	// Rule is empty when the mode decided.
@@ -55,13 +55,16 @@ func New(permissions config.Permissions) (*Gate, error) {
 		return nil, fmt.Errorf("permissions.mode is %q; it must be default, auto or plan", g.mode)
 	}
 	var err error
-	if g.allow, err = parseRules("allow", permissions.Allow); err != nil {
+	g.allow, err = parseRules("allow", permissions.Allow)
+	if err != nil {
 		return nil, err
 	}
-	if g.ask, err = parseRules("ask", permissions.Ask); err != nil {
+	g.ask, err = parseRules("ask", permissions.Ask)
+	if err != nil {
 		return nil, err
 	}
-	if g.deny, err = parseRules("deny", permissions.Deny); err != nil {
+	g.deny, err = parseRules("deny", permissions.Deny)
+	if err != nil {
 		return nil, err
 	}
 	return g, nil
@@ -73,8 +76,8 @@ func (g *Gate) Mode() config.Mode { return g.mode }
 // HasRestrictions reports whether there is a deny or ask rule.
 func (g *Gate) HasRestrictions() bool { return len(g.deny)+len(g.ask) > 0 }
 
-// Restricts reports whether a call that was let through must keep from doing what another call would: a rule denies the
-// other, or asks about it and did not ask about the first.
+// Restricts reports whether a permitted call must avoid what the other call would do. It must if a rule denies the
+// other call, or if an ask rule matches the other call and not the permitted one, which nobody was then asked about.
 func (g *Gate) Restricts(permitted, other Call) bool {
 	_, denied := firstMatch(g.deny, other)
 	return denied || slices.ContainsFunc(g.ask, func(r rule) bool { return r.matches(other) && !r.matches(permitted) })

@@ -26,9 +26,12 @@ func decide(permissions config.Permissions, call gate.Call) gate.Decision {
 }
 
 var _ = Describe("The gate", func() {
-	DescribeTable("lets deny beat ask beat allow, and then the mode decide", func(mode config.Mode, lists string, harmless, other gate.Verdict) {
+	DescribeTable("lets deny beat ask beat allow, and then the mode decide", func(
+		mode config.Mode, lists string, harmless, other gate.Verdict,
+	) {
 		permissions := config.Permissions{Mode: mode}
-		for name, list := range map[string]*[]string{"allow": &permissions.Allow, "ask": &permissions.Ask, "deny": &permissions.Deny} {
+		byName := map[string]*[]string{"allow": &permissions.Allow, "ask": &permissions.Ask, "deny": &permissions.Deny}
+		for name, list := range byName {
 			if strings.Contains(lists, name) {
 				*list = []string{"t"}
 			}
@@ -70,23 +73,30 @@ var _ = Describe("The gate", func() {
 	)
 
 	DescribeTable("refuses a rule that does not parse", func(rule string) {
-		Expect(gate.New(config.Permissions{Ask: []string{"fine", rule}})).Error().To(MatchError(ContainSubstring("permissions.ask[1]")))
-	}, Entry(nil, ""), Entry(nil, "a("), Entry(nil, "a()"), Entry(nil, "(a)"), Entry(nil, "a (b)"), Entry(nil, "a(b)c"), Entry(nil, "a.b"))
+		Expect(gate.New(config.Permissions{Ask: []string{"fine", rule}})).Error().
+			To(MatchError(ContainSubstring("permissions.ask[1]")))
+	},
+		Entry(nil, ""), Entry(nil, "a("), Entry(nil, "a()"), Entry(nil, "(a)"), Entry(nil, "a (b)"),
+		Entry(nil, "a(b)c"), Entry(nil, "a.b"),
+	)
 })
 
-// FuzzRule holds that a rule which is written out from a call denies that call, if it parses.
+// FuzzRule checks that a rule which is written out from a call denies that call, if it parses.
 func FuzzRule(f *testing.F) {
 	f.Add("files_write", `a(b)\E.*[`)
 	f.Add("*", "\xff)")
 	f.Fuzz(func(t *testing.T, tool, subject string) {
 		g, err := gate.New(config.Permissions{Mode: config.ModeAuto, Deny: []string{tool + "(" + subject + ")"}})
-		if err == nil && !strings.Contains(tool, "(") && g.Decide(gate.Call{Tool: tool, Subject: subject}).Verdict != gate.Deny {
+		if err != nil || strings.Contains(tool, "(") {
+			return
+		}
+		if g.Decide(gate.Call{Tool: tool, Subject: subject}).Verdict != gate.Deny {
 			t.Errorf("%q(%q) does not deny its own call", tool, subject)
 		}
 	})
 }
 
-// FuzzGlob holds the matching of subjects to that of package regexp.
+// FuzzGlob compares the matching of subjects with package regexp.
 func FuzzGlob(f *testing.F) {
 	f.Add("a*a", "a")
 	f.Add("*ab*b*", "x\nab/b")
@@ -96,7 +106,8 @@ func FuzzGlob(f *testing.F) {
 		if err != nil || !utf8.ValidString(pattern) || !utf8.ValidString(subject) {
 			return
 		}
-		wanted := regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `$`).MatchString(subject)
+		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`)
+		wanted := regexp.MustCompile(`(?s)^` + expression + `$`).MatchString(subject)
 		if denied := g.Decide(gate.Call{Tool: "tool", Subject: subject}).Verdict == gate.Deny; denied != wanted {
 			t.Errorf("%q against %q gives %t", pattern, subject, denied)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-var ruleForm = regexp.MustCompile(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
+var rulePattern = regexp.MustCompile(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
 
 type rule struct {
 	text          string
@@ -18,23 +18,26 @@ type rule struct {
 func parseRules(list string, texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
-		var ok bool
-		if rules[i], ok = parseRule(text); !ok {
+		parsed, ok := parseRule(text)
+		if !ok {
 			return nil, fmt.Errorf(`permissions.%s[%d] is %q; a rule is "tool" or "tool(glob)"`, list, i, text)
 		}
+		rules[i] = parsed
 	}
 	return rules, nil
 }
 
 func parseRule(text string) (rule, bool) {
-	parts := ruleForm.FindStringSubmatch(text)
+	parts := rulePattern.FindStringSubmatch(text)
 	if parts == nil {
 		return rule{}, false
 	}
-	return rule{text, strings.Split(parts[1], "*"), strings.Split(cmp.Or(parts[2], "*"), "*")}, true
+	tool := parts[1]
+	subject := cmp.Or(parts[2], "*")
+	return rule{text: text, tool: strings.Split(tool, "*"), subject: strings.Split(subject, "*")}, true
 }
 
-// glob is what stands between the stars of a pattern, in which nothing else is special. A star matches slashes and line
+// glob is a pattern split at its stars, which are its only special characters. A star matches slashes and line
 // breaks too, so that neither takes a subject out of a deny rule.
 type glob []string
 

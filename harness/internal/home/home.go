@@ -40,7 +40,8 @@ func read[T any](dir, name string, into *T, version *int) error {
 	}
 	err = document.Load(data, into)
 	if *version > config.Version {
-		return fmt.Errorf("%s has format version %d, and this harness reads up to %d; use a newer one", path, *version, config.Version)
+		return fmt.Errorf("%s has format version %d, and this harness reads up to %d; use a newer one",
+			path, *version, config.Version)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)

@@ -14,7 +14,7 @@ import (
 
 const (
 	queueCapacity = 1000
-	warnEvery     = 10 * time.Second
+	warnInterval  = 10 * time.Second
 )
 
 // Audit hands each sink its own copy of the event. It never blocks.
@@ -29,8 +29,8 @@ func (r *Registry) Audit(event plugin.AuditEvent) {
 // DroppedAuditEvents counts the events that found a sink's queue full.
 func (r *Registry) DroppedAuditEvents() int64 { return r.dropped.Load() }
 
-// queue feeds one sink.
-type queue struct {
+// auditQueue feeds one sink.
+type auditQueue struct {
 	owner    *instance
 	dropped  *atomic.Int64
 	warnDrop rate.Sometimes
@@ -42,30 +42,30 @@ type queue struct {
 	closed bool
 }
 
-func newQueue(owner *instance, sink plugin.AuditSink, dropped *atomic.Int64) *queue {
-	ctx, abort := context.WithCancel(context.WithoutCancel(owner.life))
-	q := &queue{
-		owner: owner, dropped: dropped, warnDrop: rate.Sometimes{Interval: warnEvery}, abort: abort,
+func newAuditQueue(owner *instance, sink plugin.AuditSink, dropped *atomic.Int64) *auditQueue {
+	ctx, abort := context.WithCancel(context.WithoutCancel(owner.lifetime))
+	q := &auditQueue{
+		owner: owner, dropped: dropped, warnDrop: rate.Sometimes{Interval: warnInterval}, abort: abort,
 		drained: make(chan struct{}), events: make(chan plugin.AuditEvent, queueCapacity),
 	}
 	go q.deliver(ctx, sink)
 	return q
 }
 
-func (q *queue) deliver(ctx context.Context, sink plugin.AuditSink) {
+func (q *auditQueue) deliver(ctx context.Context, sink plugin.AuditSink) {
 	defer close(q.drained)
-	warnFailure := rate.Sometimes{Interval: warnEvery}
+	warnFailure := rate.Sometimes{Interval: warnInterval}
 	for event := range q.events {
 		if ctx.Err() != nil {
 			return
 		}
-		if _, err := recovering(q.owner.log, func() (struct{}, error) { return struct{}{}, sink(ctx, event) }); err != nil {
+		if err := withRecoverVoid(q.owner.log, func() error { return sink(ctx, event) }); err != nil {
 			warnFailure.Do(func() { q.owner.log.Warn("an audit sink failed to take an event") })
 		}
 	}
 }
 
-func (q *queue) push(event plugin.AuditEvent) {
+func (q *auditQueue) push(event plugin.AuditEvent) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.closed {
@@ -75,12 +75,14 @@ func (q *queue) push(event plugin.AuditEvent) {
 	case q.events <- event:
 	default:
 		q.dropped.Add(1)
-		q.warnDrop.Do(func() { q.owner.log.Warn("an audit sink's queue is full; dropping events", "capacity", queueCapacity) })
+		q.warnDrop.Do(func() {
+			q.owner.log.Warn("an audit sink's queue is full; dropping events", "capacity", queueCapacity)
+		})
 	}
 }
 
 // flush takes no more events and waits for the pending ones. After it returns, the sink gets no further call.
-func (q *queue) flush(ctx context.Context) error {
+func (q *auditQueue) flush(ctx context.Context) error {
 	defer q.abort()
 	q.mu.Lock()
 	q.closed = true

@@ -24,12 +24,14 @@ const abandonAfter = 2 * time.Second
 // invoke is the one way into a running plugin. The context that fn gets also ends when the plugin stops.
 func invoke[T any](ctx context.Context, in *instance, fn func(context.Context) (T, error)) (T, error) {
 	var zero T
-	if !in.admit() {
+	admitted := in.beginCall()
+	if !admitted {
 		return zero, ErrStopped
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(in.life, cancel)()
+	stopWatching := context.AfterFunc(in.lifetime, cancel)
+	defer stopWatching()
 
 	type outcome struct {
 		value T
@@ -38,7 +40,7 @@ func invoke[T any](ctx context.Context, in *instance, fn func(context.Context) (
 	done := make(chan outcome, 1)
 	go func() {
 		defer in.calls.Done()
-		value, err := recovering(in.log, func() (T, error) { return fn(ctx) })
+		value, err := withRecover(in.log, func() (T, error) { return fn(ctx) })
 		done <- outcome{value, err}
 	}()
 	select {
@@ -54,13 +56,14 @@ func invoke[T any](ctx context.Context, in *instance, fn func(context.Context) (
 	}
 }
 
-// run is invoke for a function without a result.
-func run(ctx context.Context, in *instance, fn func(context.Context) error) error {
+// invokeVoid is invoke for a function without a result.
+func invokeVoid(ctx context.Context, in *instance, fn func(context.Context) error) error {
 	_, err := invoke(ctx, in, func(ctx context.Context) (struct{}, error) { return struct{}{}, fn(ctx) })
 	return err
 }
 
-func (in *instance) admit() bool {
+// beginCall counts a call, unless the plugin has stopped. The caller ends it with in.calls.Done.
+func (in *instance) beginCall() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.running {
@@ -69,7 +72,8 @@ func (in *instance) admit() bool {
 	return in.running
 }
 
-func recovering[T any](log *slog.Logger, fn func() (T, error)) (value T, err error) {
+// withRecover logs a panic of fn and returns it as [ErrPanicked].
+func withRecover[T any](log *slog.Logger, fn func() (T, error)) (value T, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			stack.LogPanic(log, recovered)
@@ -77,4 +81,10 @@ func recovering[T any](log *slog.Logger, fn func() (T, error)) (value T, err err
 		}
 	}()
 	return fn()
+}
+
+// withRecoverVoid is withRecover for a function without a result.
+func withRecoverVoid(log *slog.Logger, fn func() error) error {
+	_, err := withRecover(log, func() (struct{}, error) { return struct{}{}, fn() })
+	return err
 }

@@ -29,7 +29,7 @@ func (f credentialFile) Load(context.Context) (plugin.Secret, error) {
 		return "", fmt.Errorf("load a credential: %w", err)
 	}
 	var stored storedCredential
-	if json.Unmarshal(data, &stored) != nil {
+	if err := json.Unmarshal(data, &stored); err != nil {
 		return "", fmt.Errorf("load a credential: %s is damaged", f)
 	}
 	return plugin.Secret(stored.Value), nil

@@ -29,14 +29,16 @@ var _ = Describe("A handle that outlives its plugin", func() {
 			return ctx.Err()
 		}
 		log := slog.New(slog.DiscardHandler)
-		plugins, err := host.Resolve(host.Sources{Inline: []plugin.Plugin{plugin.Define("p", "1", func(r *plugin.Registrar, _ plugin.NoConfig) error {
+		blocking := plugin.Define("p", "1", func(r *plugin.Registrar, _ plugin.NoConfig) error {
+			execute := func(ctx context.Context, _ struct{}) (string, error) { return "", block(ctx) }
+			stream := func(ctx context.Context, _ plugin.ModelRequest, _ func(plugin.Delta)) (plugin.Reply, error) {
+				return plugin.Reply{}, block(ctx)
+			}
 			return errors.Join(
-				r.Tool(plugin.Func("block", "Block", func(ctx context.Context, _ struct{}) (string, error) { return "", block(ctx) })),
-				r.ModelProvider(plugin.ModelProvider{ID: "p", AnyModel: true,
-					Stream: func(ctx context.Context, _ plugin.ModelRequest, _ func(plugin.Delta)) (plugin.Reply, error) {
-						return plugin.Reply{}, block(ctx)
-					}}))
-		})}}, log)
+				r.Tool(plugin.Func("block", "Block", execute)),
+				r.ModelProvider(plugin.ModelProvider{ID: "p", AnyModel: true, Stream: stream}))
+		})
+		plugins, err := host.Resolve(host.Sources{Inline: []plugin.Plugin{blocking}}, log)
 		Expect(err).NotTo(HaveOccurred())
 		registry, err := host.NewRegistry(ctx, host.Base{}, log)
 		Expect(err).NotTo(HaveOccurred())

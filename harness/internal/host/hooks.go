@@ -12,47 +12,50 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const hookBound = 30 * time.Second
+const hookTimeout = 30 * time.Second
 
-// ErrGuardLost means that no tool call will pass again.
+// ErrGuardLost means that a required plugin with a BeforeTool hook has exited, so every tool call is refused.
 var ErrGuardLost = errors.New("no tool can run")
 
-func (in *instance) guardsCalls() bool {
-	return slices.ContainsFunc(in.made.Hooks, func(hooks plugin.Hooks) bool { return hooks.BeforeTool != nil })
+func (in *instance) hasBeforeToolHook() bool {
+	return slices.ContainsFunc(in.contributions.Hooks, func(hooks plugin.Hooks) bool { return hooks.BeforeTool != nil })
 }
 
-// SessionStart tells the hooks.
+// SessionStart calls the hooks for this event.
 func (r *Registry) SessionStart(ctx context.Context, event plugin.SessionStart) {
-	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.SessionStart) error { return h.SessionStart })
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.SessionStart) error {
+		return h.SessionStart
+	})
 }
 
-// TurnStart tells the hooks.
+// TurnStart calls the hooks for this event.
 func (r *Registry) TurnStart(ctx context.Context, event plugin.TurnStart) {
 	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.TurnStart) error { return h.TurnStart })
 }
 
-// AfterTool tells the hooks.
+// AfterTool calls the hooks for this event.
 func (r *Registry) AfterTool(ctx context.Context, event plugin.AfterTool) {
 	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.AfterTool) error { return h.AfterTool })
 }
 
-// TurnEnd tells the hooks.
+// TurnEnd calls the hooks for this event.
 func (r *Registry) TurnEnd(ctx context.Context, event plugin.TurnEnd) {
 	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.TurnEnd) error { return h.TurnEnd })
 }
 
 func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.Hooks) func(context.Context, E) error) {
 	for _, in := range r.table.Load().owners {
-		for _, hooks := range in.made.Hooks {
+		for _, hooks := range in.contributions.Hooks {
 			hook := pick(hooks)
 			if hook == nil {
 				continue
 			}
-			bounded, cancel := context.WithTimeout(ctx, hookBound)
-			if run(bounded, in, func(ctx context.Context) error { return hook(ctx, event) }) != nil {
+			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
+			err := invokeVoid(timeoutCtx, in, func(ctx context.Context) error { return hook(ctx, event) })
+			cancel()
+			if err != nil {
 				in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
 			}
-			cancel()
 		}
 	}
 }
@@ -61,22 +64,25 @@ func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.H
 // does that of a required plugin which has exited.
 func (r *Registry) BeforeTool(ctx context.Context, event plugin.BeforeTool) error {
 	owners := r.table.Load().owners
-	if lost := r.lostGuard.Load(); lost != nil { // It is set before the plugin leaves the table.
-		refusal := api.CodePluginFailed.Errorf("the required plugin %q, which checks each tool call, has exited", lost.id)
+	if lost := r.exitedGuard.Load(); lost != nil { // It is set before the plugin leaves the table.
+		refusal := api.CodePluginFailed.Errorf(
+			"the required plugin %q, which checks each tool call, has exited", lost.id)
 		return fmt.Errorf("%w: %w", ErrGuardLost, refusal)
 	}
 	for _, in := range owners {
-		for _, hooks := range in.made.Hooks {
+		for _, hooks := range in.contributions.Hooks {
 			if hooks.BeforeTool == nil {
 				continue
 			}
-			own := event
-			own.Input = slices.Clone(event.Input)
-			bounded, cancel := context.WithTimeout(ctx, hookBound)
-			verdict, err := invoke(bounded, in, func(ctx context.Context) (plugin.Verdict, error) { return hooks.BeforeTool(ctx, own) })
+			eventCopy := event
+			eventCopy.Input = slices.Clone(event.Input)
+			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
+			verdict, err := invoke(timeoutCtx, in, func(ctx context.Context) (plugin.Verdict, error) {
+				return hooks.BeforeTool(ctx, eventCopy)
+			})
 			cancel()
 			if err != nil {
-				return in.failure(ctx, "hook")
+				return in.redactedError(ctx, "hook")
 			}
 			if verdict.Block {
 				return fmt.Errorf("plugin %q blocked it: %s", in.id, cmp.Or(verdict.Reason, "no reason given"))

@@ -1,5 +1,6 @@
-// Package host runs the plugins of one harness: it resolves them, sets them up, keeps what they contribute, guards every
-// call into them, and undoes all of it. No error text of a plugin leaves this package unless the contract says so.
+// Package host runs the plugins of one harness: it resolves them, sets them up, keeps what they contribute, guards
+// every call into them, and undoes all of it. No error text of a plugin leaves this package unless the contract says
+// so.
 package host
 
 import (
@@ -17,8 +18,8 @@ import (
 const (
 	// Bound limits the wait for the plugins' running calls at shutdown, and then each plugin's cleanup.
 	Bound = 5 * time.Second
-	// startBound limits one setup or start function, so that a hung optional plugin cannot keep the harness down.
-	startBound = time.Minute
+	// startTimeout limits one setup or start function, so that a hung optional plugin cannot keep the harness down.
+	startTimeout = time.Minute
 )
 
 // Host owns the plugins of one harness.
@@ -38,7 +39,7 @@ type Host struct {
 func (h *Host) Status() []report.Plugin {
 	status := make([]report.Plugin, len(h.instances))
 	for i, in := range h.instances {
-		status[i] = in.report()
+		status[i] = in.currentStatus()
 	}
 	return status
 }
@@ -71,7 +72,8 @@ func (h *Host) Start(ctx context.Context, env plugin.Environment, registry *Regi
 			if !in.viable() {
 				continue
 			}
-			if phase(in); !in.viable() {
+			phase(in)
+			if !in.viable() {
 				_ = h.stop(ctx, in) // It is logged, and the failure that caused it is the one to report.
 			}
 		}
@@ -82,26 +84,26 @@ func (h *Host) Start(ctx context.Context, env plugin.Environment, registry *Regi
 	for _, in := range h.instances {
 		if in.viable() {
 			in.setState(report.StateActive)
-			h.watchers.Go(func() { h.watch(ctx, in) })
+			h.watchers.Go(func() { h.stopOnExit(ctx, in) })
 		}
 	}
 	return nil
 }
 
-// watch stops a plugin that exits.
-func (h *Host) watch(ctx context.Context, in *instance) {
+// stopOnExit stops a plugin that exits.
+func (h *Host) stopOnExit(ctx context.Context, in *instance) {
 	select {
-	case <-in.made.Exited:
-	case <-in.life.Done():
+	case <-in.contributions.Exited:
+	case <-in.lifetime.Done():
 	}
-	if in.life.Err() != nil {
+	if in.lifetime.Err() != nil {
 		return
 	}
-	if in.report().Required && in.guardsCalls() {
-		h.registry.lostGuard.Store(in)
+	if in.currentStatus().Required && in.hasBeforeToolHook() {
+		h.registry.exitedGuard.Store(in)
 	}
 	in.fail(report.PhaseRun, report.ReasonExited)
-	if in.report().Required {
+	if in.currentStatus().Required {
 		h.failOnce.Do(func() { close(h.failed) })
 	}
 	_ = h.stop(ctx, in) // It is logged, and the exit is the failure to report.
@@ -125,7 +127,8 @@ func (h *Host) stop(ctx context.Context, instances ...*instance) error {
 	ctx = context.WithoutCancel(ctx)
 	var running []*instance
 	for _, in := range slices.Backward(instances) {
-		if in.refuseCalls() {
+		wasRunning := in.refuseCalls()
+		if wasRunning {
 			running = append(running, in)
 		}
 	}
@@ -137,7 +140,8 @@ func (h *Host) stop(ctx context.Context, instances ...*instance) error {
 		h.registry.remove(in)
 	}
 	for i, in := range running {
-		errs[i] = in.stopped(errors.Join(errs[i], in.cleanUp(ctx)))
+		cleanupErr := in.cleanUp(ctx)
+		errs[i] = in.recordStop(errors.Join(errs[i], cleanupErr))
 	}
 	return errors.Join(errs...)
 }

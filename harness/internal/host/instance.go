@@ -17,11 +17,11 @@ type instance struct {
 	setup plugin.Setup
 
 	// These are set once, during Host.Start.
-	life        context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
-	end         context.CancelFunc
-	made        plugin.Contributions
-	queues      []*queue
-	toolSources []*toolSource
+	lifetime      context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
+	endLifetime   context.CancelFunc
+	contributions plugin.Contributions
+	queues        []*auditQueue
+	toolSources   []*toolSource
 
 	mu      sync.Mutex
 	status  report.Plugin
@@ -37,7 +37,7 @@ func newInstance(entry config.PluginEntry, log *slog.Logger) *instance {
 	}
 }
 
-func (in *instance) report() report.Plugin {
+func (in *instance) currentStatus() report.Plugin {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.status
@@ -45,7 +45,7 @@ func (in *instance) report() report.Plugin {
 
 // viable reports whether the plugin is enabled and has not failed.
 func (in *instance) viable() bool {
-	state := in.report().State
+	state := in.currentStatus().State
 	return state != report.StateDisabled && state != report.StateFailed
 }
 
@@ -58,60 +58,69 @@ func (in *instance) setState(state report.State) {
 func (in *instance) fail(phase report.Phase, reason report.Reason) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.status.State, in.status.Phase, in.status.Reason = report.StateFailed, phase, reason
+	in.status.State = report.StateFailed
+	in.status.Phase = phase
+	in.status.Reason = reason
 	in.log.Error("plugin failed", "phase", phase, "reason", reason, "required", in.status.Required)
 }
 
-func (in *instance) open(ctx context.Context) {
-	in.life, in.end = context.WithCancel(context.WithoutCancel(ctx))
+func (in *instance) beginLifetime(ctx context.Context) {
+	in.lifetime, in.endLifetime = context.WithCancel(context.WithoutCancel(ctx))
 	in.running = true
 }
 
 func (in *instance) setUp(ctx context.Context, env plugin.Environment, registry *Registry) {
-	in.open(ctx)
+	in.beginLifetime(ctx)
 	env.Logger = in.log
-	env.Optional = !in.report().Required
-	bounded, cancel := context.WithTimeout(ctx, startBound)
+	env.Optional = !in.currentStatus().Required
+	timeoutCtx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 
 	type outcome struct {
-		made plugin.Contributions
-		err  error
+		contributions plugin.Contributions
+		err           error
 	}
 	done := make(chan outcome)
 	go func() {
-		made, err := in.setup.Run(in.life, env)
+		contributions, err := in.setup.Run(in.lifetime, env)
 		select {
-		case done <- outcome{made, err}:
-		case <-bounded.Done(): // The host has given up on this setup, so what it acquired is released here.
-			late, cancel := context.WithTimeout(context.WithoutCancel(ctx), Bound)
+		case done <- outcome{contributions, err}:
+		case <-timeoutCtx.Done(): // The host has given up on this setup, so what it acquired is released here.
+			disposeCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Bound)
 			defer cancel()
-			_ = in.dispose(late, made.Disposes)
+			_ = in.dispose(disposeCtx, contributions.Disposes)
 		}
 	}()
 
 	select {
-	case <-bounded.Done():
-		in.log.Error("setup did not return in time", "bound", startBound.String())
+	case <-timeoutCtx.Done():
+		in.log.Error("setup did not return in time", "bound", startTimeout.String())
 		in.fail(report.PhaseSetup, report.ReasonSetupFailed)
 	case out := <-done:
-		in.made = out.made
-		for _, source := range in.made.ToolSources {
-			in.toolSources = append(in.toolSources, &toolSource{owner: in, read: source})
-		}
-		if out.err != nil {
-			in.fail(report.PhaseSetup, report.ReasonSetupFailed)
-		} else if err := registry.add(in); err != nil {
-			in.log.Error("contribution refused", "problem", err.Error())
-			in.fail(report.PhaseSetup, report.ReasonConflict)
-		}
+		in.finishSetup(out.contributions, out.err, registry)
+	}
+}
+
+// finishSetup keeps the contributions even of a setup that failed, whose dispose functions must still run.
+func (in *instance) finishSetup(contributions plugin.Contributions, setupErr error, registry *Registry) {
+	in.contributions = contributions
+	for _, source := range contributions.ToolSources {
+		in.toolSources = append(in.toolSources, &toolSource{owner: in, read: source})
+	}
+	if setupErr != nil {
+		in.fail(report.PhaseSetup, report.ReasonSetupFailed)
+		return
+	}
+	if err := registry.add(in); err != nil {
+		in.log.Error("contribution refused", "problem", err.Error())
+		in.fail(report.PhaseSetup, report.ReasonConflict)
 	}
 }
 
 func (in *instance) start(ctx context.Context) {
-	for _, start := range in.made.Starts {
-		bounded, cancel := context.WithTimeout(ctx, startBound)
-		err := run(bounded, in, func(context.Context) error { return start(in.life) })
+	for _, start := range in.contributions.Starts {
+		timeoutCtx, cancel := context.WithTimeout(ctx, startTimeout)
+		err := invokeVoid(timeoutCtx, in, func(context.Context) error { return start(in.lifetime) })
 		cancel()
 		if err != nil {
 			in.fail(report.PhaseStart, report.ReasonStartFailed)

@@ -23,7 +23,7 @@ type Model struct {
 	ContextWindow int
 
 	name     string
-	provider owned[plugin.ModelProvider]
+	provider contribution[plugin.ModelProvider]
 	registry *Registry
 }
 
@@ -61,42 +61,46 @@ func (r *Registry) ModelIDs() []string {
 
 // Stream makes one model call. Its error is a [plugin.ModelError] or an [api.Error], and so is safe to show.
 // If the provider ignores cancellation, emit may still be called after Stream has returned.
-func (m *Model) Stream(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+func (m *Model) Stream(
+	ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta),
+) (plugin.Reply, error) {
 	request.Model = m.name
-	if auth, ok := m.registry.table.Load().auths[m.provider.value.ID]; ok {
+	if auth, ok := m.registry.table.Load().authProviders[m.provider.value.ID]; ok {
 		store := credentialFile(filepath.Join(m.registry.base.DataDir, "credentials", auth.value.Provider+".json"))
 		var err error
 		request.Credential, err = invoke(ctx, auth.owner, func(ctx context.Context) (plugin.Secret, error) {
 			return auth.value.Credential(ctx, store)
 		})
 		if err != nil {
-			return plugin.Reply{}, shownOr(ctx, err, auth.owner, "auth provider")
+			return plugin.Reply{}, userFacingModelError(ctx, err, auth.owner, "auth provider")
 		}
 	}
 	reply, err := invoke(ctx, m.provider.owner, func(ctx context.Context) (plugin.Reply, error) {
 		return m.provider.value.Stream(ctx, request, emit)
 	})
 	if err != nil {
-		return plugin.Reply{}, shownOr(ctx, err, m.provider.owner, "model provider")
+		return plugin.Reply{}, userFacingModelError(ctx, err, m.provider.owner, "model provider")
 	}
 	return reply, nil
 }
 
-func shownOr(ctx context.Context, err error, owner *instance, what string) error {
-	if shown, ok := errors.AsType[*plugin.ModelError](err); ok {
-		return shown
+// userFacingModelError passes on a [plugin.ModelError], which is meant to be read, and redacts any other error.
+func userFacingModelError(ctx context.Context, err error, owner *instance, kind string) error {
+	if modelErr, ok := errors.AsType[*plugin.ModelError](err); ok {
+		return modelErr
 	}
-	return owner.failure(ctx, what)
+	return owner.redactedError(ctx, kind)
 }
 
-// failure stands in for an error whose text must not be shown, or logged. The log says what failed, unless the caller
-// had given up.
-func (in *instance) failure(ctx context.Context, what string) error {
+// redactedError replaces an error of the plugin, whose text must be neither shown nor logged. It logs which kind of
+// contribution failed, unless the caller had cancelled.
+func (in *instance) redactedError(ctx context.Context, kind string) error {
 	if ctx.Err() == nil {
-		in.log.Warn("a call into the plugin failed", "contribution", what)
+		in.log.Warn("a call into the plugin failed", "contribution", kind)
 	}
 	if in.id == "" {
-		return api.CodePluginFailed.Errorf("the %s failed", what)
+		return api.CodePluginFailed.Errorf("the %s failed", kind)
 	}
-	return api.CodePluginFailed.Errorf("the %s of plugin %q failed; the harness's log has what the plugin says of it", what, in.id)
+	return api.CodePluginFailed.Errorf(
+		"the %s of plugin %q failed; the harness's log has what the plugin says of it", kind, in.id)
 }

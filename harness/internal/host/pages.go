@@ -17,7 +17,7 @@ func (r *Registry) Pages() []api.Page {
 	return pages
 }
 
-func describePage(page owned[plugin.Page]) api.Page {
+func describePage(page contribution[plugin.Page]) api.Page {
 	return api.Page{ID: page.value.ID, Title: page.value.Title, Plugin: page.owner.id}
 }
 
@@ -29,7 +29,7 @@ func (r *Registry) ReadPage(ctx context.Context, id string) (api.Page, error) {
 	}
 	view, err := invoke(ctx, page.owner, page.value.Read)
 	if err != nil {
-		return api.Page{}, page.owner.failure(ctx, "page")
+		return api.Page{}, page.owner.redactedError(ctx, "page")
 	}
 	if view.Sections == nil {
 		view.Sections = []plugin.PageSection{}
@@ -45,14 +45,14 @@ func (r *Registry) ActOnPage(ctx context.Context, id string, action api.PageActi
 	if !ok || page.value.Act == nil {
 		return api.Page{}, api.CodeNotFound.Errorf("no active plugin has a page of that id that takes actions")
 	}
-	err := run(ctx, page.owner, func(ctx context.Context) error {
+	err := invokeVoid(ctx, page.owner, func(ctx context.Context) error {
 		return page.value.Act(ctx, plugin.PageAction{Name: action.Action, Values: action.Values})
 	})
 	if refusal, ok := errors.AsType[*plugin.InputError](err); ok {
 		return api.Page{}, api.CodeInvalidRequest.Errorf("%s", refusal.Message)
 	}
 	if err != nil {
-		return api.Page{}, page.owner.failure(ctx, "page")
+		return api.Page{}, page.owner.redactedError(ctx, "page")
 	}
 	return r.ReadPage(ctx, id)
 }

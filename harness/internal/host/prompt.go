@@ -20,10 +20,10 @@ func (r *Registry) Skills() []Skill { return sortedValues(r.table.Load().skills)
 func (r *Registry) PromptSections(ctx context.Context, request plugin.PromptRequest) ([]string, error) {
 	var sections []string
 	for _, in := range r.table.Load().owners {
-		for _, source := range in.made.PromptSources {
+		for _, source := range in.contributions.PromptSources {
 			section, err := invoke(ctx, in, func(ctx context.Context) (string, error) { return source(ctx, request) })
 			if err != nil {
-				return nil, in.failure(ctx, "prompt source")
+				return nil, in.redactedError(ctx, "prompt source")
 			}
 			sections = append(sections, section)
 		}

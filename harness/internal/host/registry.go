@@ -31,8 +31,8 @@ type Registry struct {
 	base    Base
 	program *instance
 	dropped atomic.Int64
-	// lostGuard is a required plugin with a BeforeTool hook that has exited.
-	lostGuard atomic.Pointer[instance]
+	// exitedGuard is a required plugin with a BeforeTool hook that has exited.
+	exitedGuard atomic.Pointer[instance]
 
 	// mu orders changes. A reader takes the current table, which never changes.
 	mu    sync.Mutex
@@ -42,15 +42,15 @@ type Registry struct {
 // table indexes the contributions of its owners. Withdrawing a plugin is building a table without it, so no kind of
 // contribution can be left behind.
 type table struct {
-	owners    []*instance
-	tools     map[string]*Tool
-	skills    map[string]Skill
-	providers map[string]owned[plugin.ModelProvider]
-	auths     map[string]owned[plugin.AuthProvider]
-	pages     map[string]owned[plugin.Page]
+	owners        []*instance
+	tools         map[string]*Tool
+	skills        map[string]Skill
+	providers     map[string]contribution[plugin.ModelProvider]
+	authProviders map[string]contribution[plugin.AuthProvider]
+	pages         map[string]contribution[plugin.Page]
 }
 
-type owned[T any] struct {
+type contribution[T any] struct {
 	value T
 	owner *instance
 }
@@ -59,7 +59,7 @@ type owned[T any] struct {
 func NewRegistry(ctx context.Context, base Base, log *slog.Logger) (*Registry, error) {
 	r := &Registry{base: base, program: newInstance(config.PluginEntry{}, log)}
 	r.program.log = log
-	r.program.open(ctx)
+	r.program.beginLifetime(ctx)
 	register := plugin.Setup(func(registrar *plugin.Registrar) error {
 		// The registrar keeps each refusal, and Run returns them all.
 		for _, tool := range base.Tools {
@@ -70,10 +70,11 @@ func NewRegistry(ctx context.Context, base Base, log *slog.Logger) (*Registry, e
 		}
 		return nil
 	})
-	var err error
-	if r.program.made, err = register.Run(ctx, plugin.Environment{Logger: slog.New(slog.DiscardHandler)}); err != nil {
+	contributions, err := register.Run(ctx, plugin.Environment{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
 		return nil, err
 	}
+	r.program.contributions = contributions
 	r.table.Store(&table{})
 	return r, r.add(r.program)
 }
@@ -90,8 +91,8 @@ func (r *Registry) add(in *instance) error {
 	if err != nil {
 		return err
 	}
-	for _, sink := range in.made.AuditSinks {
-		in.queues = append(in.queues, newQueue(in, sink, &r.dropped))
+	for _, sink := range in.contributions.AuditSinks {
+		in.queues = append(in.queues, newAuditQueue(in, sink, &r.dropped))
 	}
 	r.table.Store(next)
 	return nil
@@ -107,12 +108,12 @@ func (r *Registry) remove(in *instance) {
 
 func (r *Registry) index(owners []*instance) (*table, error) {
 	t := &table{
-		owners:    owners,
-		tools:     map[string]*Tool{},
-		skills:    map[string]Skill{},
-		providers: map[string]owned[plugin.ModelProvider]{},
-		auths:     map[string]owned[plugin.AuthProvider]{},
-		pages:     map[string]owned[plugin.Page]{},
+		owners:        owners,
+		tools:         map[string]*Tool{},
+		skills:        map[string]Skill{},
+		providers:     map[string]contribution[plugin.ModelProvider]{},
+		authProviders: map[string]contribution[plugin.AuthProvider]{},
+		pages:         map[string]contribution[plugin.Page]{},
 	}
 	for _, tool := range r.base.EngineTools {
 		t.tools[tool.Name] = &Tool{spec: tool, owner: r.program, schema: compileOnce(tool), engine: true}
@@ -122,26 +123,28 @@ func (r *Registry) index(owners []*instance) (*table, error) {
 	}
 	var clash error
 	for _, in := range owners {
-		for _, tool := range in.made.Tools {
-			put(t.tools, "tool", tool.Name, &Tool{spec: tool, owner: in, schema: compileOnce(tool)}, &clash)
+		for _, tool := range in.contributions.Tools {
+			addUnique(t.tools, "tool", tool.Name, &Tool{spec: tool, owner: in, schema: compileOnce(tool)}, &clash)
 		}
-		for _, skill := range in.made.Skills {
-			put(t.skills, "skill", skill.Name, Skill{Skill: skill, Source: "runtime", Plugin: in.id}, &clash)
+		for _, skill := range in.contributions.Skills {
+			addUnique(t.skills, "skill", skill.Name, Skill{Skill: skill, Source: "runtime", Plugin: in.id}, &clash)
 		}
-		for _, provider := range in.made.ModelProviders {
-			put(t.providers, "model provider", provider.ID, owned[plugin.ModelProvider]{provider, in}, &clash)
+		for _, provider := range in.contributions.ModelProviders {
+			entry := contribution[plugin.ModelProvider]{provider, in}
+			addUnique(t.providers, "model provider", provider.ID, entry, &clash)
 		}
-		for _, auth := range in.made.AuthProviders {
-			put(t.auths, "auth provider", auth.Provider, owned[plugin.AuthProvider]{auth, in}, &clash)
+		for _, auth := range in.contributions.AuthProviders {
+			entry := contribution[plugin.AuthProvider]{auth, in}
+			addUnique(t.authProviders, "auth provider", auth.Provider, entry, &clash)
 		}
-		for _, page := range in.made.Pages {
-			put(t.pages, "page", page.ID, owned[plugin.Page]{page, in}, &clash)
+		for _, page := range in.contributions.Pages {
+			addUnique(t.pages, "page", page.ID, contribution[plugin.Page]{page, in}, &clash)
 		}
 	}
 	return t, clash
 }
 
-func put[T any](into map[string]T, kind, name string, value T, clash *error) {
+func addUnique[T any](into map[string]T, kind, name string, value T, clash *error) {
 	if _, taken := into[name]; taken {
 		*clash = fmt.Errorf("there already is a %s %q", kind, name)
 		return

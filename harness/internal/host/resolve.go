@@ -21,7 +21,7 @@ type Sources struct {
 	// Catalog plugins run only when an entry lists them.
 	Catalog []plugin.Plugin
 	Entries []config.PluginEntry
-	// HomeDir has the modules that are named and not given by path, under "plugins".
+	// HomeDir holds, under "plugins", the modules that entries give by name.
 	HomeDir string
 }
 
@@ -35,7 +35,7 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 		}
 		known[p.ID] = p
 	}
-	entries, err := sources.ordered()
+	entries, err := sources.entriesInSetupOrder()
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,8 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 	for _, entry := range entries {
 		p, found := known[entry.ID]
 		if found && entry.Module != "" && entry.IsEnabled() {
-			return nil, fmt.Errorf("plugin %q is compiled in; its entry may configure or disable it, but not name a module", entry.ID)
+			return nil, fmt.Errorf(
+				"plugin %q is compiled in; its entry may configure or disable it, but not name a module", entry.ID)
 		}
 		in := newInstance(entry, log)
 		h.instances = append(h.instances, in)
@@ -61,8 +62,8 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 	return h, nil
 }
 
-// ordered returns an entry for each plugin, in the order of setup.
-func (s Sources) ordered() ([]config.PluginEntry, error) {
+// entriesInSetupOrder returns an entry for each plugin, in the order of setup.
+func (s Sources) entriesInSetupOrder() ([]config.PluginEntry, error) {
 	listed := map[string]bool{}
 	for _, entry := range s.Entries {
 		if listed[entry.ID] {
@@ -96,12 +97,14 @@ func (in *instance) loadModule(entry config.PluginEntry, home string) {
 	p, err := module.Load(path, in.log)
 	if failed, ok := errors.AsType[*module.LoadError](err); ok {
 		in.fail(report.PhaseResolve, failed.Reason)
-	} else if p.ID != entry.ID {
+		return
+	}
+	if p.ID != entry.ID {
 		in.log.Error("the module is a plugin of another id")
 		in.fail(report.PhaseResolve, report.ReasonNotFound)
-	} else {
-		in.configure(p, entry)
+		return
 	}
+	in.configure(p, entry)
 }
 
 func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {
@@ -109,7 +112,8 @@ func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {
 		in.status.Version = p.Version
 	}
 	if p.APIVersion != plugin.APIVersion || in.status.Version == "" || p.Configure == nil {
-		in.log.Error("a plugin needs API version 1, a version of its own and a config parser", "apiVersion", p.APIVersion)
+		in.log.Error("a plugin needs API version 1, a version of its own and a config parser",
+			"apiVersion", p.APIVersion)
 		in.fail(report.PhaseResolve, report.ReasonIncompatibleAPI)
 		return
 	}
@@ -117,7 +121,9 @@ func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {
 		in.fail(report.PhaseConfig, report.ReasonConfigInvalid)
 		return
 	}
-	setup, err := recovering(in.log, func() (plugin.Setup, error) { return p.Configure(slices.Clone(entry.Config), in.log) })
+	setup, err := withRecover(in.log, func() (plugin.Setup, error) {
+		return p.Configure(slices.Clone(entry.Config), in.log)
+	})
 	if err != nil || setup == nil {
 		in.fail(report.PhaseConfig, report.ReasonConfigInvalid)
 		return

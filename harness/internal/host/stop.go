@@ -10,8 +10,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
-// flushBound is the part of a cleanup that audit queues may use, so that a hung sink leaves time to close its file.
-const flushBound = Bound - time.Second
+// flushTimeout is the part of a cleanup that audit queues may use, so that a hung sink leaves time to close its file.
+const flushTimeout = Bound - time.Second
+
+// lateCallGrace is how long a plugin's calls are awaited once the shared deadline has passed.
+const lateCallGrace = 10 * time.Millisecond
 
 // refuseCalls ends the plugin's context and its calls. It reports whether the plugin was running.
 func (in *instance) refuseCalls() bool {
@@ -21,7 +24,7 @@ func (in *instance) refuseCalls() bool {
 		return false
 	}
 	in.running = false
-	in.end()
+	in.endLifetime()
 	return true
 }
 
@@ -40,7 +43,7 @@ func (in *instance) awaitCalls(ctx context.Context) error {
 	select {
 	case <-idle:
 		return nil
-	case <-time.After(10 * time.Millisecond):
+	case <-time.After(lateCallGrace):
 		return fmt.Errorf("a call was still running after %s", Bound)
 	}
 }
@@ -49,14 +52,14 @@ func (in *instance) awaitCalls(ctx context.Context) error {
 func (in *instance) cleanUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, Bound)
 	defer cancel()
-	flush, cancelFlush := context.WithTimeout(ctx, flushBound)
+	flush, cancelFlush := context.WithTimeout(ctx, flushTimeout)
 	defer cancelFlush()
 	var errs []error
 	for _, q := range in.queues {
 		errs = append(errs, q.flush(flush))
 	}
 	done := make(chan error, 1)
-	go func() { done <- in.dispose(ctx, in.made.Disposes) }()
+	go func() { done <- in.dispose(ctx, in.contributions.Disposes) }()
 	select {
 	case err := <-done:
 		errs = append(errs, err)
@@ -69,15 +72,15 @@ func (in *instance) cleanUp(ctx context.Context) error {
 func (in *instance) dispose(ctx context.Context, disposes []func(context.Context) error) error {
 	var failure error
 	for _, release := range slices.Backward(disposes) {
-		if _, err := recovering(in.log, func() (struct{}, error) { return struct{}{}, release(ctx) }); err != nil {
+		if err := withRecoverVoid(in.log, func() error { return release(ctx) }); err != nil {
 			failure = errors.New("a dispose function failed")
 		}
 	}
 	return failure
 }
 
-// stopped records the end of the plugin. An earlier failure stays in its status.
-func (in *instance) stopped(err error) error {
+// recordStop records the end of the plugin. An earlier failure stays in its status.
+func (in *instance) recordStop(err error) error {
 	if in.viable() {
 		in.setState(report.StateStopped)
 	}

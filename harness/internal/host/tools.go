@@ -48,7 +48,9 @@ func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (string, erro
 	if err != nil || !t.HasSubject() {
 		return "", err
 	}
-	return invoke(ctx, t.owner, func(context.Context) (string, error) { return t.spec.Subject(slices.Clone(input)), nil })
+	return invoke(ctx, t.owner, func(context.Context) (string, error) {
+		return t.spec.Subject(slices.Clone(input)), nil
+	})
 }
 
 // Execute runs the tool. The text of the error is meant for the model.
@@ -65,6 +67,6 @@ func (t *Tool) Guard(c plugin.Connection) plugin.Connection {
 	return plugin.Connection{
 		Service: c.Service,
 		Link:    func(ctx context.Context) (string, error) { return invoke(ctx, t.owner, c.Link) },
-		Wait:    func(ctx context.Context) error { return run(ctx, t.owner, c.Wait) },
+		Wait:    func(ctx context.Context) error { return invokeVoid(ctx, t.owner, c.Wait) },
 	}
 }

@@ -23,15 +23,15 @@ type toolSet struct {
 
 // current asks the plugin. A source that panics offers nothing.
 func (s *toolSource) current() *toolSet {
-	given, err := recovering(s.owner.log, func() (*plugin.ToolSet, error) { return s.read(), nil })
+	offered, err := withRecover(s.owner.log, func() (*plugin.ToolSet, error) { return s.read(), nil })
 	if err != nil {
 		return &toolSet{ToolSet: &plugin.ToolSet{UnavailableServers: []string{s.owner.id}}}
 	}
-	if last := s.last.Load(); last != nil && last.ToolSet == given {
+	if last := s.last.Load(); last != nil && last.ToolSet == offered {
 		return last
 	}
-	set := &toolSet{ToolSet: given}
-	for _, tool := range given.Tools {
+	set := &toolSet{ToolSet: offered}
+	for _, tool := range offered.Tools {
 		set.handles = append(set.handles, &Tool{spec: tool, owner: s.owner, schema: compileOnce(tool)})
 	}
 	s.last.Store(set)
@@ -69,7 +69,7 @@ func (t *table) currentTools() (map[string]*Tool, []report.Warning) {
 func (t *table) checkToolNames(in *instance) error {
 	taken, _ := t.currentTools()
 	var names []string
-	for _, tool := range in.made.Tools {
+	for _, tool := range in.contributions.Tools {
 		names = append(names, tool.Name)
 	}
 	for _, source := range in.toolSources {

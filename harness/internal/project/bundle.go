@@ -79,8 +79,10 @@ func (l *Library) addBundle(t tree, folder, source string) {
 
 // addListedSkills adds the skills below dir, unless dir is one itself.
 func (l *Library) addListedSkills(t tree, dir string) {
-	folders, _ := t.foldersWith(dir, skillFile) // With none, addSkill meets the cause and reports it.
-	if _, err := t.read(path.Join(dir, skillFile)); len(folders) == 0 || !errors.Is(err, fs.ErrNotExist) {
+	folders, _ := t.foldersWith(dir, skillFile) // On an error, addSkill fails the same way and reports it.
+	_, err := t.read(path.Join(dir, skillFile))
+	isSkill := !errors.Is(err, fs.ErrNotExist)
+	if isSkill || len(folders) == 0 {
 		folders = []string{dir}
 	}
 	for _, folder := range folders {

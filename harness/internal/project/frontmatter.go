@@ -40,17 +40,17 @@ func decodeHeader(text string) (skillHeader, error) {
 	return header, err
 }
 
-// fieldText returns a field as YAML reads it or, where that gives no string, as it was typed.
+// fieldText returns a field as YAML reads it or, where that gives no string, as it is written.
 func fieldText(text, name string) string {
-	typed := typedValue(text, name)
-	if header, err := decodeHeader("description: " + typed); err == nil {
+	raw := rawFieldValue(text, name)
+	if header, err := decodeHeader("description: " + raw); err == nil {
 		return header.Description
 	}
-	return singleLine(yamlMarkup.ReplaceAllString(typed, ""))
+	return singleLine(yamlMarkup.ReplaceAllString(raw, ""))
 }
 
-// typedValue returns what stands between a field's colon and the next field.
-func typedValue(text, name string) string {
+// rawFieldValue returns what stands between a field's colon and the next field.
+func rawFieldValue(text, name string) string {
 	fields := fieldStart.FindAllStringSubmatchIndex(text, -1)
 	for i, field := range fields {
 		if !strings.EqualFold(text[field[2]:field[3]], name) {

@@ -16,7 +16,7 @@ const skillFile = "SKILL.md"
 // readSkill reads a folder in the Agent Skills format, as leniently as that format's guide for clients advises. It
 // needs only a description, by which the model chooses a skill.
 func readSkill(t tree, folder string) (plugin.Skill, error) {
-	text, err := t.prose(path.Join(folder, skillFile))
+	text, err := t.readText(path.Join(folder, skillFile))
 	if err != nil {
 		return plugin.Skill{}, err
 	}
@@ -38,4 +38,4 @@ func readSkill(t tree, folder string) (plugin.Skill, error) {
 }
 
 // SkillFile returns a text file of a skill's folder. For any other file, the error says what it is.
-func SkillFile(skill host.Skill, name string) (string, error) { return tree(skill.Dir).prose(name) }
+func SkillFile(skill host.Skill, name string) (string, error) { return tree(skill.Dir).readText(name) }

@@ -11,10 +11,10 @@ import (
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
-// maxFile is the size of any file that this package reads.
-const maxFile = 1 << 20
+// maxFileSize limits each file that this package reads.
+const maxFileSize = 1 << 20
 
-// tree is a directory out of which no path or link leads. Links within it are followed, since that is how Kubernetes
+// tree is a directory that no path or link can escape. Links within it are followed, since that is how Kubernetes
 // lays out a volume.
 type tree string
 
@@ -25,7 +25,7 @@ func (t tree) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
-	return document.ReadFile(root, name, maxFile)
+	return document.ReadFile(root, name, maxFileSize)
 }
 
 // readOptional is read for a file that may be absent.
@@ -37,8 +37,8 @@ func (t tree) readOptional(name string) ([]byte, error) {
 	return data, err
 }
 
-// prose returns a text file for the model to read, in which a byte that is not UTF-8 does little harm.
-func (t tree) prose(name string) (string, error) {
+// readText returns a text file for the model to read. Bytes that are not UTF-8 are replaced, not refused.
+func (t tree) readText(name string) (string, error) {
 	data, err := t.read(name)
 	if err != nil {
 		return "", err
@@ -74,7 +74,8 @@ func (t tree) foldersWith(dir, file string) ([]string, error) {
 			folders = append(folders, folder)
 			continue
 		}
-		if _, err := root.Lstat(path.Join(folder, file)); info.IsDir() && !errors.Is(err, fs.ErrNotExist) {
+		_, err = root.Lstat(path.Join(folder, file))
+		if info.IsDir() && !errors.Is(err, fs.ErrNotExist) {
 			folders = append(folders, folder)
 		}
 	}

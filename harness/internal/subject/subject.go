@@ -6,7 +6,8 @@ import (
 	"reflect"
 )
 
-// None is the Subject of a tool that plugin.Func makes from an input without one. Programs may call it, so it is not nil.
+// None is the Subject of a tool that plugin.Func makes from an input without one. It stands in for nil because
+// programs may call it.
 func None(json.RawMessage) string { return "" }
 
 // Exists reports whether a tool's Subject function can give a subject.

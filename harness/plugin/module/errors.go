@@ -18,19 +18,37 @@ type errorData struct {
 	RetryAfterMS int64                 `json:"retryAfterMs,omitempty"`
 }
 
-var connectErrors = map[string]error{"unattended": plugin.ErrUnattended, "declined": plugin.ErrDeclined, "timeout": plugin.ErrConnectTimeout}
+// The values of errorData.Type, beside the keys of connectErrors.
+const (
+	typeField = "field"
+	typeModel = "model"
+	typeInput = "input"
+)
+
+// codeServerError is JSON-RPC's code for an error that the implementation defines.
+const codeServerError = -32000
+
+var connectErrors = map[string]error{
+	"unattended": plugin.ErrUnattended,
+	"declined":   plugin.ErrDeclined,
+	"timeout":    plugin.ErrConnectTimeout,
+}
 
 func encodeError(err error) *jsonrpc2.Error {
-	wire, data := &jsonrpc2.Error{Code: -32000, Message: err.Error()}, errorData{}
+	wire := &jsonrpc2.Error{Code: codeServerError, Message: err.Error()}
+	var data errorData
 	if field, ok := errors.AsType[*plugin.FieldError](err); ok {
-		wire.Message, data = field.Problem, errorData{Type: "field", Field: field.Field}
+		wire.Message = field.Problem
+		data = errorData{Type: typeField, Field: field.Field}
 	} else if model, ok := errors.AsType[*plugin.ModelError](err); ok {
-		wire.Message, data = model.Message, errorData{Type: "model", Kind: model.Kind, RetryAfterMS: model.RetryAfter.Milliseconds()}
+		wire.Message = model.Message
+		data = errorData{Type: typeModel, Kind: model.Kind, RetryAfterMS: model.RetryAfter.Milliseconds()}
 	} else if input, ok := errors.AsType[*plugin.InputError](err); ok {
-		wire.Message, data = input.Message, errorData{Type: "input"}
+		wire.Message = input.Message
+		data = errorData{Type: typeInput}
 	}
 	for name, known := range connectErrors {
-		if err == known { //nolint:errorlint // One that is wrapped has more to say, and crosses as text.
+		if err == known { //nolint:errorlint // A wrapped one is sent as text, to keep its message.
 			data.Type = name
 		}
 	}
@@ -48,11 +66,12 @@ func decodeError(wire *jsonrpc2.Error) error {
 	switch {
 	case wire.Code == jsonrpc2.CodeMethodNotFound:
 		return errNoMethod
-	case data.Type == "field":
+	case data.Type == typeField:
 		return &plugin.FieldError{Field: data.Field, Problem: wire.Message}
-	case data.Type == "model":
-		return &plugin.ModelError{Kind: data.Kind, Message: wire.Message, RetryAfter: time.Duration(data.RetryAfterMS) * time.Millisecond}
-	case data.Type == "input":
+	case data.Type == typeModel:
+		retryAfter := time.Duration(data.RetryAfterMS) * time.Millisecond
+		return &plugin.ModelError{Kind: data.Kind, Message: wire.Message, RetryAfter: retryAfter}
+	case data.Type == typeInput:
 		return &plugin.InputError{Message: wire.Message}
 	case connectErrors[data.Type] != nil:
 		return connectErrors[data.Type]

@@ -20,8 +20,8 @@ var errLongLine = fmt.Errorf("it sent a line over the limit of %d MiB", maxFrame
 type frames struct {
 	in  *bufio.Reader
 	out io.WriteCloser
-	// garbled says that the other side sent something else.
-	garbled atomic.Bool
+	// malformed says that the other side sent something else.
+	malformed atomic.Bool
 	// overlong says that this was a line over the limit.
 	overlong atomic.Bool
 }
@@ -42,20 +42,23 @@ func (f *frames) ReadObject(into any) error {
 		more = isPrefix
 		if len(line) >= maxFrame {
 			f.overlong.Store(true)
-			return f.garble()
+			return f.failMalformed()
 		}
 		if !more {
 			line = bytes.TrimSpace(line)
 		}
 	}
-	if line[0] != '{' || json.Unmarshal(line, into) != nil {
-		return f.garble() // The decoder's error would quote the line.
+	if line[0] != '{' {
+		return f.failMalformed()
+	}
+	if err := json.Unmarshal(line, into); err != nil {
+		return f.failMalformed() // The decoder's error would quote the line.
 	}
 	return nil
 }
 
-func (f *frames) garble() error {
-	f.garbled.Store(true)
+func (f *frames) failMalformed() error {
+	f.malformed.Store(true)
 	return io.ErrUnexpectedEOF
 }
 

@@ -15,10 +15,11 @@ func (discard) Close() error { return nil }
 func FuzzFrames(f *testing.F) {
 	f.Add("\ufeff" + `{"jsonrpc": "2.0", "id": 1, "result": null}` + "\r\n\r\n")
 	f.Add(`{"jsonrpc": "2.0", "method": "model.delta", "params": {"request": 1, "value": {"text": "a"}}}` + "\n")
-	f.Add(`{"jsonrpc": "2.0", "id": "a", "method": "connect"}` + "\n" + `{"method": "cancel", "params": {"id": "a"}}` + "\n[]")
+	f.Add(`{"jsonrpc": "2.0", "id": "a", "method": "connect"}` + "\n" +
+		`{"method": "cancel", "params": {"id": "a"}}` + "\n[]")
 	f.Fuzz(func(t *testing.T, output string) {
 		m := &process{}
-		m.open(strings.NewReader(output), discard{io.Discard}, m.callbacks())
+		m.open(strings.NewReader(output), discard{io.Discard}, m.callbackMethods())
 		select {
 		case <-m.conn.DisconnectNotify():
 			m.running.Wait()

@@ -1,5 +1,5 @@
-// Package module runs a plugin in a process of its own. [Serve] is the whole main function of such a program, and [Load]
-// is the host's side. They speak JSON-RPC over standard input and output, as docs/module-protocol.md describes.
+// Package module runs a plugin in a process of its own. [Serve] is the whole main function of such a program, and
+// [Load] is the host's side. They speak JSON-RPC over standard input and output, as docs/module-protocol.md describes.
 //
 // Modules are experimental: the protocol may gain a new version.
 package module
@@ -35,7 +35,7 @@ const (
 	hookPrefix       = "hook."
 )
 
-// The module's, of which each names the request that it belongs to. Either side sends cancel.
+// The module's requests and notifications. Each names the host's request that it belongs to. Either side sends cancel.
 const (
 	methodDelta   = "model.delta"
 	methodLoad    = "credential.load"
@@ -55,12 +55,12 @@ const (
 
 type none = struct{}
 
-type greeting struct {
+type versionParams struct {
 	ProtocolVersion int `json:"protocolVersion"`
 }
 
 type identity struct {
-	greeting
+	versionParams
 	ID         string `json:"id"`
 	Version    string `json:"version"`
 	APIVersion int    `json:"apiVersion"`
@@ -99,14 +99,14 @@ type pageEntry struct {
 	HasActions bool `json:"hasActions,omitempty"`
 }
 
-// to is the params of a request to one contribution.
-type to[T any] struct {
+// indexed is the params of a request to one contribution.
+type indexed[T any] struct {
 	Index int `json:"index"`
 	Value T   `json:"value"`
 }
 
-// within is the params of a message that belongs to a request of the host.
-type within[T any] struct {
+// requestScoped is the params of a message that belongs to a request of the host.
+type requestScoped[T any] struct {
 	Request uint64 `json:"request"`
 	Value   T      `json:"value"`
 }

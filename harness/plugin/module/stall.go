@@ -2,13 +2,13 @@ package module
 
 import "time"
 
-// stallBound is how long a module may leave a cancellation unread. One that serves a request at a time does not read
+// stallTimeout is how long a module may leave a cancellation unread. One that serves a request at a time does not read
 // while it works, so the bound is long.
-const stallBound = 5 * time.Minute
+const stallTimeout = 5 * time.Minute
 
-// endIfStalled is called after a request has been cancelled, and returns once that has been answered. A module that has
-// stopped reading would stay active and fail every call, so it is ended, which fails its plugin.
-func (m *process) endIfStalled(answered <-chan struct{}, bound time.Duration) {
+// killIfStalled is called after a request has been cancelled, and returns once that has been answered. A module that
+// has stopped reading would stay active and fail every call, so it is ended, which fails its plugin.
+func (m *process) killIfStalled(answered <-chan struct{}, bound time.Duration) {
 	unread := m.child.Mark()
 	select {
 	case <-answered:

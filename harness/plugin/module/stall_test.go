@@ -41,7 +41,7 @@ echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocolVersion": 1, "id": "m", "v
 			Skip("only Linux tells what waits in a pipe")
 		}
 		m := launch("sleep 120")
-		m.onCancel = func(answered <-chan struct{}) { m.endIfStalled(answered, 0) }
+		m.onCancel = func(answered <-chan struct{}) { m.killIfStalled(answered, 0) }
 		ctx, cancel := context.WithCancel(ctx)
 		cancel()
 		done := make(chan error, 1)
@@ -49,7 +49,7 @@ echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocolVersion": 1, "id": "m", "v
 			_, err := call[json.RawMessage](ctx, &m.peer, methodExecute, strings.Repeat("a", size))
 			done <- err
 		}()
-		Eventually(done).Should(Receive(MatchError(errGone)))
+		Eventually(done).Should(Receive(MatchError(errExited)))
 		Expect(m.child.Exited).To(BeClosed())
 	},
 		Entry("with a small request", 1),
@@ -60,7 +60,7 @@ echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocolVersion": 1, "id": "m", "v
 		m := launch("cat >/dev/null")
 		Expect(m.conn.Notify(ctx, methodCancel, strings.Repeat("a", 200_000))).To(Succeed())
 		Eventually(m.child.Mark()).Should(BeFalse())
-		m.endIfStalled(nil, 0)
+		m.killIfStalled(nil, 0)
 		Expect(m.child.Exited).NotTo(BeClosed())
 	})
 })

@@ -19,8 +19,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-// minSecret is the length from which a string in a config counts as a secret.
-const minSecret = 12
+// minSecretLength is the length from which a string in a config counts as a secret.
+const minSecretLength = 12
 
 // Check runs a plugin in two real harnesses at once, and fails the test unless
 //
@@ -35,7 +35,8 @@ func Check(t T, p plugin.Plugin, config string) {
 	t.Helper()
 	before := goleak.IgnoreCurrent()
 	logs := &logBuffer{}
-	err := runTwo(t, p, rawConfig(config), slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	log := slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	err := runInTwoHarnesses(t, p, rawConfig(config), log)
 	if err != nil {
 		t.Errorf("plugin %s: %v\nits log:\n%s", p.ID, err, logs)
 		return
@@ -44,8 +45,8 @@ func Check(t T, p plugin.Plugin, config string) {
 		t.Errorf("plugin %s: a hook failed", p.ID)
 	}
 	var values any
-	_ = json.Unmarshal([]byte(config), &values) // No config has no values.
-	if logsAny(logs.String(), values) {
+	_ = json.Unmarshal([]byte(config), &values) // An empty config leaves values nil.
+	if containsSecret(logs.String(), values) {
 		t.Errorf("plugin %s logs a value of its config", p.ID)
 	}
 	if err := goleak.Find(before); err != nil {
@@ -53,31 +54,33 @@ func Check(t T, p plugin.Plugin, config string) {
 	}
 }
 
-func runTwo(t T, p plugin.Plugin, raw json.RawMessage, log *slog.Logger) (err error) {
+func runInTwoHarnesses(t T, p plugin.Plugin, raw json.RawMessage, log *slog.Logger) (err error) {
 	ctx := context.Background()
 	answer := func(context.Context, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error) {
 		return plugin.Reply{Text: "Hello."}, nil
 	}
-	var both []*harness.Harness
+	var harnesses []*harness.Harness
 	for range 2 {
-		h, failed := harness.New(ctx, harness.Options{
+		h, startErr := harness.New(ctx, harness.Options{
 			DataDir: t.TempDir(), Logger: log, Settings: &config.Settings{Model: "plugintest/any"},
 			Plugins: []plugin.Plugin{p}, Entries: []config.PluginEntry{{ID: p.ID, Config: raw}},
 			ModelProviders: []plugin.ModelProvider{{ID: "plugintest", AnyModel: true, Stream: answer}},
 		})
-		if failed != nil {
-			return failed
+		if startErr != nil {
+			return startErr
 		}
 		defer func() { err = errors.Join(err, h.Close(ctx)) }()
-		both = append(both, h)
+		harnesses = append(harnesses, h)
 	}
-	if !reflect.DeepEqual(both[0].Context(), both[1].Context()) {
+	if !reflect.DeepEqual(harnesses[0].Context(), harnesses[1].Context()) {
 		return errors.New("it contributes different things to two harnesses")
 	}
-	if err := errors.Join(exercise(ctx, both[0]), both[0].Close(ctx)); err != nil {
+	exerciseErr := exercise(ctx, harnesses[0])
+	closeErr := harnesses[0].Close(ctx)
+	if err := errors.Join(exerciseErr, closeErr); err != nil {
 		return err
 	}
-	if err := exercise(ctx, both[1]); err != nil {
+	if err := exercise(ctx, harnesses[1]); err != nil {
 		return fmt.Errorf("after another harness closed: %w", err)
 	}
 	return nil
@@ -100,18 +103,18 @@ func exercise(ctx context.Context, h *harness.Harness) error {
 	return err
 }
 
-func logsAny(log string, value any) bool {
+func containsSecret(log string, value any) bool {
 	found := false
 	switch value := value.(type) {
 	case string:
-		return len(value) >= minSecret && strings.Contains(log, value)
+		return len(value) >= minSecretLength && strings.Contains(log, value)
 	case []any:
 		for _, element := range value {
-			found = found || logsAny(log, element)
+			found = found || containsSecret(log, element)
 		}
 	case map[string]any:
 		for _, field := range value {
-			found = found || logsAny(log, field)
+			found = found || containsSecret(log, field)
 		}
 	}
 	return found

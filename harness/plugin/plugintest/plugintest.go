@@ -43,12 +43,12 @@ func Start(t T, p plugin.Plugin, config string, env plugin.Environment) *Running
 	if err != nil {
 		t.Fatalf("plugin %s rejected its config: %v", p.ID, err)
 	}
-	life, end := context.WithCancel(context.Background())
+	lifetime, cancel := context.WithCancel(context.Background())
 	r := &Running{Environment: env}
 	r.stop = sync.OnceValue(func() (err error) {
-		end()
+		cancel()
 		for _, dispose := range slices.Backward(r.Disposes) {
-			err = errors.Join(err, dispose(context.WithoutCancel(life)))
+			err = errors.Join(err, dispose(context.WithoutCancel(lifetime)))
 		}
 		return err
 	})
@@ -57,10 +57,10 @@ func Start(t T, p plugin.Plugin, config string, env plugin.Environment) *Running
 			t.Errorf("plugin %s failed to stop: %v", p.ID, err)
 		}
 	})
-	r.Contributions, err = setup.Run(life, env)
+	r.Contributions, err = setup.Run(lifetime, env)
 	for _, start := range r.Starts {
 		if err == nil {
-			err = start(life)
+			err = start(lifetime)
 		}
 	}
 	if err != nil {
