@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -30,8 +29,8 @@ type catalog struct {
 	service *composio.Client
 	file    connectorsFile
 	log     *slog.Logger
-	apps    once[[]composio.App]
-	tools   once[[]tool]
+	apps    cache[[]composio.App]
+	tools   cache[[]tool]
 }
 
 type tool struct {
@@ -50,26 +49,36 @@ func newCatalog(service *composio.Client, path string, log *slog.Logger) (*catal
 	}
 	if err != nil {
 		return nil, err
-	} else if c.file.Version > 1 {
-		return nil, fmt.Errorf("has format version %d, and this gateway reads up to 1", c.file.Version)
 	}
-	for i, app := range c.file.Toolkits {
+	return c, c.file.validate()
+}
+
+func (f connectorsFile) validate() error {
+	if f.Version > 1 {
+		return fmt.Errorf("has format version %d, and this gateway reads up to 1", f.Version)
+	}
+	seen := map[string]bool{}
+	for i, app := range f.Toolkits {
 		if err := app.Validate(); err != nil {
-			return nil, fmt.Errorf("toolkits[%d]: %w", i, err)
-		} else if slices.ContainsFunc(c.file.Toolkits[:i], func(other composio.App) bool { return other.Slug == app.Slug }) {
-			return nil, fmt.Errorf("toolkits has %q twice", app.Slug)
+			return fmt.Errorf("toolkits[%d]: %w", i, err)
 		}
+		if seen[app.Slug] {
+			return fmt.Errorf("toolkits has %q twice", app.Slug)
+		}
+		seen[app.Slug] = true
 	}
-	_, err = composio.Narrow(c.file.Toolkits, c.file.Disabled)
-	return c, err
+	_, err := composio.Narrow(f.Toolkits, f.Disabled)
+	return err
 }
 
 func (c *catalog) allApps(ctx context.Context) ([]composio.App, error) {
-	return c.apps.get(ctx, "", func(ctx context.Context) (apps []composio.App, err error) {
-		if apps = c.file.Toolkits; apps == nil {
-			if apps, err = c.service.Apps(ctx, c.log); err != nil {
-				return nil, err
-			}
+	return c.apps.get(ctx, "", func(ctx context.Context) ([]composio.App, error) {
+		if c.file.Toolkits != nil {
+			return composio.Narrow(c.file.Toolkits, c.file.Disabled)
+		}
+		apps, err := c.service.Apps(ctx, c.log)
+		if err != nil {
+			return nil, err
 		}
 		return composio.Narrow(apps, c.file.Disabled)
 	})
@@ -77,12 +86,15 @@ func (c *catalog) allApps(ctx context.Context) ([]composio.App, error) {
 
 func (c *catalog) app(ctx context.Context, slug string) (composio.App, error) {
 	apps, err := c.allApps(ctx)
-	if i := slices.IndexFunc(apps, func(app composio.App) bool { return app.Slug == slug }); i >= 0 {
-		return apps[i], nil
-	} else if err == nil {
-		err = refusal(wire.CodeUnknownApp, "the gateway offers no such app; list the apps for their slugs")
+	if err != nil {
+		return composio.App{}, err
 	}
-	return composio.App{}, err
+	for _, app := range apps {
+		if app.Slug == slug {
+			return app, nil
+		}
+	}
+	return composio.App{}, refusal(wire.CodeUnknownApp, "the gateway offers no such app; list the apps for their slugs")
 }
 
 func (c *catalog) toolsOf(ctx context.Context, app composio.App) ([]tool, error) {
@@ -97,26 +109,27 @@ func (c *catalog) toolsOf(ctx context.Context, app composio.App) ([]tool, error)
 			}
 		}
 		if len(tools) < len(app.Tools) {
-			c.log.WarnContext(ctx, "some allowed tools are unknown, undated or have no usable schema", "app", app.Slug, "allowed", len(app.Tools), "offered", len(tools))
+			c.log.WarnContext(ctx, "some allowed tools are unknown, undated or have no usable schema",
+				"app", app.Slug, "allowed", len(app.Tools), "offered", len(tools))
 		}
 		return tools, nil
 	})
 }
 
-// once keeps the first success for each key. Callers at the same time share an attempt, and a failed one is not kept.
-type once[T any] struct {
+// cache keeps the first success for each key. Callers at the same time share an attempt, and a failed one is not kept.
+type cache[T any] struct {
 	flights singleflight.Group
-	kept    sync.Map
+	values  sync.Map
 }
 
-func (o *once[T]) get(ctx context.Context, key string, resolve func(context.Context) (T, error)) (T, error) {
-	result, err, _ := o.flights.Do(key, func() (any, error) {
-		if kept, ok := o.kept.Load(key); ok {
-			return kept, nil
+func (c *cache[T]) get(ctx context.Context, key string, resolve func(context.Context) (T, error)) (T, error) {
+	result, err, _ := c.flights.Do(key, func() (any, error) {
+		if cached, ok := c.values.Load(key); ok {
+			return cached, nil
 		}
 		resolved, err := resolve(context.WithoutCancel(ctx))
 		if err == nil {
-			o.kept.Store(key, resolved)
+			c.values.Store(key, resolved)
 		}
 		return resolved, err
 	})

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,77 +26,89 @@ func (g *Gateway) listCatalog(ctx context.Context, _ caller, request wire.AppReq
 	tools, err := g.catalog.toolsOf(ctx, app)
 	reply.Tools = []wire.Tool{}
 	for _, t := range tools {
-		reply.Tools = append(reply.Tools, wire.Tool{Name: t.Slug, Description: t.Description, Version: t.Version, InputSchema: t.InputSchema})
+		reply.Tools = append(reply.Tools,
+			wire.Tool{Name: t.Slug, Description: t.Description, Version: t.Version, InputSchema: t.InputSchema})
 	}
 	return reply, err
 }
 
-// standing is how a user stands with one app.
-type standing struct {
+// appAccess says whether a user has connected one app, and whether their plan covers it.
+type appAccess struct {
 	app composio.App
 	// account is empty when the app is not connected.
 	account string
-	// beyondPlan is the refusal of a link or an execution, if the user's plan does not cover the app.
-	beyondPlan error
+	// planRefusal is the refusal of a link or an execution, if the user's plan does not cover the app.
+	planRefusal error
 }
 
-// standingOf asks Composio each time, so that a revoked account is never used.
-func (g *Gateway) standingOf(ctx context.Context, who caller, slug string) (s standing, err error) {
-	if s.app, err = g.catalog.app(ctx, slug); err != nil {
-		return s, err
+// lookUpAccess asks Composio each time, so that a revoked account is never used.
+func (g *Gateway) lookUpAccess(ctx context.Context, who caller, slug string) (appAccess, error) {
+	app, err := g.catalog.app(ctx, slug)
+	if err != nil {
+		return appAccess{}, err
 	}
 	apps, _ := g.catalog.allApps(ctx) // They have just been resolved.
 	connections, err := g.service.Connections(ctx, who.user, apps)
 	if err != nil {
-		return s, err
+		return appAccess{}, err
 	}
+	account, err := connections.Account(slug)
+	if err != nil && !errors.Is(err, composio.ErrNotConnected) {
+		return appAccess{}, err
+	}
+	access := appAccess{app: app, account: account}
 	if free := g.options.FreeApps; !who.paid && free >= 0 && connections.Before(slug) >= free {
-		s.beyondPlan = refusal(wire.CodePlanRequired, "the free plan covers the first %d apps that are connected", free)
+		access.planRefusal = refusal(wire.CodePlanRequired, "the free plan covers the first %d apps that are connected",
+			free)
 	}
-	if s.account, err = connections.Account(slug); errors.Is(err, composio.ErrNotConnected) {
-		err = nil
-	}
-	return s, err
+	return access, nil
 }
 
 func (g *Gateway) status(ctx context.Context, who caller, request wire.AppRequest) (wire.Status, error) {
-	s, err := g.standingOf(ctx, who, request.App)
-	return wire.Status{User: who.user, Connected: s.account != ""}, err
+	access, err := g.lookUpAccess(ctx, who, request.App)
+	return wire.Status{User: who.user, Connected: access.account != ""}, err
 }
 
 func (g *Gateway) link(ctx context.Context, who caller, request wire.AppRequest) (link wire.Link, _ error) {
-	s, err := g.standingOf(ctx, who, request.App)
-	if err = cmp.Or(err, s.beyondPlan); err != nil {
+	access, err := g.lookUpAccess(ctx, who, request.App)
+	if err != nil {
 		return link, err
 	}
-	if s.account != "" { // Composio would make a second account, and then neither could be used.
+	if access.planRefusal != nil {
+		return link, access.planRefusal
+	}
+	if access.account != "" { // Composio would make a second account, and then neither could be used.
 		return link, refusal(wire.CodeAlreadyConnected, "the app is connected already")
 	}
-	link.URL, link.ExpiresAt, err = g.service.Link(ctx, who.user, s.app)
+	link.URL, link.ExpiresAt, err = g.service.Link(ctx, who.user, access.app)
 	return link, err
 }
 
 func (g *Gateway) execute(ctx context.Context, who caller, request wire.Execution) (wire.Result, error) {
-	allowed, err := g.vet(ctx, request)
+	allowed, err := g.validateExecution(ctx, request)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	s, err := g.standingOf(ctx, who, request.App)
-	if err = cmp.Or(err, s.beyondPlan); err != nil {
+	access, err := g.lookUpAccess(ctx, who, request.App)
+	switch {
+	case err != nil:
 		return wire.Result{}, err
-	} else if s.account == "" {
+	case access.planRefusal != nil:
+		return wire.Result{}, access.planRefusal
+	case access.account == "":
 		return wire.Result{}, composio.ErrNotConnected
 	}
-	result, err := g.service.Execute(ctx, who.user, s.account, allowed, request.Arguments)
-	g.log.InfoContext(ctx, "executed", "user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
+	result, err := g.service.Execute(ctx, who.user, access.account, allowed, request.Arguments)
+	g.log.InfoContext(ctx, "executed",
+		"user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
 	if errors.Is(err, composio.ErrNoReply) {
 		err = refusal(wire.CodeOutcomeUnknown, "%v", err)
 	}
 	return wire.Result(result), err
 }
 
-// vet holds an execution to the catalog.
-func (g *Gateway) vet(ctx context.Context, request wire.Execution) (none composio.Tool, _ error) {
+// validateExecution returns the tool to run, if the catalog allows it at that version and with those arguments.
+func (g *Gateway) validateExecution(ctx context.Context, request wire.Execution) (none composio.Tool, _ error) {
 	app, err := g.catalog.app(ctx, request.App)
 	if err != nil {
 		return none, err

@@ -1,6 +1,6 @@
-// Package cloud is the gateway between harnesses and Composio. It holds the project's key so that no agent has to, takes
-// the user from a verified token alone, and runs allowed tools only. Connectors need no database, so any number of
-// replicas can serve them.
+// Package cloud is the gateway between harnesses and Composio. It holds the project's key so that no agent has to,
+// takes the user from a verified token alone, and runs allowed tools only. Connectors need no database, so any number
+// of replicas can serve them.
 package cloud
 
 import (
@@ -21,8 +21,8 @@ import (
 	"github.com/oharness/oharness-operator/cloud/wire"
 )
 
-// limitedUsers bounds the memory of the rate limits. The user who has been quiet longest is forgotten.
-const limitedUsers = 50_000
+// maxTrackedUsers bounds the memory of the rate limits. The user who has been quiet longest is forgotten.
+const maxTrackedUsers = 50_000
 
 // Options configures a gateway.
 type Options struct {
@@ -70,20 +70,31 @@ func New(options Options) (_ *Gateway, err error) {
 		return nil, errors.New("the rate limit must be above zero, and a realm has no comma, colon or space")
 	}
 	g := &Gateway{
-		options: options, log: cmp.Or(options.Logger, slog.Default()), service: composio.New(options.ComposioKey, options.ComposioURL),
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "oharness_cloud_requests_total", Help: "Requests that were answered."}, []string{"route", "code"}),
+		options: options,
+		log:     cmp.Or(options.Logger, slog.Default()),
+		service: composio.New(options.ComposioKey, options.ComposioURL),
+		requests: prometheus.NewCounterVec(
+			prometheus.CounterOpts{Name: "oharness_cloud_requests_total", Help: "Requests that were answered."},
+			[]string{"route", "code"},
+		),
 	}
-	if g.verifier, err = newVerifier(options); err != nil {
-		return nil, err
-	}
-	if g.catalog, err = newCatalog(g.service, options.ConnectorsFile, g.log); err != nil {
-		return nil, fmt.Errorf("%s: %w", options.ConnectorsFile, err)
-	}
-	if g.limits, err = lru.New[string, *rate.Limiter](limitedUsers); err == nil && options.DataDir != "" {
-		g.memories, err = openMemories(options.DataDir)
-	}
+	g.verifier, err = newVerifier(options)
 	if err != nil {
 		return nil, err
+	}
+	g.catalog, err = newCatalog(g.service, options.ConnectorsFile, g.log)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", options.ConnectorsFile, err)
+	}
+	g.limits, err = lru.New[string, *rate.Limiter](maxTrackedUsers)
+	if err != nil {
+		return nil, err
+	}
+	if options.DataDir != "" {
+		g.memories, err = openMemories(options.DataDir)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return g, nil
 }
@@ -110,16 +121,20 @@ func (g *Gateway) Handler() http.Handler {
 		handle(g, mux, wire.PathMemoryPut, g.memories.put)
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, &wire.Error{Code: wire.CodeNotFound, Message: "the gateway has no such route: all take POST, and memory sync needs its --data-dir"})
+		writeError(w, &wire.Error{
+			Code:    wire.CodeNotFound,
+			Message: "the gateway has no such route: all take POST, and memory sync needs its --data-dir",
+		})
 	})
 	return mux
 }
 
-// StatusHandler returns /healthz, /readyz and /metrics, which hold nothing secret. Readiness does not depend on Composio:
-// a gateway that is up can say that Composio is down.
+// StatusHandler returns /healthz, /readyz and /metrics, which hold nothing secret. Readiness does not depend on
+// Composio: a gateway that is up can say that Composio is down.
 func (g *Gateway) StatusHandler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(g.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(g.requests, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	for _, probe := range []string{"GET /healthz", "GET /readyz"} {

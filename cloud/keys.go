@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// keysLast is how long keys are trusted, so that one which is withdrawn stops working.
-	keysLast = 10 * time.Minute
-	// keysRest is the least time between two fetches, so that bad tokens cannot flood the issuer.
-	keysRest = 5 * time.Second
+	// maxKeyAge is how long keys are trusted, so that one which is withdrawn stops working.
+	maxKeyAge = 10 * time.Minute
+	// minFetchInterval is the least time between two fetches, so that bad tokens cannot flood the issuer.
+	minFetchInterval = 5 * time.Second
 
 	maxKeySet = 1 << 20
 )
@@ -31,31 +31,40 @@ type fetchedKeys struct {
 	at time.Time
 }
 
-// keysWithin returns nil when there are none that young.
-func (v *verifier) keysWithin(age time.Duration) *fetchedKeys {
+// cachedKeys returns the current keys, or nil if they are older than age.
+func (v *verifier) cachedKeys(age time.Duration) *fetchedKeys {
 	if keys := v.current.Load(); keys != nil && time.Since(keys.at) <= age {
 		return keys
 	}
 	return nil
 }
 
-// keys returns a verifier whose keys are no older than keysLast, and no older than maxAge if the issuer answers.
+// keys returns a verifier whose keys are no older than maxKeyAge, and no older than maxAge if the issuer answers.
 func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys, error) {
-	if keys := v.keysWithin(maxAge); keys != nil {
+	if keys := v.cachedKeys(maxAge); keys != nil {
 		return keys, nil
 	}
 	v.fetching.Lock()
 	defer v.fetching.Unlock()
-	if time.Since(v.tried) > keysRest {
-		keys, err := v.fetch(context.WithoutCancel(ctx))
-		if v.tried, v.failure = time.Now(), err; err == nil {
-			v.current.Store(&fetchedKeys{oidc.NewVerifier(v.Issuer, keys, &oidc.Config{ClientID: v.Audience, SupportedSigningAlgs: algorithms}), v.tried})
-		}
+	if time.Since(v.lastFetch) > minFetchInterval {
+		v.refreshKeys(context.WithoutCancel(ctx))
 	}
-	if keys := v.keysWithin(keysLast); keys != nil {
+	if keys := v.cachedKeys(maxKeyAge); keys != nil {
 		return keys, nil
 	}
-	return nil, cmp.Or(v.failure, errors.New("the keys are too old"))
+	return nil, cmp.Or(v.lastFetchErr, errors.New("the keys are too old"))
+}
+
+// refreshKeys leaves the current keys in place when the fetch fails. The caller holds v.fetching.
+func (v *verifier) refreshKeys(ctx context.Context) {
+	keys, err := v.fetch(ctx)
+	v.lastFetch = time.Now()
+	v.lastFetchErr = err
+	if err != nil {
+		return
+	}
+	config := &oidc.Config{ClientID: v.Audience, SupportedSigningAlgs: algorithms}
+	v.current.Store(&fetchedKeys{IDTokenVerifier: oidc.NewVerifier(v.Issuer, keys, config), at: v.lastFetch})
 }
 
 func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
@@ -81,7 +90,8 @@ func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
 	}
 	keys := publicKeysIn(data)
 	if len(keys.PublicKeys) == 0 {
-		return nil, fmt.Errorf("%s gave HTTP %d and no public key; a Supabase project on HS256 has none", v.JWKSURL, response.StatusCode)
+		return nil, fmt.Errorf("%s gave HTTP %d and no public key; a Supabase project on HS256 has none",
+			v.JWKSURL, response.StatusCode)
 	}
 	return keys, nil
 }

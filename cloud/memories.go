@@ -35,7 +35,7 @@ type memoryFile struct {
 }
 
 func openMemories(dir string) (*memories, error) {
-	written, err := lru.New[string, string](limitedUsers)
+	written, err := lru.New[string, string](maxTrackedUsers)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,8 @@ func openMemories(dir string) (*memories, error) {
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return nil, err
 	}
-	if locked, err := m.lock.TryLock(); !locked {
+	locked, err := m.lock.TryLock()
+	if !locked {
 		return nil, cmp.Or(err, fmt.Errorf("another gateway is using %s", dir))
 	}
 	return m, nil
@@ -53,7 +54,7 @@ func (m *memories) pathOf(who caller) string {
 	return filepath.Join(m.dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(who.user))))
 }
 
-func storageFault(cause error) error {
+func storageError(cause error) error {
 	return fmt.Errorf("%w: %w", refusal(wire.CodeUnavailable, "the gateway's storage failed"), cause)
 }
 
@@ -67,7 +68,7 @@ func (m *memories) get(_ context.Context, who caller, request wire.MemoryRequest
 		err = fmt.Errorf("a memory has format version %d, and this gateway reads up to 1", file.Version)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return wire.Memory{}, storageFault(err)
+		return wire.Memory{}, storageError(err)
 	}
 	if len(file.Lineage) == 0 && file.Revision != "" {
 		file.Lineage = []string{file.Revision}
@@ -81,7 +82,8 @@ func (m *memories) get(_ context.Context, who caller, request wire.MemoryRequest
 func (m *memories) put(ctx context.Context, who caller, request wire.MemoryRequest) (wire.Memory, error) {
 	if request.Notes == nil {
 		return wire.Memory{}, refusal(wire.CodeInvalidRequest, `a put needs "notes"`)
-	} else if err := request.Notes.Validate(); err != nil {
+	}
+	if err := request.Notes.Validate(); err != nil {
 		return wire.Memory{}, refusal(wire.CodeInvalidRequest, "%v", err)
 	}
 	m.writing.Lock()
@@ -89,7 +91,8 @@ func (m *memories) put(ctx context.Context, who caller, request wire.MemoryReque
 	memory, err := m.get(ctx, who, request)
 	if err != nil {
 		return memory, err
-	} else if memory.Revision != request.Revision {
+	}
+	if memory.Revision != request.Revision {
 		return memory, refusal(wire.CodeConflict, "the memory has changed since it was read")
 	}
 	memory.Store = cmp.Or(memory.Store, rand.Text())
@@ -97,7 +100,7 @@ func (m *memories) put(ctx context.Context, who caller, request wire.MemoryReque
 	lastWritten, _ := m.written.Get(who.user)
 	advance(&memory, lastWritten)
 	if err := durable.WriteJSON(m.pathOf(who), memoryFile{Version: 1, Memory: memory}); err != nil {
-		return memory, storageFault(err)
+		return memory, storageError(err)
 	}
 	m.written.Add(who.user, memory.Revision)
 	memory.Notes = nil

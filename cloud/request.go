@@ -24,7 +24,12 @@ func refusal(code wire.Code, format string, args ...any) *wire.Error {
 }
 
 // handle adds a route, behind the token check and the rate limit.
-func handle[Request, Reply any](g *Gateway, mux *http.ServeMux, path string, serve func(context.Context, caller, Request) (Reply, error)) {
+func handle[Request, Reply any](
+	g *Gateway,
+	mux *http.ServeMux,
+	path string,
+	serve func(context.Context, caller, Request) (Reply, error),
+) {
 	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		var reply Reply
@@ -37,15 +42,15 @@ func handle[Request, Reply any](g *Gateway, mux *http.ServeMux, path string, ser
 		}
 		if err == nil {
 			g.requests.WithLabelValues(path, "ok").Inc()
-			respond(w, http.StatusOK, reply)
+			writeJSON(w, http.StatusOK, reply)
 			return
 		}
-		shown := explain(err)
-		g.requests.WithLabelValues(path, string(shown.Code)).Inc()
-		if statusOf[shown.Code] >= http.StatusInternalServerError {
-			g.log.Warn("request failed", "route", path, "user", who.user, "code", shown.Code, "cause", err.Error())
+		failure := classifyError(err)
+		g.requests.WithLabelValues(path, string(failure.Code)).Inc()
+		if statusByCode[failure.Code] >= http.StatusInternalServerError {
+			g.log.Warn("request failed", "route", path, "user", who.user, "code", failure.Code, "cause", err.Error())
 		}
-		refuse(w, shown)
+		writeError(w, failure)
 	})
 }
 
@@ -57,11 +62,13 @@ func (g *Gateway) admit(r *http.Request) (caller, error) {
 	limit, known := g.limits.Get(who.user)
 	if !known {
 		limit = rate.NewLimiter(rate.Limit(g.options.RequestsPerMinute)/60, g.options.RequestsPerMinute)
-		if other, raced, _ := g.limits.PeekOrAdd(who.user, limit); raced {
+		other, raced, _ := g.limits.PeekOrAdd(who.user, limit)
+		if raced {
 			limit = other
 		}
 	}
-	if !limit.Allow() {
+	allowed := limit.Allow()
+	if !allowed {
 		return who, refusal(wire.CodeRateLimited, "too many requests; try again shortly")
 	}
 	return who, nil
@@ -73,7 +80,8 @@ func decode[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refusal(wire.CodeTooLarge, "a request has at most %d bytes", maxBody)
 	}
-	if data = bytes.TrimSpace(document.Text(data)); err != nil || !json.Valid(data) || data[0] != '{' {
+	data = bytes.TrimSpace(document.Text(data))
+	if err != nil || !json.Valid(data) || data[0] != '{' {
 		return refusal(wire.CodeInvalidRequest, "the body must be one JSON object")
 	}
 	if fault := document.Decode(data, into); fault != nil {
@@ -82,25 +90,26 @@ func decode[T any](w http.ResponseWriter, r *http.Request, into *T) error {
 	return nil
 }
 
-// explain words an error of package composio, whose texts are safe to show.
-func explain(err error) *wire.Error {
-	if shown, ok := errors.AsType[*wire.Error](err); ok {
-		return shown
+// classifyError gives an error its code. One that has none is from package composio, whose texts are safe to show.
+func classifyError(err error) *wire.Error {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return failure
 	}
-	answered, _ := errors.AsType[*composio.Error](err)
+	upstream, _ := errors.AsType[*composio.Error](err)
 	switch {
-	case errors.Is(err, composio.ErrNotConnected), answered != nil && answered.AccountGone():
+	case errors.Is(err, composio.ErrNotConnected), upstream != nil && upstream.AccountGone():
 		return refusal(wire.CodeConnectionRequired, "the app is not connected, or its grant has ended")
 	case errors.Is(err, composio.ErrMultipleAccounts):
 		return refusal(wire.CodeMultipleAccounts, "%v", err)
-	case answered != nil && answered.Status == http.StatusTooManyRequests:
-		return refusal(wire.CodeRateLimited, "the connector service is limiting the rate of requests; try again shortly")
+	case upstream != nil && upstream.Status == http.StatusTooManyRequests:
+		return refusal(wire.CodeRateLimited,
+			"the connector service is limiting the rate of requests; try again shortly")
 	default:
 		return refusal(wire.CodeProviderError, "%v", err)
 	}
 }
 
-var statusOf = map[wire.Code]int{
+var statusByCode = map[wire.Code]int{
 	wire.CodeInvalidRequest:     http.StatusBadRequest,
 	wire.CodeUnauthorized:       http.StatusUnauthorized,
 	wire.CodePlanRequired:       http.StatusPaymentRequired,
@@ -119,14 +128,14 @@ var statusOf = map[wire.Code]int{
 	wire.CodeOutcomeUnknown:     http.StatusGatewayTimeout,
 }
 
-func refuse(w http.ResponseWriter, shown *wire.Error) {
-	if shown.Code == wire.CodeRateLimited || shown.Code == wire.CodeUnavailable {
+func writeError(w http.ResponseWriter, failure *wire.Error) {
+	if failure.Code == wire.CodeRateLimited || failure.Code == wire.CodeUnavailable {
 		w.Header().Set("Retry-After", "5")
 	}
-	respond(w, statusOf[shown.Code], wire.ErrorReply{Error: shown})
+	writeJSON(w, statusByCode[failure.Code], wire.ErrorReply{Error: failure})
 }
 
-func respond[T any](w http.ResponseWriter, status int, body T) {
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)

@@ -30,7 +30,12 @@ func Serve(ctx context.Context, options Options, listen, statusListen string) (e
 		if err != nil {
 			return "", err
 		}
-		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 3 * time.Minute, MaxHeaderBytes: 64 << 10}
+		server := &http.Server{
+			Handler:           handler,
+			ReadHeaderTimeout: 10 * time.Second,
+			ReadTimeout:       3 * time.Minute,
+			MaxHeaderBytes:    64 << 10,
+		}
 		servers.Go(func() error {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				return err
@@ -45,12 +50,18 @@ func Serve(ctx context.Context, options Options, listen, statusListen string) (e
 		})
 		return listener.Addr().String(), nil
 	}
-	if listen, err = start(listen, g.Handler()); err == nil && statusListen != "" {
-		statusListen, err = start(statusListen, g.StatusHandler())
+	apiAddress, err := start(listen, g.Handler())
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		g.log.InfoContext(ctx, "serving", "api", listen, "status", statusListen)
-		<-ctx.Done()
+	var statusAddress string
+	if statusListen != "" {
+		statusAddress, err = start(statusListen, g.StatusHandler())
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	g.log.InfoContext(ctx, "serving", "api", apiAddress, "status", statusAddress)
+	<-ctx.Done()
+	return nil
 }

@@ -38,6 +38,7 @@ var _ = It("A gateway that is stopped finishes the execution that is under way",
 	request := must(http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+wire.PathExecute,
 		strings.NewReader(execution("GMAIL_SEND_EMAIL", fakecomposio.Version, "{}"))))
 	request.Header.Set("Authorization", "Bearer "+ann)
-	Expect(http.DefaultClient.Do(request)).To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody(ContainSubstring(`"successful":true`))))
+	Expect(http.DefaultClient.Do(request)).
+		To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody(ContainSubstring(`"successful":true`))))
 	Eventually(stopped, "20s").Should(Receive(BeNil()))
 })

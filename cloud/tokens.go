@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	clusterURL = "https://kubernetes.default.svc"
-	podAccount = "/var/run/secrets/kubernetes.io/serviceaccount/"
+	clusterURL        = "https://kubernetes.default.svc"
+	serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount/"
 )
 
 var algorithms = []string{oidc.RS256, oidc.RS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
@@ -42,9 +42,9 @@ type verifier struct {
 	// current is read without the lock, so that a slow issuer holds up no token that the known keys verify.
 	current atomic.Pointer[fetchedKeys]
 
-	fetching sync.Mutex
-	tried    time.Time
-	failure  error
+	fetching     sync.Mutex
+	lastFetch    time.Time
+	lastFetchErr error
 }
 
 func newVerifier(o Options) (_ *verifier, err error) {
@@ -54,14 +54,18 @@ func newVerifier(o Options) (_ *verifier, err error) {
 	if o.Issuer == "cluster" || strings.HasPrefix(o.Issuer, clusterURL) {
 		o.JWKSURL = cmp.Or(o.JWKSURL, clusterURL+"/openid/v1/jwks")
 		if len(o.AllowSubjects) == 0 {
-			return nil, errors.New("--allow-subject is required with a cluster's issuer, since any pod can ask for a token")
+			return nil, errors.New("--allow-subject is required with a cluster's issuer, " +
+				"since any pod can ask for a token")
 		}
 	}
-	if o.JWKSURL = cmp.Or(o.JWKSURL, strings.TrimRight(o.Issuer, "/")+"/.well-known/jwks.json"); strings.HasPrefix(o.JWKSURL, clusterURL+"/") {
-		o.JWKSCAFile, o.JWKSTokenFile = cmp.Or(o.JWKSCAFile, podAccount+"ca.crt"), cmp.Or(o.JWKSTokenFile, podAccount+"token")
+	o.JWKSURL = cmp.Or(o.JWKSURL, strings.TrimRight(o.Issuer, "/")+"/.well-known/jwks.json")
+	if strings.HasPrefix(o.JWKSURL, clusterURL+"/") {
+		o.JWKSCAFile = cmp.Or(o.JWKSCAFile, serviceAccountDir+"ca.crt")
+		o.JWKSTokenFile = cmp.Or(o.JWKSTokenFile, serviceAccountDir+"token")
 	}
 	if o.Issuer == "cluster" {
-		if o.Issuer, err = issuerOf(o.JWKSTokenFile); err != nil {
+		o.Issuer, err = issuerOf(o.JWKSTokenFile)
+		if err != nil {
 			return nil, fmt.Errorf("learn the cluster's issuer from the pod's token: %w", err)
 		}
 	}
@@ -72,12 +76,26 @@ func newVerifier(o Options) (_ *verifier, err error) {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	if o.JWKSCAFile != "" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if pem, err := os.ReadFile(o.JWKSCAFile); !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, cmp.Or(err, fmt.Errorf("%s holds no certificate", o.JWKSCAFile))
+		roots, err := loadCertPool(o.JWKSCAFile)
+		if err != nil {
+			return nil, err
 		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
 	return &verifier{Options: o, client: &http.Client{Transport: transport, Timeout: 10 * time.Second}}, nil
+}
+
+func loadCertPool(file string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(file) //nolint:gosec // The path is a flag.
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	found := pool.AppendCertsFromPEM(pem)
+	if !found {
+		return nil, fmt.Errorf("%s holds no certificate", file)
+	}
+	return pool, nil
 }
 
 func issuerOf(tokenFile string) (string, error) {
@@ -86,7 +104,8 @@ func issuerOf(tokenFile string) (string, error) {
 		return "", err
 	}
 	var claims jwt.Claims
-	token, err := jwt.ParseSigned(strings.TrimSpace(string(data)), []jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512})
+	token, err := jwt.ParseSigned(strings.TrimSpace(string(data)),
+		[]jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512})
 	if err == nil {
 		err = token.UnsafeClaimsWithoutVerification(&claims) // The kubelet gave it to us.
 	}
@@ -99,41 +118,60 @@ func (v *verifier) verify(r *http.Request) (caller, error) {
 		return caller{}, refusal(wire.CodeUnauthorized, "a bearer token is required")
 	}
 	// A token that fails may be signed with a new key.
-	for _, maxAge := range []time.Duration{keysLast, keysRest} {
+	for _, maxAge := range []time.Duration{maxKeyAge, minFetchInterval} {
 		keys, err := v.keys(r.Context(), maxAge)
 		if err != nil {
-			return caller{}, fmt.Errorf("%w: %w", refusal(wire.CodeUnavailable, "the gateway cannot fetch the issuer's keys"), err)
+			return caller{}, fmt.Errorf("%w: %w",
+				refusal(wire.CodeUnavailable, "the gateway cannot fetch the issuer's keys"), err)
 		}
 		if token, err := keys.Verify(r.Context(), raw); err == nil {
 			return v.callerOf(token)
 		}
 	}
-	return caller{}, refusal(wire.CodeUnauthorized, "the token is expired, or not one of this gateway's issuer and audience")
+	return caller{}, refusal(wire.CodeUnauthorized,
+		"the token is expired, or not one of this gateway's issuer and audience")
+}
+
+// userClaims are the claims that the verifier of package oidc does not check.
+type userClaims struct {
+	Role      *string `json:"role"`
+	Anonymous bool    `json:"is_anonymous"`
+	// Plans is a name or a list of names, as an audience is.
+	Plans *jwt.Audience `json:"ent"`
+}
+
+func (c userClaims) signedIn() bool {
+	return !c.Anonymous && (c.Role == nil || *c.Role == "authenticated")
+}
+
+func (c userClaims) paid() bool {
+	isPaid := func(plan string) bool { return plan != "" && plan != "free" }
+	return c.Plans != nil && slices.ContainsFunc(*c.Plans, isPaid)
 }
 
 func (v *verifier) callerOf(token *oidc.IDToken) (caller, error) {
-	var claims struct {
-		Role      *string `json:"role"`
-		Anonymous bool    `json:"is_anonymous"`
-		// Plans is a name or a list of names, as an audience is.
-		Plans *jwt.Audience `json:"ent"`
-	}
+	var claims userClaims
+	err := token.Claims(&claims)
 	subject := token.Subject
-	allowed := len(v.AllowSubjects) == 0 && !strings.HasPrefix(subject, "system:")
-	for _, glob := range v.AllowSubjects {
-		matches, _ := path.Match(glob, subject) // The glob was checked.
-		allowed = allowed || matches
-	}
-	switch err := token.Claims(&claims); {
-	case err != nil || subject == "" || strings.ContainsAny(subject, ", \t\r\n") || claims.Anonymous || claims.Role != nil && *claims.Role != "authenticated":
+	if err != nil || subject == "" || strings.ContainsAny(subject, ", \t\r\n") || !claims.signedIn() {
 		return caller{}, refusal(wire.CodeUnauthorized, "the token is not that of a signed-in user")
-	case !allowed:
+	}
+	if !v.allowsSubject(subject) {
 		return caller{}, refusal(wire.CodeUnauthorized, "the token's subject matches no --allow-subject of the gateway")
 	}
-	who := caller{user: subject}
+	who := caller{user: subject, paid: claims.paid()}
 	if v.Realm != "" {
 		who.user = v.Realm + ":" + subject
 	}
-	who.paid = claims.Plans != nil && slices.ContainsFunc(*claims.Plans, func(plan string) bool { return plan != "" && plan != "free" })
 	return who, nil
+}
+
+func (v *verifier) allowsSubject(subject string) bool {
+	if len(v.AllowSubjects) == 0 {
+		return !strings.HasPrefix(subject, "system:")
+	}
+	return slices.ContainsFunc(v.AllowSubjects, func(glob string) bool {
+		matches, _ := path.Match(glob, subject) // The glob was checked.
+		return matches
+	})
 }

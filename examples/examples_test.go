@@ -20,14 +20,19 @@ func TestExamples(t *testing.T) { RunSuite(t, "Examples") }
 
 var _ = Describe("The examples", func() {
 	It("work as a module in Go and in Python, and as a custom build", func(ctx context.Context) {
-		dir, root := GinkgoT().TempDir(), Must(binary.Root(ctx))
-		a := StartAgent(ctx, OptionsWith(ModuleEntry("hello-tools", Must(binary.Build(ctx, "examples/hello-module", dir)), `{"greeting": "Hi"}`),
+		dir := GinkgoT().TempDir()
+		root := Must(binary.Root(ctx))
+		a := StartAgent(ctx, OptionsWith(ModuleEntry("hello-tools",
+			Must(binary.Build(ctx, "examples/hello-module", dir)), `{"greeting": "Hi"}`),
 			ModuleEntry("words", filepath.Join(root, "examples", "words.py"), "")))
-		Expect(a.Say(ctx, `/call hello_greet {"name": "you"}`+"\n"+`/call words_count {"text": "één two three"}`)).To(Equal("Hi, you!\n\n3"))
+		Expect(a.Say(ctx, `/call hello_greet {"name": "you"}`+"\n"+`/call words_count {"text": "één two three"}`)).
+			To(Equal("Hi, you!\n\n3"))
 
-		server := Must(binary.Harness(ctx, Must(binary.Build(ctx, "examples/custom-build", dir)), DemoHome(`{"id": "hello-tools"}`)))
+		server := Must(binary.Harness(ctx, Must(binary.Build(ctx, "examples/custom-build", dir)),
+			DemoHome(`{"id": "hello-tools"}`)))
 		defer server.Kill()
-		Expect(Must((&client.Client{URL: server.API}).Context(ctx)).Tools).To(ContainElement(HaveField("Name", "hello_greet")))
+		Expect(Must((&client.Client{URL: server.API}).Context(ctx)).Tools).
+			To(ContainElement(HaveField("Name", "hello_greet")))
 	})
 
 	It("embed a harness in a program outside this module", func(ctx context.Context) {

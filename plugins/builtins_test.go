@@ -32,8 +32,10 @@ var _ = DescribeTable("Each built-in keeps the contract", func(p plugin.Plugin, 
 	plugintest.Check(GinkgoT(), p, settings)
 },
 	Entry(nil, auditjsonl.Plugin(), ""), Entry(nil, memory.Plugin(), ""), Entry(nil, files.Plugin(), ""),
-	Entry(nil, demo.Model(), ""), Entry(nil, demo.Tool(), ""), Entry(nil, demo.Audit(), ""), Entry(nil, demo.Connector(), ""),
-	Entry(nil, modelopenai.Plugin(), `{"apiKey": "`+Marker+`"}`), Entry(nil, modelanthropic.Plugin(), `{"apiKey": "`+Marker+`"}`),
+	Entry(nil, demo.Model(), ""), Entry(nil, demo.Tool(), ""), Entry(nil, demo.Audit(), ""),
+	Entry(nil, demo.Connector(), ""),
+	Entry(nil, modelopenai.Plugin(), `{"apiKey": "`+Marker+`"}`),
+	Entry(nil, modelanthropic.Plugin(), `{"apiKey": "`+Marker+`"}`),
 	Entry(nil, connectorcloud.Plugin(), `{"siteUrl": "http://127.0.0.1:1", "token": "`+Marker+`"}`),
 )
 
@@ -56,7 +58,8 @@ var _ = Describe("plugintest.Check", func() {
 	}
 
 	It("finds a failed setup, a logged secret, a goroutine left behind, and state that harnesses share", func() {
-		Expect(check(func(*plugin.Registrar, settings) error { return errors.New("no") })).To(ContainSubstring("SetupFailed"))
+		Expect(check(func(*plugin.Registrar, settings) error { return errors.New("no") })).
+			To(ContainSubstring("SetupFailed"))
 		Expect(check(func(r *plugin.Registrar, s settings) error {
 			r.Logger().Debug("starting", "key", s.Key)
 			return nil
@@ -90,10 +93,11 @@ var _ = Describe("The defaults", func() {
 
 	It("are memory and connector-cloud, set up first unless they are listed", func(ctx context.Context) {
 		Expect(activeIDs(StartAgent(ctx, OptionsWith()))).To(Equal([]string{"memory", "connector-cloud", "demo-model"}))
-		Expect(activeIDs(StartAgent(ctx, OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("memory", ""))))).To(Equal([]string{"connector-cloud", "demo-tool", "memory", "demo-model"}))
+		Expect(activeIDs(StartAgent(ctx, OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("memory", ""))))).
+			To(Equal([]string{"connector-cloud", "demo-tool", "memory", "demo-model"}))
 	})
 
-	It("leave connector-cloud out when ephemeral, disabled or opted out of, unless it is listed", func(ctx context.Context) {
+	It("leave an unlisted connector-cloud out when ephemeral, disabled or opted out of", func(ctx context.Context) {
 		ephemeral := OptionsWith()
 		ephemeral.Ephemeral = true
 		for _, a := range []Agent{
@@ -108,16 +112,18 @@ var _ = Describe("The defaults", func() {
 	})
 })
 
-var _ = DescribeTable("A built-in rejects a bad config, and logs the field without its value", func(id, settings, field string) {
-	logs := gbytes.NewBuffer()
-	options := OptionsWith(PluginEntry(id, strings.ReplaceAll(settings, "MARKER", Marker)))
-	options.Logger = slog.New(slog.NewTextHandler(logs, nil))
-	_, err := plugins.New(context.Background(), options)
-	failed, ok := errors.AsType[*harness.StartError](err)
-	Expect(ok).To(BeTrue())
-	Expect(failed.Report.Plugins).To(ContainElement(And(HaveField("ID", id), HaveField("Reason", report.ReasonConfigInvalid))))
-	Expect(string(logs.Contents())).To(And(ContainSubstring("field="+field), Not(ContainSubstring(Marker))))
-},
+var _ = DescribeTable("A built-in rejects a bad config, and logs the field without its value",
+	func(id, settings, field string) {
+		logs := gbytes.NewBuffer()
+		options := OptionsWith(PluginEntry(id, strings.ReplaceAll(settings, "MARKER", Marker)))
+		options.Logger = slog.New(slog.NewTextHandler(logs, nil))
+		_, err := plugins.New(context.Background(), options)
+		failed, ok := errors.AsType[*harness.StartError](err)
+		Expect(ok).To(BeTrue())
+		Expect(failed.Report.Plugins).
+			To(ContainElement(And(HaveField("ID", id), HaveField("Reason", report.ReasonConfigInvalid))))
+		Expect(string(logs.Contents())).To(And(ContainSubstring("field="+field), Not(ContainSubstring(Marker))))
+	},
 	Entry(nil, "audit-jsonl", `{"path": "MARKER"}`, "path"),
 	Entry(nil, "model-openai", `{"api_key": "MARKER"}`, "api_key"),
 	Entry(nil, "model-openai", `{"api": "MARKER"}`, "api"),

@@ -46,7 +46,8 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	defaults := []plugin.Plugin{memory.Plugin()}
 	listed := []plugin.Plugin{
-		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), modelopenai.Plugin(), modelanthropic.Plugin(),
+		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(),
+		modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

@@ -36,6 +36,15 @@ type account struct {
 
 func (a account) key() string { return a.ID }
 
+func (a account) usable() bool {
+	private := a.Experimental.Type == "" || a.Experimental.Type == "PRIVATE"
+	return a.ID != "" && a.Status == "ACTIVE" && !a.Disabled && !a.AuthConfig.Disabled && private
+}
+
+func (a account) belongsTo(app App) bool {
+	return a.Toolkit.Slug == app.Slug && a.AuthConfig.ID == app.AuthConfigID
+}
+
 // Connections holds a user's usable accounts, oldest first.
 type Connections struct {
 	accounts []account
@@ -51,25 +60,28 @@ func (c *Client) Connections(ctx context.Context, user string, apps []App) (Conn
 	if slices.ContainsFunc(listed, func(a account) bool { return a.UserID != nil && *a.UserID != user }) {
 		return Connections{}, errors.New("the connector service listed another user's account")
 	}
-	usable := slices.DeleteFunc(listed, func(a account) bool {
-		offered := slices.ContainsFunc(apps, func(app App) bool { return app.Slug == a.Toolkit.Slug && app.AuthConfigID == a.AuthConfig.ID })
-		return !offered || a.ID == "" || a.Status != "ACTIVE" || a.Disabled || a.AuthConfig.Disabled || cmp.Or(a.Experimental.Type, "PRIVATE") != "PRIVATE"
-	})
-	slices.SortFunc(usable, func(a, b account) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
+	usable := slices.DeleteFunc(listed,
+		func(a account) bool { return !a.usable() || !slices.ContainsFunc(apps, a.belongsTo) })
+	slices.SortFunc(usable,
+		func(a, b account) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
 	return Connections{usable}, err
 }
 
 // Account returns the id of the app's one account.
 func (c Connections) Account(slug string) (id string, err error) {
-	err = ErrNotConnected
 	for _, a := range c.accounts {
-		if a.Toolkit.Slug == slug && id != "" {
-			return "", ErrMultipleAccounts
-		} else if a.Toolkit.Slug == slug {
-			id, err = a.ID, nil
+		if a.Toolkit.Slug != slug {
+			continue
 		}
+		if id != "" {
+			return "", ErrMultipleAccounts
+		}
+		id = a.ID
 	}
-	return id, err
+	if id == "" {
+		return "", ErrNotConnected
+	}
+	return id, nil
 }
 
 // Before counts the other apps that were connected before this one was, or all of them if it is not.
@@ -86,7 +98,8 @@ func (c Connections) Before(slug string) int {
 
 // Link makes a new account for the user, and returns where they consent to it.
 func (c *Client) Link(ctx context.Context, user string, app App) (address string, expires time.Time, _ error) {
-	body, _ := json.Marshal(map[string]string{"auth_config_id": app.AuthConfigID, "user_id": user}) // Strings always encode.
+	request := map[string]string{"auth_config_id": app.AuthConfigID, "user_id": user}
+	body, _ := json.Marshal(request) // Strings always encode.
 	link, err := send[struct {
 		URL     string    `json:"redirect_url"`
 		Expires time.Time `json:"expires_at"`

@@ -19,10 +19,10 @@ const (
 )
 
 var (
-	slugForm    = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,63}$`)
-	idForm      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
-	toolForm    = regexp.MustCompile(`^[A-Z0-9_]{1,128}$`)
-	versionForm = regexp.MustCompile(`^\d{8}_\d{2}$`)
+	slugPattern    = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,63}$`)
+	idPattern      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
+	toolPattern    = regexp.MustCompile(`^[A-Z0-9_]{1,128}$`)
+	versionPattern = regexp.MustCompile(`^\d{8}_\d{2}$`)
 )
 
 // App is a toolkit with the auth config that users connect through, and the tools that they may run.
@@ -37,15 +37,15 @@ type App struct {
 // Validate says why the app cannot be offered.
 func (a App) Validate() error {
 	switch {
-	case !slugForm.MatchString(a.Slug):
+	case !slugPattern.MatchString(a.Slug):
 		return errors.New("its slug is unusable")
-	case !idForm.MatchString(a.AuthConfigID):
+	case !idPattern.MatchString(a.AuthConfigID):
 		return errors.New("its auth config's id is unusable")
 	case len(a.Tools) == 0 || len(a.Tools) > maxTools:
 		return fmt.Errorf("it has %d tools, and may have 1 to %d", len(a.Tools), maxTools)
-	case slices.ContainsFunc(a.Tools, func(name string) bool { return !toolForm.MatchString(name) }):
+	case slices.ContainsFunc(a.Tools, func(name string) bool { return !toolPattern.MatchString(name) }):
 		return errors.New("the name of one of its tools is malformed")
-	case a.Version != "" && !versionForm.MatchString(a.Version):
+	case a.Version != "" && !versionPattern.MatchString(a.Version):
 		return errors.New("its version is not of the form 20260101_00")
 	}
 	return nil
@@ -66,7 +66,7 @@ type authConfig struct {
 	Status  string  `json:"status"`
 	Toolkit toolkit `json:"toolkit"`
 	Access  struct {
-		// The list beside this one only works out OAuth scopes, and restricts nothing.
+		// The sibling field tools_for_connected_account_creation only sets OAuth scopes, and restricts nothing.
 		Allowed []string `json:"tools_available_for_execution"`
 	} `json:"tool_access_config"`
 }
@@ -78,11 +78,13 @@ func (c *Client) Apps(ctx context.Context, log *slog.Logger) ([]App, error) {
 	configs, err := list[authConfig](ctx, c, "/auth_configs", url.Values{})
 	candidates := map[string][]App{}
 	for _, config := range configs {
-		if slug := config.Toolkit.Slug; config.Status != "ENABLED" || len(config.Access.Allowed) == 0 {
+		slug := config.Toolkit.Slug
+		if config.Status != "ENABLED" || len(config.Access.Allowed) == 0 {
 			log.InfoContext(ctx, "an auth config is disabled or restricts no tools, and is skipped", "app", slug)
-		} else {
-			candidates[slug] = append(candidates[slug], App{Slug: slug, AuthConfigID: config.ID, Tools: slices.Compact(slices.Sorted(slices.Values(config.Access.Allowed)))})
+			continue
 		}
+		tools := slices.Compact(slices.Sorted(slices.Values(config.Access.Allowed)))
+		candidates[slug] = append(candidates[slug], App{Slug: slug, AuthConfigID: config.ID, Tools: tools})
 	}
 	var apps []App
 	for slug, found := range candidates {
@@ -117,11 +119,12 @@ func (t listedTool) key() string { return t.Slug }
 // Tools returns the app's allowed tools. One that Composio has renamed, or gives no dated version of, is left out.
 func (c *Client) Tools(ctx context.Context, app App) ([]Tool, error) {
 	listed, err := list[listedTool](ctx, c, "/tools", url.Values{
-		"tool_slugs": {strings.Join(app.Tools, ",")}, "toolkit_versions[" + app.Slug + "]": {cmp.Or(app.Version, "latest")},
+		"tool_slugs":                         {strings.Join(app.Tools, ",")},
+		"toolkit_versions[" + app.Slug + "]": {cmp.Or(app.Version, "latest")},
 	})
 	var tools []Tool
 	for _, tool := range listed {
-		dated := versionForm.MatchString(tool.Version) && tool.Version == cmp.Or(app.Version, tool.Version)
+		dated := versionPattern.MatchString(tool.Version) && tool.Version == cmp.Or(app.Version, tool.Version)
 		if dated && tool.Toolkit.Slug == app.Slug && slices.Contains(app.Tools, tool.Slug) {
 			tools = append(tools, tool.Tool)
 		}

@@ -69,7 +69,12 @@ func New(key, baseURL string) *Client {
 		key:  strings.TrimSpace(key),
 		base: strings.TrimRight(cmp.Or(strings.TrimSpace(baseURL), "https://backend.composio.dev"), "/") + "/api/v3.1",
 		http: &http.Client{
-			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 30 * time.Second},
+			Transport: &http.Transport{
+				Proxy:               http.ProxyFromEnvironment,
+				ForceAttemptHTTP2:   true,
+				MaxIdleConnsPerHost: 32,
+				IdleConnTimeout:     30 * time.Second,
+			},
 			// A redirect would carry the key to another host.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
@@ -79,7 +84,13 @@ func New(key, baseURL string) *Client {
 // Close releases the client's connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, path string, body []byte) (reply T, err error) {
+func send[T any](
+	ctx context.Context,
+	c *Client,
+	timeout time.Duration,
+	method, path string,
+	body []byte,
+) (reply T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	ctx, neverSent := conntrace.Watch(ctx)
@@ -92,7 +103,8 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 	response, err := c.http.Do(request)
 	if err != nil && neverSent() {
 		return reply, ErrUnreachable
-	} else if err != nil {
+	}
+	if err != nil {
 		return reply, ErrNoReply
 	}
 	defer response.Body.Close()
@@ -108,7 +120,10 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, method, 
 	if errors.Is(err, limit.ErrTooLarge) {
 		return reply, fmt.Errorf("%w: it is %w", ErrNoReply, err)
 	}
-	if err != nil || json.Unmarshal(data, &reply) != nil {
+	if err != nil {
+		return reply, ErrNoReply
+	}
+	if err := json.Unmarshal(data, &reply); err != nil {
 		return reply, ErrNoReply
 	}
 	return reply, nil
@@ -126,12 +141,14 @@ func list[T interface{ key() string }](ctx context.Context, c *Client, path stri
 		}](ctx, c, readTimeout, http.MethodGet, path+"?"+query.Encode(), nil)
 		if err != nil {
 			return nil, err
-		} else if page.Items == nil {
+		}
+		if page.Items == nil {
 			return nil, ErrNoReply
 		}
 		for _, item := range page.Items {
 			if !seen[item.key()] {
-				seen[item.key()], all = true, append(all, item)
+				seen[item.key()] = true
+				all = append(all, item)
 			}
 		}
 		if page.Next == "" {

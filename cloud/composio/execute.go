@@ -37,9 +37,9 @@ func (c *Client) Execute(
 		Result
 		Successful *bool `json:"successful"`
 	}](ctx, c, ExecuteTimeout, http.MethodPost, "/tools/execute/"+url.PathEscape(tool.Slug), body)
-	answered, _ := errors.AsType[*Error](err)
+	upstream, _ := errors.AsType[*Error](err)
 	switch {
-	case answered != nil && !isRefusal(answered.Status):
+	case upstream != nil && !isRefusal(upstream.Status):
 		return Result{}, fmt.Errorf("%w: %w", ErrNoReply, err)
 	case err != nil:
 		return Result{}, err

@@ -56,15 +56,22 @@ type Notes map[string]Note
 
 var noteName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 
+func isValidDescription(text string) bool {
+	return text != "" && !strings.ContainsAny(text, "\r\n") && utf8.RuneCountInString(text) <= MaxNoteDescription
+}
+
 // Validate says which limit the notes break, in words for a person or a model.
 func (notes Notes) Validate() error {
 	size := 0
 	for name, note := range notes {
-		switch size += len(note.Text); {
+		size += len(note.Text)
+		switch {
 		case len(name) > MaxNoteName || !noteName.MatchString(name):
-			return fmt.Errorf(`a memory's name has 1 to %d characters from a-z, 0-9, "-" and "_", and starts with a letter or digit`, MaxNoteName)
-		case note.Description == "" || strings.ContainsAny(note.Description, "\r\n") || utf8.RuneCountInString(note.Description) > MaxNoteDescription:
-			return fmt.Errorf("a memory needs a description of one line, with at most %d characters", MaxNoteDescription)
+			return fmt.Errorf(`a memory's name has 1 to %d characters from a-z, 0-9, "-" and "_", `+
+				"and starts with a letter or digit", MaxNoteName)
+		case !isValidDescription(note.Description):
+			return fmt.Errorf("a memory needs a description of one line, with at most %d characters",
+				MaxNoteDescription)
 		case strings.TrimSpace(note.Text) == "":
 			return errors.New("a memory needs a text")
 		case len(note.Text) > MaxNoteBytes:
@@ -72,7 +79,8 @@ func (notes Notes) Validate() error {
 		}
 	}
 	if len(notes) > MaxNotes || size > MaxMemoryBytes {
-		return fmt.Errorf("memory holds at most %d notes and %d bytes of text; delete or merge some", MaxNotes, MaxMemoryBytes)
+		return fmt.Errorf("memory holds at most %d notes and %d bytes of text; delete or merge some",
+			MaxNotes, MaxMemoryBytes)
 	}
 	return nil
 }

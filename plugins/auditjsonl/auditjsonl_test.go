@@ -19,7 +19,8 @@ func TestAuditJSONL(t *testing.T) { RunSuite(t, "audit-jsonl") }
 
 var _ = Describe("audit-jsonl", func() {
 	run := func(ctx context.Context, path string) []string {
-		a := StartAgent(ctx, OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("audit-jsonl", fmt.Sprintf(`{"path": %q}`, path))))
+		a := StartAgent(ctx,
+			OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("audit-jsonl", fmt.Sprintf(`{"path": %q}`, path))))
 		a.Say(ctx, "hello")
 		Expect(a.Close(ctx)).To(Succeed())
 		return strings.Split(strings.TrimSuffix(ReadFile(path), "\n"), "\n")
@@ -27,7 +28,8 @@ var _ = Describe("audit-jsonl", func() {
 
 	It("creates its folders and a private file, flushes before closing, and appends", func(ctx context.Context) {
 		path := filepath.Join(GinkgoT().TempDir(), "a", "b", "events.jsonl")
-		Expect(run(ctx, path)).To(HaveExactElements(ContainSubstring(`"type":"permission"`), ContainSubstring(`"type":"tool_execution"`)))
+		Expect(run(ctx, path)).
+			To(HaveExactElements(ContainSubstring(`"type":"permission"`), ContainSubstring(`"type":"tool_execution"`)))
 		Expect(Must(os.Stat(path)).Mode().Perm()).To(BeEquivalentTo(0o600))
 		Expect(run(ctx, path)).To(HaveLen(4))
 	})
@@ -44,6 +46,7 @@ var _ = Describe("audit-jsonl", func() {
 	It("writes into the data directory by default", func(ctx context.Context) {
 		options := OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("audit-jsonl", ""))
 		StartAgent(ctx, options).Say(ctx, "hello")
-		Eventually(func() string { return ReadFile(options.DataDir, "audit", "events.jsonl") }).Should(ContainSubstring("tool_execution"))
+		Eventually(func() string { return ReadFile(options.DataDir, "audit", "events.jsonl") }).
+			Should(ContainSubstring("tool_execution"))
 	})
 })

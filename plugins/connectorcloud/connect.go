@@ -15,8 +15,8 @@ import (
 
 const (
 	// Polling slows down because every status draws on the rate limit that all users of a gateway share.
-	firstPoll = time.Second
-	lastPoll  = 5 * time.Second
+	minPollInterval = time.Second
+	maxPollInterval = 5 * time.Second
 	// linkMargin is how long a link must still last to be given out again.
 	linkMargin = time.Minute
 )
@@ -25,12 +25,16 @@ var errLoginChanged = errors.New("the Cloud login changed while the connection w
 
 type connectFunc = func(context.Context, plugin.Connection) error
 
-// connecting is [plugin.Func] for a function that may ask the person to connect an app.
-func connecting[In any](name, description string, run func(context.Context, connectFunc, In) (string, error)) plugin.Tool {
+// toolWithConnect is [plugin.Func] for a function that may ask the person to connect an app.
+func toolWithConnect[In any](
+	name, description string,
+	run func(context.Context, connectFunc, In) (string, error),
+) plugin.Tool {
 	tool := plugin.Func[In](name, description, nil)
 	tool.Execute = func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
 		var in In
-		if err = json.Unmarshal(call.Input, &in); err == nil {
+		err = json.Unmarshal(call.Input, &in)
+		if err == nil {
 			result.Text, err = run(ctx, call.Connect, in)
 		}
 		return result, err
@@ -44,7 +48,7 @@ func (c *connector) connect(ctx context.Context, ask connectFunc, app string) (a
 	if err != nil || status.Connected {
 		return false, err
 	}
-	f, leave := c.flows.join(c, pin{user: status.User, app: app})
+	f, leave := c.flows.join(c, flowKey{user: status.User, app: app})
 	defer leave()
 	if err := ask(ctx, plugin.Connection{Service: app, Link: f.link, Wait: f.wait}); err != nil {
 		return true, fmt.Errorf("%s is not connected: %w", app, err)
@@ -52,20 +56,20 @@ func (c *connector) connect(ctx context.Context, ask connectFunc, app string) (a
 	return true, nil
 }
 
-// pin is what a pending connection belongs to. The gateway's origin is part of it too, by being fixed at setup.
-type pin struct {
+// flowKey is what a pending connection belongs to. The gateway's origin is part of it too, by being fixed at setup.
+type flowKey struct {
 	user, app string
 }
 
 // flows holds the pending connections. Calls that wait for the same one share its link and its polling.
 type flows struct {
 	mu      sync.Mutex
-	pending map[pin]*flow
+	pending map[flowKey]*flow
 }
 
 type flow struct {
 	*connector
-	pin
+	flowKey
 	waiters int
 
 	// linked is closed by the first Connect, and connected by the poll that sees the account.
@@ -77,23 +81,30 @@ type flow struct {
 	issued  *wire.Link
 }
 
-func (fs *flows) join(c *connector, to pin) (_ *flow, leave func()) {
+func (fs *flows) join(c *connector, key flowKey) (_ *flow, leave func()) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if fs.pending == nil {
-		fs.pending = map[pin]*flow{}
+		fs.pending = map[flowKey]*flow{}
 	}
-	f := fs.pending[to]
+	f := fs.pending[key]
 	if f == nil {
-		f = &flow{connector: c, pin: to, linked: make(chan struct{}), connected: make(chan struct{}), polling: make(chan struct{}, 1)}
-		fs.pending[to] = f
+		f = &flow{
+			connector: c,
+			flowKey:   key,
+			linked:    make(chan struct{}),
+			connected: make(chan struct{}),
+			polling:   make(chan struct{}, 1),
+		}
+		fs.pending[key] = f
 	}
 	f.waiters++
 	return f, func() {
 		fs.mu.Lock()
 		defer fs.mu.Unlock()
-		if f.waiters--; f.waiters == 0 {
-			delete(fs.pending, to)
+		f.waiters--
+		if f.waiters == 0 {
+			delete(fs.pending, key)
 		}
 	}
 }
@@ -106,28 +117,34 @@ func (f *flow) status(ctx context.Context, cloud *gateway.Client) (connected boo
 	return status.Connected, err
 }
 
-// link asks for a new link only when the last is about to expire: each one makes an account at the provider.
+// link answers the person's Connect, and lets the polling begin.
 func (f *flow) link(ctx context.Context) (string, error) {
 	f.linking.Lock()
 	defer f.linking.Unlock()
 	cloud := f.cloud.Pinned()
-	connected, err := f.status(ctx, cloud)
-	link := wire.Link{}
-	switch {
-	case err != nil || connected:
-	case f.issued != nil && time.Until(f.issued.ExpiresAt) > linkMargin:
-		link = *f.issued
-	default:
-		link, err = gateway.Post[wire.Link](ctx, cloud, wire.PathLink, wire.AppRequest{App: f.app})
-	}
+	link, err := f.currentLink(ctx, cloud)
 	if err != nil && gateway.CodeOf(err) != wire.CodeAlreadyConnected {
-		return "", fmt.Errorf("%v", f.explain(err)) //nolint:errorlint // Wrapped, it would be explained twice.
+		// Only the text is kept: the tool adds the next step to any error that still has its code.
+		return "", errors.New(f.withNextStep(err).Error())
 	}
 	if f.issued == nil {
 		close(f.linked)
 	}
 	f.issued = &link
 	return link.URL, nil
+}
+
+// currentLink asks for a new link only when the last is about to expire: each one makes an account at the provider. An
+// app that is connected already has the zero link.
+func (f *flow) currentLink(ctx context.Context, cloud *gateway.Client) (wire.Link, error) {
+	connected, err := f.status(ctx, cloud)
+	if err != nil || connected {
+		return wire.Link{}, err
+	}
+	if f.issued != nil && time.Until(f.issued.ExpiresAt) > linkMargin {
+		return *f.issued, nil
+	}
+	return gateway.Post[wire.Link](ctx, cloud, wire.PathLink, wire.AppRequest{App: f.app})
 }
 
 func (f *flow) wait(ctx context.Context) error {
@@ -147,9 +164,9 @@ func (f *flow) wait(ctx context.Context) error {
 	}
 }
 
-// poll goes on through what may pass, such as a rate limit or a restart of the gateway.
+// poll goes on after a transient error, such as a rate limit or a restart of the gateway.
 func (f *flow) poll(ctx context.Context) error {
-	for delay := firstPoll; ; delay = min(delay*3/2, lastPoll) {
+	for delay := minPollInterval; ; delay = min(delay*3/2, maxPollInterval) {
 		select {
 		case <-time.After(delay):
 		case <-f.connected:
@@ -158,12 +175,21 @@ func (f *flow) poll(ctx context.Context) error {
 			return ctx.Err()
 		}
 		connected, err := f.status(ctx, f.cloud)
-		switch code := gateway.CodeOf(err); {
-		case connected:
+		if connected {
 			close(f.connected)
 			return nil
-		case errors.Is(err, errLoginChanged), code == wire.CodeUnauthorized, code == wire.CodeMultipleAccounts, code == wire.CodeUnknownApp:
+		}
+		if isPermanent(err) {
 			return err
 		}
+	}
+}
+
+func isPermanent(err error) bool {
+	switch gateway.CodeOf(err) {
+	case wire.CodeUnauthorized, wire.CodeMultipleAccounts, wire.CodeUnknownApp:
+		return true
+	default:
+		return errors.Is(err, errLoginChanged)
 	}
 }

@@ -31,18 +31,22 @@ var _ = Describe("The connect flow", func() {
 	var options harness.Options
 
 	BeforeEach(func() {
-		s, options = StartSite(), OptionsWith()
+		s = StartSite()
+		options = OptionsWith()
 		options.HomeDir = s.HomeOf("ann")
 	})
 
-	It("waits for Connect and consent, goes on in the same turn, and leaks no key, token or link", func(ctx context.Context) {
+	It("goes on in the same turn after consent, and leaks no key, token or link", func(ctx context.Context) {
 		model := &fakemodel.Server{}
-		options.Entries = append(options.Entries, PluginEntry("audit-jsonl", ""), PluginEntry("model-openai", `{"baseURL": "`+Serve(model)+`"}`))
-		options.Settings.Model, options.Logger = "openai/fake", slog.New(slog.NewTextHandler(s.Logs, nil))
+		options.Entries = append(options.Entries, PluginEntry("audit-jsonl", ""),
+			PluginEntry("model-openai", `{"baseURL": "`+Serve(model)+`"}`))
+		options.Settings.Model = "openai/fake"
+		options.Logger = slog.New(slog.NewTextHandler(s.Logs, nil))
 		a := StartAgent(ctx, options)
 		question, done := a.RunUntilQuestion(ctx, gmailTools+sendMail)
 		Expect(question).To(And(HaveField("Kind", api.KindConnect), HaveField("Service", "gmail")))
-		Expect(a.Answer(ctx, question.ID, api.Answer{Action: api.ActionAllow})).Error().To(HaveField("Code", api.CodeInvalidRequest))
+		Expect(a.Answer(ctx, question.ID, api.Answer{Action: api.ActionAllow})).Error().
+			To(HaveField("Code", api.CodeInvalidRequest))
 		Expect(s.State().Accounts).To(BeEmpty(), "only Connect asks for a link")
 
 		link := a.AnswerWith(ctx, question, api.ActionConnect).URL
@@ -60,7 +64,8 @@ var _ = Describe("The connect flow", func() {
 			}
 			return err
 		})).To(Succeed())
-		for _, secret := range []string{cloudsite.Key, strings.TrimSpace(ReadFile(options.HomeDir, "token")), filepath.Base(link)} {
+		token := strings.TrimSpace(ReadFile(options.HomeDir, "token"))
+		for _, secret := range []string{cloudsite.Key, token, filepath.Base(link)} {
 			Expect(strings.Join(everything, "")).NotTo(ContainSubstring(secret))
 		}
 	})
@@ -84,24 +89,26 @@ var _ = Describe("The connect flow", func() {
 		Expect(s.State().Accounts).To(HaveLen(1))
 	})
 
-	DescribeTable("ends the wait without revoking a grant, which a later turn finds", func(ctx context.Context, state api.TurnState, end func(context.Context, Agent, api.Interaction)) {
-		a := StartAgent(ctx, options)
-		question, done := a.RunUntilQuestion(ctx, gmailTools)
-		link := a.AnswerWith(ctx, question, api.ActionConnect).URL
-		end(ctx, a, question)
-		Expect((<-done).State).To(Equal(state))
-		Expect(a.Interactions()).To(BeEmpty())
-		consent(ctx, link)
-		Expect(a.Close(ctx)).To(Succeed())
-		Expect(StartAgent(ctx, options).Say(ctx, sendMail)).To(Equal(`{"execution":1}`))
-	},
+	DescribeTable("ends the wait without revoking a grant, which a later turn finds",
+		func(ctx context.Context, state api.TurnState, end func(context.Context, Agent, api.Interaction)) {
+			a := StartAgent(ctx, options)
+			question, done := a.RunUntilQuestion(ctx, gmailTools)
+			link := a.AnswerWith(ctx, question, api.ActionConnect).URL
+			end(ctx, a, question)
+			Expect((<-done).State).To(Equal(state))
+			Expect(a.Interactions()).To(BeEmpty())
+			consent(ctx, link)
+			Expect(a.Close(ctx)).To(Succeed())
+			Expect(StartAgent(ctx, options).Say(ctx, sendMail)).To(Equal(`{"execution":1}`))
+		},
 		Entry("on Cancel", api.TurnCompleted, func(ctx context.Context, a Agent, question api.Interaction) {
 			a.AnswerWith(ctx, question, api.ActionCancel)
 		}),
 		Entry("on an interrupt", api.TurnCancelled, func(ctx context.Context, a Agent, _ api.Interaction) {
 			Expect(a.Cancel(ctx, a.SessionID)).To(Succeed())
 		}),
-		Entry("on shutdown", api.TurnInterrupted, func(ctx context.Context, a Agent, _ api.Interaction) { Expect(a.Close(ctx)).To(Succeed()) }),
+		Entry("on shutdown", api.TurnInterrupted,
+			func(ctx context.Context, a Agent, _ api.Interaction) { Expect(a.Close(ctx)).To(Succeed()) }),
 	)
 
 	It("cannot be resumed by another login", func(ctx context.Context) {

@@ -14,6 +14,13 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/gateway"
 )
 
+const (
+	toolsDescription = "Without an app, list the apps that the person can connect. With one, " +
+		"return its tools with their schemas and versions, after asking the person to connect it if they have not."
+	executeDescription = "Run a tool of an app on the person's account. " +
+		"Take the tool's name, version and argument schema from cloud_app_tools."
+)
+
 type config struct {
 	gateway.Config
 	PricingURL string `json:"pricingUrl"`
@@ -31,10 +38,8 @@ func Plugin() plugin.Plugin {
 		cloud, err := gateway.New(r, settings.Config)
 		c := &connector{cloud: cloud, pricingURL: cmp.Or(settings.PricingURL, cloud.Origin()+"/pricing")}
 		return errors.Join(err,
-			r.Tool(connecting("cloud_app_tools", "Without an app, list the apps that the person can connect. With one, "+
-				"return its tools with their schemas and versions, after asking the person to connect it if they have not.", c.tools)),
-			r.Tool(connecting("cloud_app_execute", "Run a tool of an app on the person's account. "+
-				"Take the tool's name, version and argument schema from cloud_app_tools.", c.execute)))
+			r.Tool(toolWithConnect("cloud_app_tools", toolsDescription, c.tools)),
+			r.Tool(toolWithConnect("cloud_app_execute", executeDescription, c.execute)))
 	})
 }
 
@@ -49,7 +54,7 @@ func (c *connector) tools(ctx context.Context, ask connectFunc, in toolsInput) (
 	if err == nil && in.App != "" {
 		_, err = c.connect(ctx, ask, in.App)
 	}
-	return string(catalog), c.explain(err)
+	return string(catalog), c.withNextStep(err)
 }
 
 type executeInput struct {
@@ -74,28 +79,37 @@ func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInpu
 	}
 	switch {
 	case errors.Is(err, gateway.ErrNoReply), gateway.CodeOf(err) == wire.CodeOutcomeUnknown:
-		return "", fmt.Errorf("outcome unknown: %w. The tool may have run, and was not tried again; check before repeating it", err)
+		return "", fmt.Errorf("outcome unknown: %w. "+
+			"The tool may have run, and was not tried again; check before repeating it", err)
 	case gateway.CodeOf(err) == wire.CodeConnectionRequired:
-		return c.connectInstead(ctx, ask, in.App, err)
+		return c.connectAfterRefusal(ctx, ask, in.App, err)
 	case err != nil:
-		return "", c.explain(err)
+		return "", c.withNextStep(err)
 	case !*result.Successful:
 		return "", fmt.Errorf("%s reported a failure: %s", in.App, cmp.Or(result.Error, string(result.Data)))
 	}
 	return string(result.Data), nil
 }
 
-// connectInstead never executes: the call that follows a connection is the model's, and passes the gate anew.
-func (c *connector) connectInstead(ctx context.Context, ask connectFunc, app string, refusal error) (string, error) {
-	if asked, err := c.connect(ctx, ask, app); err != nil || !asked {
-		return "", c.explain(cmp.Or(err, refusal))
+// connectAfterRefusal never executes: the call that follows a connection is the model's, and passes the gate anew.
+func (c *connector) connectAfterRefusal(
+	ctx context.Context,
+	ask connectFunc,
+	app string,
+	refusal error,
+) (string, error) {
+	asked, err := c.connect(ctx, ask, app)
+	if err != nil || !asked {
+		return "", c.withNextStep(cmp.Or(err, refusal))
 	}
 	catalog, err := gateway.Post[json.RawMessage](ctx, c.cloud, wire.PathCatalog, wire.AppRequest{App: app})
-	return fmt.Sprintf("Nothing was executed, because %s was not connected. It is now; call cloud_app_execute again. Its tools: %s", app, catalog), c.explain(err)
+	text := fmt.Sprintf("Nothing was executed, because %s was not connected. "+
+		"It is now; call cloud_app_execute again. Its tools: %s", app, catalog)
+	return text, c.withNextStep(err)
 }
 
-// explain adds the next step to a refusal.
-func (c *connector) explain(err error) error {
+// withNextStep adds the next step to a refusal.
+func (c *connector) withNextStep(err error) error {
 	switch gateway.CodeOf(err) {
 	case wire.CodePlanRequired:
 		return fmt.Errorf("%w. Tell the person that using more apps needs a paid plan: %s", err, c.pricingURL)

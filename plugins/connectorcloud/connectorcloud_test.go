@@ -31,19 +31,21 @@ var _ = Describe("connector-cloud", func() {
 	var options harness.Options
 
 	BeforeEach(func() {
-		s, options = StartSite(), OptionsWith()
+		s = StartSite()
+		options = OptionsWith()
 		options.HomeDir = s.HomeOf("ann")
 	})
 
-	It("has two tools that need approval, uses no network at start, and lists apps without waiting", func(ctx context.Context) {
+	It("has two tools that need approval, starts offline, and lists apps at once", func(ctx context.Context) {
 		a := StartAgent(ctx, options)
 		Expect(a.ToolNames("connector-cloud")).To(ConsistOf("cloud_app_tools", "cloud_app_execute"))
-		Expect(a.Context().Tools).NotTo(ContainElement(And(HaveField("Plugin", "connector-cloud"), HaveField("ReadOnly", true))))
+		Expect(a.Context().Tools).
+			NotTo(ContainElement(And(HaveField("Plugin", "connector-cloud"), HaveField("ReadOnly", true))))
 		Expect(s.Requests.Load()).To(BeZero())
 		Expect(a.Say(ctx, "/call cloud_app_tools {}")).To(ContainSubstring(`{"slug":"gmail"}`))
 	})
 
-	It("takes its address from the environment, its config or cloud.json, and sends a login to its own origin alone", func(ctx context.Context) {
+	It("picks its address by precedence, and sends a login to its own origin alone", func(ctx context.Context) {
 		other := StartSite()
 		list := func(home, settings string) string {
 			options = OptionsWith(PluginEntry("connector-cloud", settings))
@@ -51,7 +53,8 @@ var _ = Describe("connector-cloud", func() {
 			return StartAgent(ctx, options).Say(ctx, "/call cloud_app_tools {}")
 		}
 		Expect(list("", "")).To(ContainSubstring("no usable Cloud address"))
-		Expect(list(s.HomeOf("ann"), fmt.Sprintf(`{"siteUrl": %q}`, other.URL))).To(ContainSubstring("no login for this Cloud address"))
+		Expect(list(s.HomeOf("ann"), fmt.Sprintf(`{"siteUrl": %q}`, other.URL))).
+			To(ContainSubstring("no login for this Cloud address"))
 		own := fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, other.URL, other.Issuer.Token("ann", nil))
 		Expect(list(s.HomeOf("ann"), own)).To(ContainSubstring("gmail"))
 		Expect(s.Requests.Load()).To(BeZero())
@@ -69,15 +72,17 @@ var _ = Describe("connector-cloud", func() {
 		Expect(StartAgent(ctx, options).Say(ctx, sendMail)).To(ContainSubstring("not trusted, so nothing was sent"))
 	})
 
-	It("explains a lapsed plan, a changed version and an unknown outcome, and retries nothing", func(ctx context.Context) {
+	It("explains a lapsed plan, a new version and a lost reply, and retries nothing", func(ctx context.Context) {
 		for _, app := range []string{"slack", "github", "gmail"} {
 			s.Connect("ann", app)
 		}
-		options.Entries = append(options.Entries, PluginEntry("connector-cloud", `{"pricingUrl": "https://example.com/plans"}`))
+		options.Entries = append(options.Entries,
+			PluginEntry("connector-cloud", `{"pricingUrl": "https://example.com/plans"}`))
 		a := StartAgent(ctx, options)
 		Expect(a.Say(ctx, sendMail)).To(ContainSubstring("paid plan: https://example.com/plans"))
 		WriteFile(filepath.Join(options.HomeDir, "token"), s.Issuer.Token("ann", fakeissuer.Claims{"ent": "pro"}))
-		Expect(a.Say(ctx, strings.ReplaceAll(sendMail, "2026", "2025"))).To(ContainSubstring("Call cloud_app_tools again"))
+		Expect(a.Say(ctx, strings.ReplaceAll(sendMail, "2026", "2025"))).
+			To(ContainSubstring("Call cloud_app_tools again"))
 		s.Change(func(state *fakecomposio.State) { state.Fail["execute"] = 0 })
 		Expect(a.Say(ctx, sendMail)).To(ContainSubstring("outcome unknown"))
 		Expect(s.State().Executions).To(HaveLen(1))

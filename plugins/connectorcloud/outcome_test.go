@@ -59,7 +59,8 @@ var _ = Describe("An execution whose outcome is uncertain", func() {
 		Entry("a success without a result", fixedReply{body: "{}"}, ContainSubstring(unknown)),
 		Entry("a result over the limit", fixedReply{body: `{"data": "` + strings.Repeat("a", 4<<20) + `"}`},
 			And(ContainSubstring(unknown), ContainSubstring("4 MiB"))),
-		Entry("but not a refusal", fixedReply{status: 400}, And(ContainSubstring("400"), Not(ContainSubstring(unknown)))),
+		Entry("but not a refusal", fixedReply{status: 400},
+			And(ContainSubstring("400"), Not(ContainSubstring(unknown)))),
 	)
 
 	DescribeTable("from a proxy before the gateway", func(ctx context.Context, reply fixedReply, wanted OmegaMatcher) {
@@ -67,7 +68,8 @@ var _ = Describe("An execution whose outcome is uncertain", func() {
 		Expect(StartAgent(ctx, options).Say(ctx, sendMail)).To(wanted)
 	},
 		Entry("a page", fixedReply{status: 502, body: "<h1>Bad Gateway</h1>"}, ContainSubstring(unknown)),
-		Entry("an error in JSON", fixedReply{status: 502, body: `{"error": {"code": "BadGateway", "message": "reset"}}`},
+		Entry("an error in JSON",
+			fixedReply{status: 502, body: `{"error": {"code": "BadGateway", "message": "reset"}}`},
 			ContainSubstring(unknown)),
 		Entry("a success without a result", fixedReply{body: "{}"}, ContainSubstring(unknown)),
 		Entry("a result over the limit", fixedReply{body: `{"data": "` + strings.Repeat("a", 8<<20) + `"}`},

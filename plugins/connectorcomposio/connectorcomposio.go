@@ -1,9 +1,8 @@
-// Package connectorcomposio is the plugin connector-composio, which talks to Composio directly. It is for a developer's own
-// machine: the process holds the key of the whole project, which is what the gateway exists to avoid.
+// Package connectorcomposio is the plugin connector-composio, which talks to Composio directly. It is for a developer's
+// own machine: the process holds the key of the whole project, which is what the gateway exists to avoid.
 package connectorcomposio
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,10 @@ type config struct {
 func (c *config) Validate() error {
 	switch {
 	case os.Getenv("KUBERNETES_SERVICE_HOST") != "":
-		return &plugin.FieldError{Field: "connector-composio", Problem: "does not run in a pod; use connector-cloud and a gateway"}
+		return &plugin.FieldError{
+			Field:   "connector-composio",
+			Problem: "does not run in a pod; use connector-cloud and a gateway",
+		}
 	case c.UserID == "":
 		return &plugin.FieldError{Field: "userId", Problem: "is required"}
 	case os.Getenv(composio.KeyEnv) == "":
@@ -32,9 +34,12 @@ func (c *config) Validate() error {
 
 // Plugin returns connector-composio. It offers the allowed tools of the apps that the user has connected.
 func Plugin() plugin.Plugin {
-	return plugin.Connector("connector-composio", "1.0.0", func(_ context.Context, env plugin.Environment, c config) (plugin.ConnectorClient, error) {
-		return &client{composio.New(os.Getenv(composio.KeyEnv), os.Getenv(composio.BaseURLEnv)), c.UserID, env.Logger}, nil
-	})
+	return plugin.Connector("connector-composio", "1.0.0", connect)
+}
+
+func connect(_ context.Context, env plugin.Environment, c config) (plugin.ConnectorClient, error) {
+	service := composio.New(os.Getenv(composio.KeyEnv), os.Getenv(composio.BaseURLEnv))
+	return &client{service: service, user: c.UserID, log: env.Logger}, nil
 }
 
 type client struct {
@@ -66,7 +71,7 @@ func (c *client) Tools(ctx context.Context) (tools []plugin.Tool, err error) {
 		return nil, err
 	}
 	for _, app := range apps {
-		if _, unusable := connections.Account(app.Slug); unusable != nil {
+		if _, err := connections.Account(app.Slug); err != nil {
 			continue
 		}
 		allowed, err := c.service.Tools(ctx, app)
@@ -74,19 +79,22 @@ func (c *client) Tools(ctx context.Context) (tools []plugin.Tool, err error) {
 			return nil, err
 		}
 		for _, tool := range allowed {
-			tools = append(tools, c.offer(app, tool))
+			tools = append(tools, c.pluginTool(app, tool))
 		}
 	}
 	return tools, nil
 }
 
-func (c *client) offer(app composio.App, tool composio.Tool) plugin.Tool {
+func (c *client) pluginTool(app composio.App, tool composio.Tool) plugin.Tool {
 	return plugin.Tool{
 		Name: plugin.ToolName("composio", tool.Slug), Description: tool.Description, InputSchema: tool.InputSchema,
 		Execute: func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
 			connections, err := c.service.Connections(ctx, c.user, []composio.App{app})
-			account, unusable := connections.Account(app.Slug)
-			if err = cmp.Or(err, unusable); err != nil {
+			if err != nil {
+				return plugin.Result{}, err
+			}
+			account, err := connections.Account(app.Slug)
+			if err != nil {
 				return plugin.Result{}, err
 			}
 			result, err := c.service.Execute(ctx, c.user, account, tool, call.Input)

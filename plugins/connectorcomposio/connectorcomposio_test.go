@@ -17,7 +17,7 @@ import (
 func TestConnectorComposio(t *testing.T) { RunSuite(t, "connector-composio") }
 
 var _ = Describe("connector-composio", func() {
-	It("offers the allowed tools of connected apps with the environment's key, and does not run in a pod", func(ctx context.Context) {
+	It("offers connected apps' tools with the environment's key, but not in a pod", func(ctx context.Context) {
 		s := StartSite()
 		s.Connect("ann", "slack")
 		GinkgoT().Setenv("COMPOSIO_API_KEY", cloudsite.Key)
@@ -28,7 +28,8 @@ var _ = Describe("connector-composio", func() {
 		a := StartAgent(ctx, options)
 		Expect(a.ToolNames("connector-composio")).To(ConsistOf("composio__SLACK_SEND_MESSAGE"))
 		Expect(a.Say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "hi"}`)).To(Equal(`{"execution":1}`))
-		Expect(a.Say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "fail"}`)).To(And(ContainSubstring("invalid_grant"), Not(ContainSubstring(cloudsite.Key))))
+		Expect(a.Say(ctx, `/call composio__SLACK_SEND_MESSAGE {"text": "fail"}`)).
+			To(And(ContainSubstring("invalid_grant"), Not(ContainSubstring(cloudsite.Key))))
 
 		GinkgoT().Setenv("KUBERNETES_SERVICE_HOST", "10.0.0.1")
 		Expect(plugins.New(ctx, options)).Error().To(MatchError(ContainSubstring("ConfigInvalid")))

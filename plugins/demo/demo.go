@@ -33,7 +33,8 @@ func Tool() plugin.Plugin {
 func Audit() plugin.Plugin {
 	return plugin.Define("demo-audit", version, func(r *plugin.Registrar, _ plugin.NoConfig) error {
 		return r.AuditSink(func(ctx context.Context, event plugin.AuditEvent) error {
-			r.Logger().InfoContext(ctx, "audit", "type", event.Type, "tool", event.Tool, "decision", event.Decision, "outcome", event.Outcome)
+			r.Logger().InfoContext(ctx, "audit",
+				"type", event.Type, "tool", event.Tool, "decision", event.Decision, "outcome", event.Outcome)
 			return nil
 		})
 	})
@@ -63,7 +64,9 @@ func (s *chatService) Tools(context.Context) ([]plugin.Tool, error) {
 	post := func(_ context.Context, in postInput) (string, error) {
 		return fmt.Sprintf("Posted message %d to %s.", s.posts.Add(1), in.Channel), nil
 	}
-	return []plugin.Tool{plugin.Func("demo_connector_post", "Post a message to a channel of a mock chat service.", post)}, nil
+	return []plugin.Tool{
+		plugin.Func("demo_connector_post", "Post a message to a channel of a mock chat service.", post),
+	}, nil
 }
 
 func (*chatService) Close(context.Context) error { return nil }

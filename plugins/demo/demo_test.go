@@ -16,13 +16,16 @@ import (
 func TestDemo(t *testing.T) { RunSuite(t, "Demo plugins") }
 
 var _ = Describe("The demo plugins", func() {
-	It("run a turn with a tool call and its audit events, and ask before the connector posts", func(ctx context.Context) {
+	It("run a turn with an audited tool call, and ask before the connector posts", func(ctx context.Context) {
 		logs := gbytes.NewBuffer()
-		options := OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("demo-audit", ""), PluginEntry("demo-connector", ""))
-		options.Logger, options.Settings.Permissions.Mode = slog.New(slog.NewTextHandler(logs, nil)), config.ModeDefault
+		options := OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("demo-audit", ""),
+			PluginEntry("demo-connector", ""))
+		options.Logger = slog.New(slog.NewTextHandler(logs, nil))
+		options.Settings.Permissions.Mode = config.ModeDefault
 		a := StartAgent(ctx, options)
 		Expect(a.Say(ctx, "Hi there")).To(Equal("The demo tool returned: Hi there"))
 		Eventually(logs).Should(gbytes.Say(`plugin=demo-audit type=tool_execution tool=demo_echo`))
-		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).To(ContainSubstring("needs a person's approval"))
+		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).
+			To(ContainSubstring("needs a person's approval"))
 	})
 })

@@ -14,7 +14,8 @@ import (
 // after another and replies with their results.
 func Model() plugin.Plugin {
 	return plugin.Define("demo-model", version, func(r *plugin.Registrar, _ plugin.NoConfig) error {
-		return r.ModelProvider(plugin.ModelProvider{ID: "demo", Models: []plugin.Model{{ID: "scripted"}}, Stream: stream})
+		models := []plugin.Model{{ID: "scripted"}}
+		return r.ModelProvider(plugin.ModelProvider{ID: "demo", Models: models, Stream: stream})
 	})
 }
 
@@ -23,18 +24,21 @@ func stream(_ context.Context, request plugin.ModelRequest, emit func(plugin.Del
 	var results []string
 	for _, message := range request.Messages {
 		if message.Role == plugin.RoleUser {
-			prompt, results = message.Text, nil
+			prompt = message.Text
+			results = nil
 		}
 		for _, result := range message.Results {
 			results = append(results, result.Text)
 		}
 	}
-	calls, text := scriptedCalls(prompt), strings.Join(results, "\n\n")
+	calls := scriptedCalls(prompt)
+	text := strings.Join(results, "\n\n")
 	if calls == nil {
 		text = "You said: " + prompt
 		if slices.ContainsFunc(request.Tools, func(tool plugin.ToolSpec) bool { return tool.Name == echoTool }) {
 			input, _ := json.Marshal(echoInput{Text: prompt}) // A string always encodes.
-			calls, text = []plugin.ToolCall{{Name: echoTool, Input: input}}, "The demo tool returned: "+strings.Join(results, "")
+			calls = []plugin.ToolCall{{Name: echoTool, Input: input}}
+			text = "The demo tool returned: " + strings.Join(results, "")
 		}
 	}
 	if len(results) < len(calls) {

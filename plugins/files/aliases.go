@@ -15,7 +15,8 @@ const (
 	maxAliases     = 1024
 )
 
-// aliases knows the paths that lead to one and the same file, through symbolic links, hard links, or roots that overlap.
+// aliases knows the paths that lead to one and the same file, through symbolic links, hard links, or roots that
+// overlap.
 type aliases struct {
 	// dirs are the roots' real places on the host. So are the paths below.
 	dirs  map[string]string
@@ -38,12 +39,12 @@ func stampOf(info fs.FileInfo) fileStamp { return fileStamp{info.Size(), info.Mo
 // findAliases reads the folders of all roots. It passes over what cannot be read, which no tool can reach either.
 func (t *tools) findAliases(ctx context.Context) (*aliases, error) {
 	a := &aliases{dirs: map[string]string{}, files: map[fileStamp][]hostFile{}}
-	for top, root := range t.roots {
+	for rootName, root := range t.roots {
 		dir, err := filepath.EvalSymlinks(root.Name())
 		if err != nil {
-			return nil, withoutHostPath(top, err)
+			return nil, withoutHostPath(rootName, err)
 		}
-		a.dirs[top] = dir
+		a.dirs[rootName] = dir
 		err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
 			if unreadable == nil {
 				a.add(path, entry)
@@ -80,17 +81,17 @@ func realPath(path string) string {
 	return path
 }
 
-// of returns the canonical paths of a file, beginning with the given one. The file need not exist.
-func (a *aliases) of(file string) []string {
+// pathsOf returns the canonical paths of a file, beginning with the given one. The file need not exist.
+func (a *aliases) pathsOf(file string) []string {
 	names := []string{file}
-	top, name, _ := strings.Cut(file, "/")
-	if a.dirs[top] == "" {
+	rootName, name, _ := strings.Cut(file, "/")
+	if a.dirs[rootName] == "" {
 		return names
 	}
-	for _, path := range a.throughLinks(a.hardLinks(realPath(filepath.Join(a.dirs[top], name)))) {
-		for top, dir := range a.dirs {
-			if rest, within := below(dir, path); within {
-				names = append(names, canonical(top+filepath.ToSlash(rest)))
+	for _, path := range a.throughLinks(a.hardLinks(realPath(filepath.Join(a.dirs[rootName], name)))) {
+		for rootName, dir := range a.dirs {
+			if rest, within := cutDir(dir, path); within {
+				names = append(names, canonical(rootName+filepath.ToSlash(rest)))
 			}
 		}
 	}
@@ -119,7 +120,7 @@ func (a *aliases) throughLinks(paths []string) []string {
 		known := len(paths)
 		for _, path := range newest {
 			for _, l := range a.links {
-				rest, within := below(l.target, path)
+				rest, within := cutDir(l.target, path)
 				if within && len(paths) < maxAliases && !slices.Contains(paths, l.path+rest) {
 					paths = append(paths, l.path+rest)
 				}
@@ -130,8 +131,8 @@ func (a *aliases) throughLinks(paths []string) []string {
 	return paths
 }
 
-// below returns what follows dir in a path that is dir or lies within it.
-func below(dir, path string) (rest string, within bool) {
+// cutDir returns what follows dir in a path that is dir or lies within it.
+func cutDir(dir, path string) (rest string, within bool) {
 	rest, within = strings.CutPrefix(path, dir)
 	return rest, within && (rest == "" || rest[0] == filepath.Separator)
 }

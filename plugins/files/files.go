@@ -51,22 +51,32 @@ func Plugin() plugin.Plugin {
 				return err
 			}
 			t.roots[name] = root
-			_ = r.OnDispose(func(context.Context) error { return root.Close() }) // A refusal fails the setup by itself.
+			// A refused registration fails the setup by itself.
+			_ = r.OnDispose(func(context.Context) error { return root.Close() })
 		}
-		const paths = ` A path starts with "workspace/" or, for reading only, "project/".`
-		return errors.Join(
-			r.Tool(plugin.Func(readTool, "Read a text file."+paths, t.read, plugin.ReadOnly, t.underEveryPath)),
-			r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths, t.write, t.underEveryPath)),
-			r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths, t.edit, t.underEveryPath)),
-			r.Tool(plugin.Func(globTool, "List the files that match a pattern."+paths, t.glob, plugin.ReadOnly, t.withRestrictions)),
-			r.Tool(plugin.Func(grepTool, "Find the lines that match a regular expression."+paths, t.grep, plugin.ReadOnly, t.withRestrictions)))
+		return t.register(r)
 	})
+}
+
+func (t *tools) register(r *plugin.Registrar) error {
+	const paths = ` A path starts with "workspace/" or, for reading only, "project/".`
+	return errors.Join(
+		r.Tool(plugin.Func(readTool, "Read a text file."+paths,
+			t.read, plugin.ReadOnly, t.refuseRestrictedAliases)),
+		r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths,
+			t.write, t.refuseRestrictedAliases)),
+		r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths,
+			t.edit, t.refuseRestrictedAliases)),
+		r.Tool(plugin.Func(globTool, "List the files that match a pattern."+paths,
+			t.glob, plugin.ReadOnly, t.withRestrictions)),
+		r.Tool(plugin.Func(grepTool, "Find the lines that match a regular expression."+paths,
+			t.grep, plugin.ReadOnly, t.withRestrictions)))
 }
 
 // volumeFolder is where the kubelet keeps the files of a volume, to which the names at its top are links.
 var volumeFolder = regexp.MustCompile(`^project(?:/\.\.(?:data|[0-9][0-9_.]*))+(/|$)`)
 
-// canonical gives each path one spelling, so that a permission rule cannot be passed by another. A relative path that
+// canonical gives each path one spelling, so that no other spelling gets around a permission rule. A relative path that
 // names no root is in the workspace.
 func canonical(given string) string {
 	clean := volumeFolder.ReplaceAllString(path.Clean(given), "project$1")
@@ -77,10 +87,12 @@ func canonical(given string) string {
 }
 
 func (t *tools) locate(given string) (root *os.Root, name string, err error) {
-	top, name, _ := strings.Cut(canonical(given), "/")
-	if root = t.roots[top]; root == nil && top == project {
+	rootName, name, _ := strings.Cut(canonical(given), "/")
+	root = t.roots[rootName]
+	if root == nil && rootName == project {
 		return nil, "", errors.New("this agent has no project")
-	} else if root == nil {
+	}
+	if root == nil {
 		return nil, "", errors.New(`a path must stay within "workspace/" or "project/"`)
 	}
 	return root, path.Clean(name), nil

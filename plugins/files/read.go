@@ -38,12 +38,16 @@ func (in readInput) Subject() string { return canonical(in.Path) }
 func (t *tools) read(_ context.Context, in readInput) (string, error) {
 	text, err := t.text(in.Path)
 	var out strings.Builder
-	number, first := 0, max(in.Offset, 1)
+	number := 0
+	first := max(in.Offset, 1)
 	for line := range strings.Lines(text) {
-		if number++; number < first {
+		number++
+		if number < first {
 			continue
 		}
-		if in.Limit > 0 && number-first >= in.Limit || out.Len() > 0 && out.Len()+len(line) > maxOutput {
+		pastLimit := in.Limit > 0 && number-first >= in.Limit
+		outputFull := out.Len() > 0 && out.Len()+len(line) > maxOutput
+		if pastLimit || outputFull {
 			fmt.Fprintf(&out, "[more follows from offset %d]", number)
 			break
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-// The gate judges a call by the one path or glob that it names. These tools hold the rules for the rest of what the call
-// reaches: the other paths of the same file, and the files that a search finds.
+// The gate judges a call by the one path or glob that it names. The tools themselves enforce the rules for the rest of
+// what the call reaches: the other paths of the same file, and the files that a search finds.
 
 // restrictions are the permission rules as one call meets them. The zero value restricts nothing.
 type restrictions struct {
@@ -29,7 +29,7 @@ func (r restrictions) restrictedPath(file string, tools ...string) (path string,
 	if r.restricted == nil {
 		return "", false
 	}
-	for _, path := range r.aliases.of(file) {
+	for _, path := range r.aliases.pathsOf(file) {
 		if slices.ContainsFunc(tools, func(tool string) bool { return r.restricted(tool, path) }) {
 			return path, true
 		}
@@ -52,13 +52,14 @@ func (t *tools) withRestrictions(tool *plugin.Tool) {
 	}
 }
 
-// underEveryPath has a tool of one file refuse a file that is restricted under another of its paths.
-func (t *tools) underEveryPath(tool *plugin.Tool) {
+// refuseRestrictedAliases makes a tool that names one file refuse it if a rule restricts another path to it.
+func (t *tools) refuseRestrictedAliases(tool *plugin.Tool) {
 	name, subject, execute := tool.Name, tool.Subject, tool.Execute
 	tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
 		file := subject(call.Input)
 		if path, found := restrictionsOf(ctx).restrictedPath(file, name); found {
-			return plugin.Result{}, fmt.Errorf("%s is the same file as %s, for which a permission rule holds", file, path)
+			return plugin.Result{}, fmt.Errorf("%s is the same file as %s, for which a permission rule holds",
+				file, path)
 		}
 		return execute(ctx, call)
 	}

@@ -21,7 +21,7 @@ const (
 	maxAlternatives = 4
 )
 
-var errEnough = errors.New("the output is full")
+var errOutputFull = errors.New("the output is full")
 
 type globInput struct {
 	Pattern string `json:"pattern" jsonschema:"Such as workspace/**/*.md; one that starts with ** covers both roots"`
@@ -30,19 +30,22 @@ type globInput struct {
 func (in globInput) Subject() string { return canonicalGlob(in.Pattern) }
 
 func canonicalGlob(pattern string) string {
-	if pattern = cmp.Or(pattern, "**"); strings.HasPrefix(pattern, "**") {
+	pattern = cmp.Or(pattern, "**")
+	if strings.HasPrefix(pattern, "**") {
 		return pattern
 	}
 	return canonical(pattern)
 }
 
 func (t *tools) glob(ctx context.Context, in globInput) (string, error) {
-	return t.walk(ctx, in.Pattern, []string{globTool}, func(file string, emit func(string) error) error { return emit(file) })
+	emitPath := func(file string, emit func(string) error) error { return emit(file) }
+	return t.walk(ctx, in.Pattern, []string{globTool}, emitPath)
 }
 
 type grepInput struct {
 	Pattern string `json:"pattern"        jsonschema:"A regular expression in RE2 syntax"`
-	Glob    string `json:"glob,omitempty" jsonschema:"The files to search, such as workspace/**/*.md; leave out for all"`
+	//nolint:lll // A tag cannot be wrapped.
+	Glob string `json:"glob,omitempty" jsonschema:"The files to search, such as workspace/**/*.md; leave out for all"`
 }
 
 func (in grepInput) Subject() string { return canonicalGlob(in.Glob) }
@@ -68,48 +71,56 @@ func (t *tools) grep(ctx context.Context, in grepInput) (string, error) {
 
 // walk visits the files that match a glob, in order, and returns the lines that were emitted. It leaves out
 // the files that a permission rule keeps from one of the tools.
-func (t *tools) walk(ctx context.Context, pattern string, asTools []string, visit func(file string, emit func(string) error) error) (string, error) {
+func (t *tools) walk(
+	ctx context.Context,
+	pattern string,
+	asTools []string,
+	visit func(file string, emit func(string) error) error,
+) (string, error) {
 	pattern = canonicalGlob(pattern)
-	if len(pattern) > maxPattern || strings.Count(pattern, "{") > maxAlternatives || !doublestar.ValidatePattern(pattern) {
-		return "", fmt.Errorf("the glob must be well formed, with at most %d bytes and %d groups in braces", maxPattern, maxAlternatives)
+	tooComplex := len(pattern) > maxPattern || strings.Count(pattern, "{") > maxAlternatives
+	if tooComplex || !doublestar.ValidatePattern(pattern) {
+		return "", fmt.Errorf("the glob must be well formed, with at most %d bytes and %d groups in braces",
+			maxPattern, maxAlternatives)
 	}
 	var out strings.Builder
 	emit := func(line string) error {
 		if out.Len()+len(line) > maxOutput {
 			out.WriteString("[more follows; narrow the search]")
-			return errEnough
+			return errOutputFull
 		}
 		out.WriteString(line + "\n")
 		return nil
 	}
-	leftOut := 0
-	for _, top := range slices.Sorted(maps.Keys(t.roots)) {
-		err := walkDir(ctx, t.roots[top].FS(), ".", func(name string) error {
-			file := top + "/" + name
+	omitted := 0
+	for _, rootName := range slices.Sorted(maps.Keys(t.roots)) {
+		err := walkDir(ctx, t.roots[rootName].FS(), ".", func(name string) error {
+			file := rootName + "/" + name
 			if !doublestar.MatchUnvalidated(pattern, file) {
 				return nil
 			}
 			if _, restricted := restrictionsOf(ctx).restrictedPath(file, asTools...); restricted {
-				leftOut++
+				omitted++
 				return nil
 			}
 			return visit(file, emit)
 		})
-		if errors.Is(err, errEnough) {
+		if errors.Is(err, errOutputFull) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 	found := cmp.Or(out.String(), "Nothing matches.")
-	if leftOut > 0 {
-		found = strings.TrimSuffix(found, "\n") + fmt.Sprintf("\n[files left out by permission rules: %d]", leftOut)
+	if omitted > 0 {
+		found = strings.TrimSuffix(found, "\n") + fmt.Sprintf("\n[files left out by permission rules: %d]", omitted)
 	}
 	return found, nil
 }
 
-// walkDir follows links to folders at the top alone, which is how Kubernetes lays out a volume, and so meets no loop. It
-// passes over that layout's hidden folders, and over what cannot be read.
+// walkDir follows links to folders at the top alone, which is how Kubernetes lays out a volume, and so meets no loop.
+// It passes over that layout's hidden folders, and over what cannot be read.
 func walkDir(ctx context.Context, files fs.FS, dir string, visit func(name string) error) error {
 	entries, _ := fs.ReadDir(files, dir)
 	for _, entry := range entries {

@@ -20,7 +20,8 @@ func (in writeInput) Subject() string { return canonical(in.Path) }
 func (t *tools) write(_ context.Context, in writeInput) (string, error) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), canonical(in.Path)), t.replace(in.Path, in.Content)
+	err := t.replace(in.Path, in.Content)
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), canonical(in.Path)), err
 }
 
 type editInput struct {
@@ -40,7 +41,8 @@ func (t *tools) edit(_ context.Context, in editInput) (string, error) {
 		return "", err
 	}
 	text := string(data)
-	if strings.Contains(text, "\r\n") && !strings.Contains(in.Old+in.New, "\r") { // The model has read it with plain line ends.
+	// The model has read the file with plain line ends.
+	if strings.Contains(text, "\r\n") && !strings.Contains(in.Old+in.New, "\r") {
 		in.Old, in.New = strings.ReplaceAll(in.Old, "\n", "\r\n"), strings.ReplaceAll(in.New, "\n", "\r\n")
 	}
 	count := strings.Count(text, in.Old)
@@ -52,7 +54,8 @@ func (t *tools) edit(_ context.Context, in editInput) (string, error) {
 	case len(text)+count*(len(in.New)-len(in.Old)) > maxFile:
 		return "", errTooLarge
 	}
-	return fmt.Sprintf("Replaced %d in %s.", count, canonical(in.Path)), t.replace(in.Path, strings.ReplaceAll(text, in.Old, in.New))
+	err = t.replace(in.Path, strings.ReplaceAll(text, in.Old, in.New))
+	return fmt.Sprintf("Replaced %d in %s.", count, canonical(in.Path)), err
 }
 
 var errTooLarge = fmt.Errorf("a file has at most %d bytes", maxFile)

@@ -39,11 +39,11 @@ func (s synced) after(memory wire.Memory) synced {
 			}
 		}
 	}
-	next.History = trimmed(slices.Concat([]agreement{{Revision: s.Revision, Undo: undo}}, s.History))
+	next.History = trimHistory(slices.Concat([]agreement{{Revision: s.Revision, Undo: undo}}, s.History))
 	return next
 }
 
-func trimmed(history []agreement) []agreement {
+func trimHistory(history []agreement) []agreement {
 	size := 0
 	for i, earlier := range history {
 		size += max(1, len(earlier.Undo))
@@ -54,9 +54,9 @@ func trimmed(history []agreement) []agreement {
 	return history
 }
 
-// leadsTo reports whether the gateway's memory has grown out of the last agreement, so that all in which it differs
-// is a change that somebody made.
-func (s synced) leadsTo(remote wire.Memory) bool {
+// isAncestorOf reports whether the gateway's memory has grown out of the last agreement, so that all in which it
+// differs is a change that somebody made.
+func (s synced) isAncestorOf(remote wire.Memory) bool {
 	if s.Revision == "" || s.Store != remote.Store {
 		return false
 	}
@@ -64,11 +64,12 @@ func (s synced) leadsTo(remote wire.Memory) bool {
 		return descends(remote, s.Revision)
 	}
 	// With a gateway that keeps no lineage, only a revision that comes back shows a restore.
-	return s.Revision == remote.Revision || s.newestShared(remote) < 0
+	return s.Revision == remote.Revision || s.newestCommonAncestor(remote) < 0
 }
 
-// newestShared returns the index of the newest earlier agreement from which the gateway's memory descends, or -1.
-func (s synced) newestShared(remote wire.Memory) int {
+// newestCommonAncestor returns the index of the newest earlier agreement from which the gateway's memory descends, or
+// -1.
+func (s synced) newestCommonAncestor(remote wire.Memory) int {
 	return slices.IndexFunc(s.History, func(earlier agreement) bool { return descends(remote, earlier.Revision) })
 }
 
@@ -79,10 +80,10 @@ func descends(remote wire.Memory, revision string) bool {
 // baseFor returns the base of a merge with the gateway's memory. If the gateway has lost the last agreement, it is the
 // newest that it still has, or none. A note that the gateway holds as it was agreed at any time since is merely old.
 func (s synced) baseFor(remote wire.Memory) digests {
-	if s.leadsTo(remote) {
+	if s.isAncestorOf(remote) {
 		return s.Base
 	}
-	shared := s.newestShared(remote)
+	shared := s.newestCommonAncestor(remote)
 	lost := s.History
 	if shared >= 0 {
 		lost = s.History[:shared+1]

@@ -24,19 +24,23 @@ const (
 	actionDelete = "delete"
 )
 
+const toolDescription = "Read, save or delete a note that outlasts this conversation. " +
+	"Save lasting facts and preferences, never secrets. Saving under an existing name replaces that note."
+
 type config struct {
-	Sync toggle `json:"sync"`
+	Sync lenientBool `json:"sync"`
 	gateway.Config
 }
 
-// toggle is a boolean that may be written as a string, as every field from a Secret's keys is.
-type toggle bool
+// lenientBool is a boolean that may be written as a string, as every field from a Secret's keys is.
+type lenientBool bool
 
-func (t *toggle) UnmarshalJSON(data []byte) error {
+func (t *lenientBool) UnmarshalJSON(data []byte) error {
 	on, err := strconv.ParseBool(strings.Trim(string(data), `"`))
-	if *t = toggle(on); err != nil {
+	if err != nil {
 		return &json.UnmarshalTypeError{Field: "sync", Type: reflect.TypeFor[bool]()}
 	}
+	*t = lenientBool(on)
 	return nil
 }
 
@@ -59,9 +63,8 @@ func Plugin() plugin.Plugin {
 			m.syncer, err = newSyncer(r, c.Config, notes)
 		}
 		return errors.Join(err,
-			r.Tool(plugin.Func("memory", "Read, save or delete a note that outlasts this conversation. Save lasting facts and "+
-				"preferences, never secrets. Saving under an existing name replaces that note.", m.use)),
-			r.PromptSource(m.index),
+			r.Tool(plugin.Func("memory", toolDescription, m.execute)),
+			r.PromptSource(m.promptIndex),
 			r.Page(plugin.Page{ID: "memory", Title: "Memory", Read: m.view, Act: m.act}))
 	})
 }
@@ -82,7 +85,9 @@ func (in input) note() wire.Note {
 	}
 }
 
-func (m *memory) use(_ context.Context, in input) (string, error) { return m.perform(in, always) }
+func (m *memory) execute(_ context.Context, in input) (string, error) {
+	return m.perform(in, noPrecondition)
+}
 
 func (m *memory) perform(in input, check precondition) (string, error) {
 	if in.Action != actionRead {
@@ -92,7 +97,7 @@ func (m *memory) perform(in input, check precondition) (string, error) {
 	case actionRead:
 		note, ok := m.read().Notes[in.Name]
 		if !ok {
-			return "", unknown(in.Name)
+			return "", notFound(in.Name)
 		}
 		return note.Text, nil
 	case actionSave:
@@ -104,14 +109,15 @@ func (m *memory) perform(in input, check precondition) (string, error) {
 	}
 }
 
-func (m *memory) index(ctx context.Context, _ plugin.PromptRequest) (string, error) {
-	m.syncer.awaitFirst(ctx)
+func (m *memory) promptIndex(ctx context.Context, _ plugin.PromptRequest) (string, error) {
+	m.syncer.awaitFirstSync(ctx)
 	notes := m.read().Notes
 	if len(notes) == 0 {
 		return "", nil
 	}
 	var index strings.Builder
-	index.WriteString("# Memory\nNotes from earlier conversations. Read one with the memory tool when it bears on the task.\n")
+	index.WriteString("# Memory\n")
+	index.WriteString("Notes from earlier conversations. Read one with the memory tool when it bears on the task.\n")
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		index.WriteString("- " + name + ": " + notes[name].Description + "\n")
 	}

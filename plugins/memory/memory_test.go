@@ -47,8 +47,10 @@ var _ = Describe("memory", func() {
 	It("refuses what is past its limits, and keeps what it has", func(ctx context.Context) {
 		Must(m.Call(ctx, "memory", saveInput("tea", "Green")))
 		for input, problem := range map[string]string{
-			saveInput("../x", "a"): "name", saveInput("tea", " "): "needs a text", saveInput("tea", strings.Repeat("a", 16<<10+1)): "at most 16384 bytes",
-			`{"action": "save", "name": "tea", "text": "a"}`: "description", `{"action": "sing", "name": "tea"}`: "the action is",
+			saveInput("../x", "a"): "name", saveInput("tea", " "): "needs a text",
+			saveInput("tea", strings.Repeat("a", 16<<10+1)):  "at most 16384 bytes",
+			`{"action": "save", "name": "tea", "text": "a"}`: "description",
+			`{"action": "sing", "name": "tea"}`:              "the action is",
 		} {
 			_, err := m.Call(ctx, "memory", input)
 			Expect(err).To(MatchError(ContainSubstring(problem)))
@@ -60,7 +62,8 @@ var _ = Describe("memory", func() {
 		page := m.Pages[0]
 		values := map[string]string{"name": "tea", "description": "Drink", "text": "Green\r\ntea"}
 		Expect(page.Act(ctx, plugin.PageAction{Name: "add", Values: values})).To(Succeed())
-		Expect(page.Act(ctx, plugin.PageAction{Name: "add", Values: values})).To(BeAssignableToTypeOf(&plugin.InputError{}))
+		Expect(page.Act(ctx, plugin.PageAction{Name: "add", Values: values})).
+			To(BeAssignableToTypeOf(&plugin.InputError{}))
 		Expect(m.Call(ctx, "memory", readInput("tea"))).To(Equal("Green\ntea"))
 		Expect(Must(page.Read(ctx)).Sections).To(ContainElement(HaveField("Title", "tea")))
 		Expect(page.Act(ctx, plugin.PageAction{Name: "delete", Values: values})).To(Succeed())
@@ -74,7 +77,8 @@ var _ = Describe("memory", func() {
 	})
 
 	It("leaves no tool and no page when it is disabled", func(ctx context.Context) {
-		on, off := StartAgent(ctx, OptionsWith()), StartAgent(ctx, OptionsWith(config.PluginEntry{ID: "memory", Enabled: new(false)}))
+		on := StartAgent(ctx, OptionsWith())
+		off := StartAgent(ctx, OptionsWith(config.PluginEntry{ID: "memory", Enabled: new(false)}))
 		Expect(on.ToolNames("memory")).To(ConsistOf("memory"))
 		Expect(on.Pages()).To(HaveLen(1))
 		Expect(off.ToolNames("memory")).To(BeEmpty())

@@ -35,7 +35,8 @@ func merge(base digests, ours, theirs wire.Notes) wire.Notes {
 	maps.Copy(either, ours)
 	maps.Copy(either, theirs)
 	for name := range either {
-		kept, our, their := ours[name], digestOf(ours[name]), digestOf(theirs[name])
+		kept := ours[name]
+		our, their := digestOf(ours[name]), digestOf(theirs[name])
 		switch {
 		case our == their || their == base[name]:
 		case our == base[name] || our == "":

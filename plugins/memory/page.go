@@ -19,7 +19,9 @@ const (
 
 func (m *memory) view(context.Context) (plugin.PageView, error) {
 	notes := m.read().Notes
-	sections := []plugin.PageSection{{Text: fmt.Sprintf("%d of at most %d notes. The agent sees their descriptions in every turn.", len(notes), wire.MaxNotes)}}
+	summary := fmt.Sprintf("%d of at most %d notes. The agent sees their descriptions in every turn.",
+		len(notes), wire.MaxNotes)
+	sections := []plugin.PageSection{{Text: summary}}
 	if m.syncer != nil {
 		sections = append(sections, m.syncer.section())
 	}
@@ -49,17 +51,22 @@ func (m *memory) act(_ context.Context, action plugin.PageAction) error {
 		return m.syncer.rejoin()
 	}
 	values := action.Values
-	in := input{Action: action.Name, Name: strings.TrimSpace(values["name"]), Description: values["description"], Text: values["text"]}
+	in := input{
+		Action:      action.Name,
+		Name:        strings.TrimSpace(values["name"]),
+		Description: values["description"],
+		Text:        values["text"],
+	}
 	check := unchangedSince(values[fieldVersion], in)
 	if action.Name == actionAdd {
 		in.Action = actionSave
-		check = unused(in.Name)
+		check = nameIsFree(in.Name)
 	}
 	_, err := m.perform(in, check)
 	return err
 }
 
-func unused(name string) precondition {
+func nameIsFree(name string) precondition {
 	return func(current wire.Note) error {
 		if current == (wire.Note{}) {
 			return nil

@@ -31,7 +31,8 @@ var _ = Describe("A Memory page that was opened earlier", func() {
 		m = plugintest.Start(GinkgoT(), memory.Plugin(), "", plugin.Environment{})
 		Must(m.Call(ctx, "memory", saveInput("tea", "Green")))
 		forms := Must(m.Pages[0].Read(ctx)).Sections[1].Forms
-		save, remove = submitted(forms[0]), submitted(forms[1])
+		save = submitted(forms[0])
+		remove = submitted(forms[1])
 		save.Values["text"] = "White"
 	})
 

@@ -77,7 +77,12 @@ var _ = Describe("Memory sync with a gateway that is restored", func() {
 	}
 	changes := []string{saveInput("tea", "Black"), saveInput("dog", "Rex"), deleteInput("city")}
 	changed := texts{"tea": "Black", "dog": "Rex", "car": "Red", "job": "Cook"}
-	first := []string{saveInput("tea", "Green"), saveInput("city", "Oslo"), saveInput("car", "Red"), saveInput("job", "Cook")}
+	first := []string{
+		saveInput("tea", "Green"),
+		saveInput("city", "Oslo"),
+		saveInput("car", "Red"),
+		saveInput("job", "Cook"),
+	}
 
 	BeforeEach(func(ctx context.Context) {
 		dir := GinkgoT().TempDir()

@@ -25,7 +25,7 @@ type contents struct {
 	Synced  synced     `json:"synced,omitzero"`
 }
 
-func (c contents) hasUnsent() bool { return !maps.Equal(digestsOf(c.Notes), c.Synced.Base) }
+func (c contents) hasUnsyncedChanges() bool { return !maps.Equal(digestsOf(c.Notes), c.Synced.Base) }
 
 // store keeps all notes in one file, which is replaced whole, so that a crash leaves the old or the new.
 type store struct {
@@ -39,15 +39,19 @@ type store struct {
 func openStore(dir string) (*store, error) {
 	s := &store{path: filepath.Join(dir, "notes.json"), current: contents{Version: formatVersion, Notes: wire.Notes{}}}
 	data, err := os.ReadFile(s.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
-	case err != nil:
+	}
+	if err != nil {
 		return nil, err
-	case json.Unmarshal(data, &s.current) != nil || s.current.Notes == nil:
+	}
+	err = json.Unmarshal(data, &s.current)
+	if err != nil || s.current.Notes == nil {
 		return nil, fmt.Errorf("%s is damaged; mend or remove it", s.path)
-	case s.current.Version > formatVersion:
-		return nil, fmt.Errorf("%s has format version %d, and this harness reads up to %d", s.path, s.current.Version, formatVersion)
+	}
+	if s.current.Version > formatVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this harness reads up to %d",
+			s.path, s.current.Version, formatVersion)
 	}
 	return s, nil
 }
@@ -68,9 +72,11 @@ func (s *store) change(edit func(*contents) error) error {
 	if err := edit(&next); err != nil {
 		return err
 	}
-	if err := durable.WriteJSON(s.path, next); errors.Is(err, syscall.ENOSPC) {
+	err := durable.WriteJSON(s.path, next)
+	if errors.Is(err, syscall.ENOSPC) {
 		return &plugin.InputError{Message: "the data volume is full; nothing was changed"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	s.current = next
@@ -80,7 +86,7 @@ func (s *store) change(edit func(*contents) error) error {
 // precondition may refuse a change, given the note that has the name now. That is the zero note if there is none.
 type precondition func(current wire.Note) error
 
-func always(wire.Note) error { return nil }
+func noPrecondition(wire.Note) error { return nil }
 
 func (s *store) save(name string, note wire.Note, check precondition) error {
 	return s.change(func(c *contents) error {
@@ -99,7 +105,7 @@ func (s *store) delete(name string, check precondition) error {
 	return s.change(func(c *contents) error {
 		current, ok := c.Notes[name]
 		if !ok {
-			return unknown(name)
+			return notFound(name)
 		}
 		if err := check(current); err != nil {
 			return err
@@ -109,6 +115,6 @@ func (s *store) delete(name string, check precondition) error {
 	})
 }
 
-func unknown(name string) error {
+func notFound(name string) error {
 	return &plugin.InputError{Message: fmt.Sprintf("there is no memory %q", name)}
 }

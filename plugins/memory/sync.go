@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	syncPeriod = time.Minute
-	firstRetry = time.Second
-	// firstWait is how long after the start a prompt waits for the first sync, which gives a new pod its memory.
-	firstWait = 2 * time.Second
-	// lastSync is the part of the plugin's cleanup that unsent changes may take.
-	lastSync = 3 * time.Second
+	syncPeriod    = time.Minute
+	minRetryDelay = time.Second
+	// firstSyncTimeout is how long after the start a prompt waits for the first sync, which gives a new pod its memory.
+	firstSyncTimeout = 2 * time.Second
+	// finalSyncTimeout is the part of the plugin's cleanup that the last sync may take.
+	finalSyncTimeout = 3 * time.Second
 
 	actionRejoin = "rejoin"
 )
@@ -33,16 +33,23 @@ type syncer struct {
 	store   *store
 	log     *slog.Logger
 	changed chan struct{}
-	// tried is closed after the first attempt, or firstWait.
-	tried   chan struct{}
-	failure atomic.Pointer[error]
+	// firstAttemptDone is closed after the first attempt, or firstSyncTimeout.
+	firstAttemptDone chan struct{}
+	// lastResult is nil before the first attempt, and points to nil after a success.
+	lastResult atomic.Pointer[error]
 	// remote is the gateway's side as last seen. The worker alone uses it.
 	remote wire.Memory
 }
 
 func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer, error) {
 	cloud, err := gateway.New(r, login)
-	s := &syncer{cloud: cloud, store: notes, log: r.Logger(), changed: make(chan struct{}, 1), tried: make(chan struct{})}
+	s := &syncer{
+		cloud:            cloud,
+		store:            notes,
+		log:              r.Logger(),
+		changed:          make(chan struct{}, 1),
+		firstAttemptDone: make(chan struct{}),
+	}
 	var worker sync.WaitGroup
 	return s, errors.Join(err,
 		r.OnStart(func(ctx context.Context) error {
@@ -51,10 +58,10 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer
 		}),
 		r.OnDispose(func(ctx context.Context) error {
 			worker.Wait()
-			ctx, cancel := context.WithTimeout(ctx, lastSync)
+			ctx, cancel := context.WithTimeout(ctx, finalSyncTimeout)
 			defer cancel()
 			err := s.flush(ctx)
-			if err != nil && notes.read().hasUnsent() {
+			if err != nil && notes.read().hasUnsyncedChanges() {
 				s.log.Warn("the last changes to memory were not synced")
 			}
 			return nil
@@ -62,17 +69,20 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, notes *store) (*syncer
 }
 
 func (s *syncer) work(ctx context.Context) {
-	tried := sync.OnceFunc(func() { close(s.tried) })
-	defer time.AfterFunc(firstWait, tried).Stop()
-	for retry := firstRetry; ; {
-		err, wait := s.once(ctx), syncPeriod
-		if before := s.failure.Swap(&err); err != nil && ctx.Err() == nil && (before == nil || *before == nil) {
-			s.log.Warn("memory is not being synced", "cause", err.Error())
-		}
-		if tried(); err != nil {
-			wait, retry = retry, min(2*retry, syncPeriod)
+	releasePrompts := sync.OnceFunc(func() { close(s.firstAttemptDone) })
+	timeout := time.AfterFunc(firstSyncTimeout, releasePrompts)
+	defer timeout.Stop()
+	retryDelay := minRetryDelay
+	for {
+		err := s.syncOnce(ctx)
+		s.recordAttempt(ctx, err)
+		releasePrompts()
+		wait := syncPeriod
+		if err != nil {
+			wait = retryDelay
+			retryDelay = min(2*retryDelay, syncPeriod)
 		} else {
-			retry = firstRetry
+			retryDelay = minRetryDelay
 		}
 		select {
 		case <-time.After(wait):
@@ -83,14 +93,24 @@ func (s *syncer) work(ctx context.Context) {
 	}
 }
 
-// flush sends what is unsent, and what the gateway has lost since the last sync. No later attempt follows, so it
+// recordAttempt keeps an attempt's result for the page, and logs the first failure of a series.
+func (s *syncer) recordAttempt(ctx context.Context, err error) {
+	previous := s.lastResult.Swap(&err)
+	wasFailing := previous != nil && *previous != nil
+	if err != nil && ctx.Err() == nil && !wasFailing {
+		s.log.Warn("memory is not being synced", "cause", err.Error())
+	}
+}
+
+// flush sends the local changes, and what the gateway has lost since the last sync. No later attempt follows, so it
 // starts over when another write has got in between.
 func (s *syncer) flush(ctx context.Context) error {
-	if now := s.store.read(); len(now.Notes) == 0 && !now.hasUnsent() {
+	if now := s.store.read(); len(now.Notes) == 0 && !now.hasUnsyncedChanges() {
 		return nil
 	}
 	for {
-		if err := s.once(ctx); gateway.CodeOf(err) != wire.CodeConflict {
+		err := s.syncOnce(ctx)
+		if gateway.CodeOf(err) != wire.CodeConflict {
 			return err
 		}
 	}
@@ -110,9 +130,10 @@ func (s *syncer) claim(owner string) error {
 	})
 }
 
-func (s *syncer) once(ctx context.Context) error {
+func (s *syncer) syncOnce(ctx context.Context) error {
 	cloud := s.cloud.Pinned()
-	remote, err := gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryGet, wire.MemoryRequest{Revision: s.remote.Revision})
+	remote, err := gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryGet,
+		wire.MemoryRequest{Revision: s.remote.Revision})
 	if err != nil {
 		return err
 	}
@@ -128,7 +149,7 @@ func (s *syncer) once(ctx context.Context) error {
 		return err
 	}
 	if !maps.Equal(merged, remote.Notes) {
-		restored := local.Synced.Revision != "" && !local.Synced.leadsTo(remote)
+		restored := local.Synced.Revision != "" && !local.Synced.isAncestorOf(remote)
 		put := wire.MemoryRequest{Revision: remote.Revision, Notes: merged}
 		remote, err = gateway.Post[wire.Memory](ctx, cloud, wire.PathMemoryPut, put)
 		if err != nil {
@@ -140,11 +161,11 @@ func (s *syncer) once(ctx context.Context) error {
 	}
 	remote.Notes = merged
 	s.remote = remote
-	return s.settle(local, remote)
+	return s.recordAgreement(local, remote)
 }
 
-// settle records that both sides hold a memory, which was merged from local as it was then.
-func (s *syncer) settle(local contents, agreed wire.Memory) error {
+// recordAgreement records that both sides hold a memory, which was merged from local as it was then.
+func (s *syncer) recordAgreement(local contents, agreed wire.Memory) error {
 	if local.Synced.Revision == agreed.Revision && maps.Equal(local.Notes, agreed.Notes) {
 		return nil
 	}
@@ -155,7 +176,7 @@ func (s *syncer) settle(local contents, agreed wire.Memory) error {
 	})
 }
 
-// wake and awaitFirst do nothing when sync is off.
+// wake and awaitFirstSync do nothing when sync is off.
 func (s *syncer) wake() {
 	if s == nil {
 		return
@@ -166,19 +187,19 @@ func (s *syncer) wake() {
 	}
 }
 
-func (s *syncer) awaitFirst(ctx context.Context) {
+func (s *syncer) awaitFirstSync(ctx context.Context) {
 	if s == nil {
 		return
 	}
 	select {
-	case <-s.tried:
+	case <-s.firstAttemptDone:
 	case <-ctx.Done():
 	}
 }
 
 func (s *syncer) section() plugin.PageSection {
 	section := plugin.PageSection{Title: "Sync", Text: "Starting."}
-	switch last := s.failure.Load(); {
+	switch last := s.lastResult.Load(); {
 	case last == nil:
 	case *last == nil:
 		section.Text = "In step with the gateway."

@@ -64,7 +64,8 @@ var _ = Describe("Memory sync", func() {
 		s.Down.Store(false)
 		startSynced(ctx, one.Environment)
 		startSynced(ctx, two.Environment)
-		Expect(ReadFile(startAs(ctx, "ann").DataDir, "memory", "notes.json")).To(And(ContainSubstring("Green"), ContainSubstring("Black"), ContainSubstring("tea-conflict-")))
+		Expect(ReadFile(startAs(ctx, "ann").DataDir, "memory", "notes.json")).
+			To(And(ContainSubstring("Green"), ContainSubstring("Black"), ContainSubstring("tea-conflict-")))
 	})
 
 	DescribeTable("does not send one user's notes to another login", func(ctx context.Context, gatewayDown bool) {
@@ -89,7 +90,8 @@ var _ = Describe("Memory sync", func() {
 	})
 
 	It("sends its last changes although another writer gets in between", func(ctx context.Context) {
-		other, sending := startAs(ctx, "ann"), make(chan struct{})
+		other := startAs(ctx, "ann")
+		sending := make(chan struct{})
 		var puts atomic.Int32
 		gateway := httputil.NewSingleHostReverseProxy(Must(url.Parse(s.URL)))
 		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -118,7 +120,8 @@ var _ = Describe("Memory sync", func() {
 	})
 
 	It("is off unless it is set, or when the plugin is disabled", func(ctx context.Context) {
-		for _, listed := range []config.PluginEntry{PluginEntry("memory", ""), {ID: "memory", Enabled: new(false), Config: []byte(`{"sync": true}`)}} {
+		disabled := config.PluginEntry{ID: "memory", Enabled: new(false), Config: []byte(`{"sync": true}`)}
+		for _, listed := range []config.PluginEntry{PluginEntry("memory", ""), disabled} {
 			options := OptionsWith(listed)
 			options.HomeDir = s.HomeOf("ann")
 			a := StartAgent(ctx, options)

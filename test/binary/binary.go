@@ -16,8 +16,8 @@ func Root(ctx context.Context) (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(module))), err
 }
 
-// Build builds a package, given from the project's root, into dir. It is built as it is shipped, and so without the race
-// detector.
+// Build builds a package, given from the project's root, into dir. It is built as it is shipped, and so without the
+// race detector.
 func Build(ctx context.Context, pkg, dir string) (string, error) {
 	root, err := Root(ctx)
 	if err != nil {
@@ -25,7 +25,8 @@ func Build(ctx context.Context, pkg, dir string) (string, error) {
 	}
 	path := filepath.Join(dir, filepath.Base(pkg))
 	cmd := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", path, "./"+pkg)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, out)
 	}

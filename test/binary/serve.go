@@ -40,12 +40,13 @@ func Serve(ctx context.Context, env []string, program string, args ...string) (*
 			s.log.WriteString(lines.Text() + "\n")
 			s.mu.Unlock()
 			var line struct{ Msg, API, Status string }
-			if json.Unmarshal(lines.Bytes(), &line) == nil && line.Msg == "serving" && s.API == "" {
+			err := json.Unmarshal(lines.Bytes(), &line)
+			if err == nil && line.Msg == "serving" && s.API == "" {
 				s.API, s.Status = "http://"+line.API, "http://"+line.Status
 				close(serving)
 			}
 		}
-		_ = s.Wait() // ExitCode tells.
+		_ = s.Wait() // ExitCode reports the outcome.
 	}()
 	select {
 	case <-serving:

@@ -39,12 +39,15 @@ func Start(dataDir string, log *slog.Logger) (*Site, error) {
 	}
 	handler := gateway.Handler()
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Requests.Add(1); s.Down.Load() {
+		s.Requests.Add(1)
+		if s.Down.Load() {
 			panic(http.ErrAbortHandler)
 		}
 		handler.ServeHTTP(w, r)
 	}))
-	s.URL, s.ComposioURL, s.Close = front.URL, composio.URL, func() error {
+	s.URL = front.URL
+	s.ComposioURL = composio.URL
+	s.Close = func() error {
 		front.Close()
 		composio.Close()
 		s.Issuer.Close()

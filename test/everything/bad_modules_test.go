@@ -18,16 +18,20 @@ import (
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
-var _ = DescribeTable("A bad module fails with a reason of its own, and none of its text", func(ctx context.Context, script string, mode int, reason report.Reason) {
-	path := filepath.Join(GinkgoT().TempDir(), "module")
-	if mode != 0 {
-		Expect(os.WriteFile(path, []byte("#!/bin/sh\n"+script), os.FileMode(mode))).To(Succeed())
-	}
-	_, err := plugins.New(ctx, OptionsWith(ModuleEntry("bad", path, "")))
-	failed, _ := errors.AsType[*harness.StartError](err)
-	Expect(failed.Report.Plugins).To(ContainElement(report.Plugin{ID: "bad", Required: true, State: report.StateFailed, Phase: report.PhaseResolve, Reason: reason}))
-	Expect(err.Error()).NotTo(ContainSubstring(Marker))
-},
+var _ = DescribeTable("A bad module fails with a reason of its own, and none of its text",
+	func(ctx context.Context, script string, mode int, reason report.Reason) {
+		path := filepath.Join(GinkgoT().TempDir(), "module")
+		if mode != 0 {
+			Expect(os.WriteFile(path, []byte("#!/bin/sh\n"+script), os.FileMode(mode))).To(Succeed())
+		}
+		_, err := plugins.New(ctx, OptionsWith(ModuleEntry("bad", path, "")))
+		failed, _ := errors.AsType[*harness.StartError](err)
+		Expect(failed.Report.Plugins).
+			To(ContainElement(report.Plugin{
+				ID: "bad", Required: true, State: report.StateFailed, Phase: report.PhaseResolve, Reason: reason,
+			}))
+		Expect(err.Error()).NotTo(ContainSubstring(Marker))
+	},
 	Entry("missing", "", 0, report.ReasonNotFound),
 	Entry("not executable", "", 0o600, report.ReasonNotExecutable),
 	Entry("exits", "exit 3", 0o700, report.ReasonExited),
@@ -60,7 +64,8 @@ var _ = Describe("A line over the limit is reported with the limit", func() {
 		Expect(os.WriteFile(path, []byte(floodingModule), 0o700)).To(Succeed())
 		listed := ModuleEntry("flood", path, "")
 		listed.Required = new(false)
-		logs, options := gbytes.NewBuffer(), OptionsWith(listed)
+		logs := gbytes.NewBuffer()
+		options := OptionsWith(listed)
 		options.Logger = slog.New(slog.NewTextHandler(logs, nil))
 		Expect(StartAgent(ctx, options).Say(ctx, "/call flood {}")).To(ContainSubstring("32 MiB"))
 		Eventually(logs).Should(gbytes.Say("32 MiB"))
@@ -71,7 +76,8 @@ var _ = It("A module with too many audit sinks is logged with the limit", func(c
 	path := filepath.Join(GinkgoT().TempDir(), "module")
 	script := strings.Replace(floodingModule, `"setup": {`, `"setup": {"auditSinks": 65, `, 1)
 	Expect(os.WriteFile(path, []byte(script), 0o700)).To(Succeed())
-	logs, options := gbytes.NewBuffer(), OptionsWith(ModuleEntry("flood", path, ""))
+	logs := gbytes.NewBuffer()
+	options := OptionsWith(ModuleEntry("flood", path, ""))
 	options.Logger = slog.New(slog.NewTextHandler(logs, nil))
 	Expect(plugins.New(ctx, options)).Error().To(HaveOccurred())
 	Expect(logs).To(gbytes.Say("more audit sinks .* limit=64"))

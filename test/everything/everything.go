@@ -31,7 +31,7 @@ type state struct {
 	seen []string
 }
 
-func (s *state) note(what string) error {
+func (s *state) record(what string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seen = append(s.seen, what)
@@ -47,25 +47,34 @@ func Plugin() plugin.Plugin {
 		return errors.Join(
 			r.Tool(do),
 			r.Skill(plugin.Skill{Name: "all", Description: "About all", Body: "Body of all"}),
-			r.ModelProvider(plugin.ModelProvider{ID: "every", Models: []plugin.Model{{ID: "model", ContextWindow: 9000}}, Stream: s.stream}),
+			r.ModelProvider(plugin.ModelProvider{
+				ID: "every", Models: []plugin.Model{{ID: "model", ContextWindow: 9000}}, Stream: s.stream,
+			}),
 			r.AuthProvider(plugin.AuthProvider{Provider: "every", Credential: s.credential}),
 			r.Hooks(plugin.Hooks{
-				SessionStart: func(context.Context, plugin.SessionStart) error { return s.note("sessionStart") },
-				TurnStart:    func(context.Context, plugin.TurnStart) error { return s.note("turnStart") },
+				SessionStart: func(context.Context, plugin.SessionStart) error { return s.record("sessionStart") },
+				TurnStart:    func(context.Context, plugin.TurnStart) error { return s.record("turnStart") },
 				BeforeTool: func(_ context.Context, event plugin.BeforeTool) (plugin.Verdict, error) {
-					return plugin.Verdict{Block: strings.Contains(string(event.Input), "forbidden"), Reason: "not that"}, nil
+					return plugin.Verdict{
+						Block:  strings.Contains(string(event.Input), "forbidden"),
+						Reason: "not that",
+					}, nil
 				},
-				AfterTool: func(context.Context, plugin.AfterTool) error { return s.note("afterTool") },
-				TurnEnd:   func(context.Context, plugin.TurnEnd) error { return s.note("turnEnd") },
+				AfterTool: func(context.Context, plugin.AfterTool) error { return s.record("afterTool") },
+				TurnEnd:   func(context.Context, plugin.TurnEnd) error { return s.record("turnEnd") },
 			}),
-			r.AuditSink(func(_ context.Context, event plugin.AuditEvent) error { return s.note("audit " + event.Subject) }),
-			r.PromptSource(func(context.Context, plugin.PromptRequest) (string, error) { return "Section of everything", nil }),
-			r.Page(plugin.Page{ID: "all", Title: "All", Read: s.read, Act: func(context.Context, plugin.PageAction) error {
-				return &plugin.InputError{Message: "not now"}
-			}}),
+			r.AuditSink(func(_ context.Context,
+				event plugin.AuditEvent) error {
+				return s.record("audit " + event.Subject)
+			}),
+			r.PromptSource(func(context.Context, plugin.PromptRequest) (string,
+				error) {
+				return "Section of everything", nil
+			}),
+			r.Page(plugin.Page{ID: "all", Title: "All", Read: s.read, Act: refuseAction}),
 			r.OnStart(func(context.Context) error {
 				r.Logger().Info("started")
-				return s.note("start")
+				return s.record("start")
 			}),
 			r.OnDispose(s.dispose))
 	})
@@ -79,23 +88,31 @@ func (in input) Subject() string { return in.What }
 
 func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
 	var in input
-	switch err = json.Unmarshal(call.Input, &in); in.What {
+	err = json.Unmarshal(call.Input, &in)
+	switch in.What {
 	case "block":
-		_ = s.note("blocking")
+		_ = s.record("blocking")
 		<-ctx.Done()
-		err = s.note("cancelled")
+		err = s.record("cancelled")
 	case "connect":
 		linked := make(chan struct{})
 		err = call.Connect(ctx, plugin.Connection{
 			Service: "all",
-			Link:    func(context.Context) (string, error) { close(linked); return "https://example.com/consent", nil },
-			Wait:    func(context.Context) error { <-linked; return nil },
+			Link: func(context.Context) (string, error) {
+				close(linked)
+				return "https://example.com/consent", nil
+			},
+			Wait: func(context.Context) error {
+				<-linked
+				return nil
+			},
 		})
 	case "environment":
 		result.Text = strings.Join(append(os.Environ(), os.Args...), " ")
 	case "processes":
 		sleeper := exec.CommandContext(context.WithoutCancel(ctx), "sleep", "60")
-		if err = sleeper.Start(); err == nil {
+		err = sleeper.Start()
+		if err == nil {
 			result.Text = strconv.Itoa(os.Getpid()) + " " + strconv.Itoa(sleeper.Process.Pid)
 		}
 	case "exit":
@@ -116,7 +133,10 @@ func (s *state) stream(_ context.Context, request plugin.ModelRequest, emit func
 	case request.Credential != s.Key || last.Text == "fail":
 		return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelOutOfQuota, Message: "no more"}
 	case last.Role == plugin.RoleUser:
-		return plugin.Reply{Calls: []plugin.ToolCall{{Name: "do", Input: json.RawMessage(`{"broken`)}}, Native: json.RawMessage(`"kept"`)}, nil
+		return plugin.Reply{
+			Calls:  []plugin.ToolCall{{Name: "do", Input: json.RawMessage(`{"broken`)}},
+			Native: json.RawMessage(`"kept"`),
+		}, nil
 	}
 	native := string(request.Messages[len(request.Messages)-2].Native)
 	emit(plugin.Delta{Reasoning: "one "})
@@ -128,6 +148,10 @@ func (s *state) read(context.Context) (plugin.PageView, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return plugin.PageView{Sections: []plugin.PageSection{{Text: strings.Join(slices.Clone(s.seen), ",")}}}, nil
+}
+
+func refuseAction(context.Context, plugin.PageAction) error {
+	return &plugin.InputError{Message: "not now"}
 }
 
 func (s *state) dispose(context.Context) error {

@@ -72,7 +72,8 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			question, done := a.RunUntilQuestion(ctx, callDo("connect"))
 			Expect(a.AnswerWith(ctx, question, api.ActionConnect).URL).To(Equal("https://example.com/consent"))
 			Expect((<-done).Text).To(Equal("(no output)"))
-			Expect(a.Say(ctx, callDo("connect")+"\n"+callDo("forbidden")+"\n"+callDo("denied")+"\n"+`/call skill {"name": "all"}`)).
+			Expect(a.Say(ctx,
+				callDo("connect")+"\n"+callDo("forbidden")+"\n"+callDo("denied")+"\n"+`/call skill {"name": "all"}`)).
 				To(MatchRegexp(`(?s)nobody attends.*not that.*denies it.*Body of all`))
 
 			blocked, cancel := context.WithCancel(ctx)
@@ -82,7 +83,9 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 				Eventually(seen).Should(ContainSubstring("blocking"))
 			}()
 			Expect(a.RunTurn(blocked, callDo("block")).State).To(Equal(api.TurnCancelled))
-			for _, what := range []string{"start", "sessionStart", "turnStart", "afterTool", "turnEnd", "audit denied", "cancelled"} {
+			for _, what := range []string{
+				"start", "sessionStart", "turnStart", "afterTool", "turnEnd", "audit denied", "cancelled",
+			} {
 				Eventually(seen).Should(ContainSubstring(what))
 			}
 
@@ -94,7 +97,8 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 					break
 				}
 			}
-			Expect(a.RunTurn(ctx, "fail").Error).To(Equal(&api.Error{Code: api.Code(plugin.ModelOutOfQuota), Message: "no more"}))
+			Expect(a.RunTurn(ctx, "fail").Error).
+				To(Equal(&api.Error{Code: api.Code(plugin.ModelOutOfQuota), Message: "no more"}))
 
 			Must(a.UpdateSession(ctx, a.SessionID, api.SessionSettings{Model: new("")}))
 			a.RunTurn(ctx, callDo("exit"))
@@ -108,12 +112,17 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 		})
 	}
 
-	It("is found by name in the home, gets no secret but over its pipe, and logs under its id", func(ctx context.Context) {
+	It("is found in the home, gets secrets over its pipe alone, and logs under its id", func(ctx context.Context) {
 		GinkgoT().Setenv("SOME_KEY", Marker)
-		logs, options := gbytes.NewBuffer(), OptionsWith(ModuleEntry("everything", "all", secretConfig))
-		options.HomeDir, options.Logger = DirWith("plugins/README", ""), slog.New(slog.NewTextHandler(logs, nil))
+		logs := gbytes.NewBuffer()
+		options := OptionsWith(ModuleEntry("everything", "all", secretConfig))
+		options.HomeDir = DirWith("plugins/README", "")
+		options.Logger = slog.New(slog.NewTextHandler(logs, nil))
 		Expect(os.Symlink(path, filepath.Join(options.HomeDir, "plugins", "all"))).To(Succeed())
-		Expect(harness.Check(harness.Options{HomeDir: options.HomeDir, Settings: options.Settings, Entries: options.Entries[:1], Logger: options.Logger})).
+		moduleOnly := harness.Options{
+			HomeDir: options.HomeDir, Settings: options.Settings, Entries: options.Entries[:1], Logger: options.Logger,
+		}
+		Expect(harness.Check(moduleOnly)).
 			To(HaveField("Plugins", ConsistOf(HaveField("Version", "1.2.3"))))
 		Expect(string(logs.Contents())).NotTo(ContainSubstring("started"))
 
@@ -138,7 +147,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 		}
 	})
 
-	It("makes the harness exit when it is required and dies, and does not outlive a harness that is killed", func(ctx context.Context) {
+	It("ends the harness when it is required and dies, and dies with a killed harness", func(ctx context.Context) {
 		home := DemoHome(fmt.Sprintf(`{"id": "everything", "module": %q, "config": {"hang": true}}`, path))
 		terminationLog := filepath.Join(home, "termination-log")
 		boot := func() (*binary.Server, string) {
@@ -154,7 +163,8 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 		server, pid := boot()
 		Expect(syscall.Kill(Must(strconv.Atoi(pid)), syscall.SIGKILL)).To(Succeed())
 		Expect(server.ExitCode()).To(Equal(1))
-		Expect(ParseReport(ReadFile(terminationLog)).Plugins[0]).To(And(HaveField("Phase", report.PhaseRun), HaveField("Reason", report.ReasonExited)))
+		Expect(ParseReport(ReadFile(terminationLog)).Plugins[0]).
+			To(And(HaveField("Phase", report.PhaseRun), HaveField("Reason", report.ReasonExited)))
 
 		server, pid = boot()
 		server.Kill()
@@ -162,6 +172,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 	})
 
 	It("has its config parsed by the module", func(ctx context.Context) {
-		Expect(plugins.New(ctx, OptionsWith(ModuleEntry("everything", path, `{"key": 1}`)))).Error().To(MatchError(ContainSubstring("config: ConfigInvalid")))
+		Expect(plugins.New(ctx, OptionsWith(ModuleEntry("everything", path, `{"key": 1}`)))).Error().
+			To(MatchError(ContainSubstring("config: ConfigInvalid")))
 	})
 })

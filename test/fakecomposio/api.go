@@ -50,7 +50,11 @@ func (s *Server) api(serve func(*http.Request) (int, object)) http.HandlerFunc {
 func page(r *http.Request, items []object) (int, object) {
 	from, _ := strconv.Atoi(r.FormValue("cursor"))
 	to := min(from+pageSize, len(items))
-	reply := object{"items": append([]object{}, items[min(from, to):to]...), "total_items": float64(len(items)), "next_cursor": nil}
+	reply := object{
+		"items":       append([]object{}, items[min(from, to):to]...),
+		"total_items": float64(len(items)),
+		"next_cursor": nil,
+	}
 	if to < len(items) {
 		reply["next_cursor"] = strconv.Itoa(to)
 	}
@@ -60,10 +64,19 @@ func page(r *http.Request, items []object) (int, object) {
 func (s *Server) authConfigs(r *http.Request) (int, object) {
 	var items []object
 	for _, c := range s.state.AuthConfigs {
+		status := "ENABLED"
+		if c.Disabled {
+			status = "DISABLED"
+		}
 		items = append(items, object{
-			"id": c.ID, "status": map[bool]string{false: "ENABLED", true: "DISABLED"}[c.Disabled], "toolkit": object{"slug": c.Toolkit},
-			"tool_access_config": object{"tools_available_for_execution": c.Tools, "tools_for_connected_account_creation": []string{"GMAIL_DELETE_ALL"}},
-			"credentials":        object{"client_secret": s.key},
+			"id":      c.ID,
+			"status":  status,
+			"toolkit": object{"slug": c.Toolkit},
+			"tool_access_config": object{
+				"tools_available_for_execution":        c.Tools,
+				"tools_for_connected_account_creation": []string{"GMAIL_DELETE_ALL"},
+			},
+			"credentials": object{"client_secret": s.key},
 		})
 	}
 	return page(r, items)
@@ -78,8 +91,16 @@ func (s *Server) tools(r *http.Request) (int, object) {
 			version = s.state.Latest
 		}
 		items = append(items, object{
-			"slug": slug, "description": "Runs " + slug, "toolkit": object{"slug": toolkit}, "version": version, "deprecated": object{},
-			"input_parameters": object{"type": "object", "properties": object{"text": object{"type": "string"}}, "additionalProperties": false},
+			"slug":        slug,
+			"description": "Runs " + slug,
+			"toolkit":     object{"slug": toolkit},
+			"version":     version,
+			"deprecated":  object{},
+			"input_parameters": object{
+				"type":                 "object",
+				"properties":           object{"text": object{"type": "string"}},
+				"additionalProperties": false,
+			},
 		})
 	}
 	return page(r, items)
@@ -92,7 +113,8 @@ func (s *Server) accounts(r *http.Request) (int, object) {
 			continue
 		}
 		item := object{
-			"id": a.ID, "status": a.Status, "is_disabled": a.Disabled, "toolkit": object{"slug": a.Toolkit}, "created_at": createdAt(i),
+			"id": a.ID, "status": a.Status, "is_disabled": a.Disabled, "toolkit": object{"slug": a.Toolkit},
+			"created_at":  createdAt(i),
 			"auth_config": object{"id": a.AuthConfig, "is_disabled": a.AuthConfigDisabled},
 		}
 		if a.Owner != "" {
@@ -116,10 +138,17 @@ func (s *Server) link(r *http.Request) (int, object) {
 	if i < 0 || request.User == "" {
 		return failure(http.StatusNotFound, "Auth_Config_NotFound")
 	}
-	account := Account{ID: "ca_" + rand.Text(), User: request.User, Toolkit: s.state.AuthConfigs[i].Toolkit, AuthConfig: request.AuthConfig, Status: "INITIATED"}
+	account := Account{
+		ID:         "ca_" + rand.Text(),
+		User:       request.User,
+		Toolkit:    s.state.AuthConfigs[i].Toolkit,
+		AuthConfig: request.AuthConfig,
+		Status:     "INITIATED",
+	}
 	s.state.Accounts = append(s.state.Accounts, account)
 	return http.StatusCreated, object{
-		"redirect_url": "http://" + r.Host + "/consent/" + account.ID, "expires_at": time.Now().Add(10 * time.Minute), "connected_account_id": account.ID,
+		"redirect_url": "http://" + r.Host + "/consent/" + account.ID, "expires_at": time.Now().Add(10 * time.Minute),
+		"connected_account_id": account.ID,
 	}
 }
 
@@ -127,7 +156,8 @@ func (s *Server) link(r *http.Request) (int, object) {
 func (s *Server) execute(r *http.Request) (int, object) {
 	call := Execution{Tool: r.PathValue("tool")}
 	_ = json.NewDecoder(r.Body).Decode(&call)
-	if !slices.ContainsFunc(s.state.Accounts, func(a Account) bool { return a.ID == call.Account && a.User == call.User && a.Status == "ACTIVE" }) {
+	usable := func(a Account) bool { return a.ID == call.Account && a.User == call.User && a.Status == "ACTIVE" }
+	if !slices.ContainsFunc(s.state.Accounts, usable) {
 		return failure(http.StatusBadRequest, "ActionExecute_ConnectedAccountNotFound")
 	}
 	s.state.Executions = append(s.state.Executions, call)
@@ -145,10 +175,15 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	body := `<p>This is a stand-in. No real account is touched.</p><form method="post"><button id="allow">Allow</button></form>`
+	body := `<p>This is a stand-in. No real account is touched.</p>` +
+		`<form method="post"><button id="allow">Allow</button></form>`
 	if r.Method == http.MethodPost {
-		s.state.Accounts[i].Status, body = "ACTIVE", `<p id="done">Connected. You can close this tab.</p>`
+		s.state.Accounts[i].Status = "ACTIVE"
+		body = `<p id="done">Connected. You can close this tab.</p>`
 	}
-	_, _ = fmt.Fprintf(w, `<!doctype html><title>Consent</title><body style="font-family: sans-serif; margin: 3rem"><h1>Connect %s</h1>%s`,
+	_,
+		_ = fmt.Fprintf(w,
+		`<!doctype html><title>Consent</title>`+
+			`<body style="font-family: sans-serif; margin: 3rem"><h1>Connect %s</h1>%s`,
 		html.EscapeString(s.state.Accounts[i].Toolkit), body)
 }

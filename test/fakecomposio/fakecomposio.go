@@ -63,7 +63,11 @@ type Server struct {
 // New returns a project with the apps gmail, slack and github.
 func New(key string) *Server {
 	s := &Server{key: key, state: State{Latest: Version, Fail: map[string]int{}, AuthConfigs: []AuthConfig{
-		{ID: "ac_gmail", Toolkit: "gmail", Tools: []string{"GMAIL_FETCH_EMAILS", "GMAIL_SEND_EMAIL", "GMAIL_LIST_LABELS"}},
+		{
+			ID:      "ac_gmail",
+			Toolkit: "gmail",
+			Tools:   []string{"GMAIL_FETCH_EMAILS", "GMAIL_SEND_EMAIL", "GMAIL_LIST_LABELS"},
+		},
 		{ID: "ac_slack", Toolkit: "slack", Tools: []string{"SLACK_SEND_MESSAGE"}},
 		{ID: "ac_github", Toolkit: "github", Tools: []string{"GITHUB_CREATE_AN_ISSUE"}},
 	}}}
@@ -97,7 +101,13 @@ func (s *Server) State() (state State) {
 // Connect adds an active account, as if the user had consented.
 func (s *Server) Connect(user, toolkit string, adjust ...func(*Account)) {
 	s.Change(func(state *State) {
-		account := Account{ID: "ca_" + strconv.Itoa(len(state.Accounts)), User: user, Toolkit: toolkit, AuthConfig: "ac_" + toolkit, Status: "ACTIVE"}
+		account := Account{
+			ID:         "ca_" + strconv.Itoa(len(state.Accounts)),
+			User:       user,
+			Toolkit:    toolkit,
+			AuthConfig: "ac_" + toolkit,
+			Status:     "ACTIVE",
+		}
 		for _, change := range adjust {
 			change(&account)
 		}

@@ -39,7 +39,13 @@ func Start() *Issuer {
 
 // Token returns a token of the subject, with the usual claims replaced by those given.
 func (i *Issuer) Token(subject string, changed Claims) string {
-	claims := Claims{"iss": i.URL, "aud": Audience, "sub": subject, "role": Audience, "exp": time.Now().Add(time.Hour).Unix()}
+	claims := Claims{
+		"iss":  i.URL,
+		"aud":  Audience,
+		"sub":  subject,
+		"role": Audience,
+		"exp":  time.Now().Add(time.Hour).Unix(),
+	}
 	maps.Copy(claims, changed)
 	signer, _ := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: i.key}, nil) // The key fits the algorithm.
 	token, _ := jwt.Signed(signer).Claims(claims).Serialize()

@@ -30,5 +30,5 @@ func (p *process) check(out io.Writer) error {
 		checked = reportOf(err)
 	}
 	checked.Revision = p.revision
-	return errors.Join(err, p.leave(checked), json.NewEncoder(out).Encode(checked))
+	return errors.Join(err, p.writeTerminationMessage(checked), json.NewEncoder(out).Encode(checked))
 }

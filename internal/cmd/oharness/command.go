@@ -38,17 +38,21 @@ func Run(ctx context.Context, args []string, addPlugins func(harness.Options) ha
 	root := &cobra.Command{
 		Use:   "oharness",
 		Short: "Run an AI agent",
-		Long:  "Run an AI agent. Its config.json and plugins.json are read from $OHARNESS_HOME, by default ~/.oharness.",
+		Long: "Run an AI agent. " +
+			"Its config.json and plugins.json are read from $OHARNESS_HOME, by default ~/.oharness.",
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
 	flags := root.PersistentFlags()
-	flags.StringVar(&p.projectDir, "project-dir", "", "directory with the project's AGENTS.md, skills, bundles and rules")
-	flags.BoolVar(&p.ephemeral, "ephemeral", false, "leave connector-cloud off by default, and without --data-dir keep nothing")
+	flags.StringVar(&p.projectDir, "project-dir", "",
+		"directory with the project's AGENTS.md, skills, bundles and rules")
+	flags.BoolVar(&p.ephemeral, "ephemeral", false,
+		"leave connector-cloud off by default, and without --data-dir keep nothing")
 	flags.Int64Var(&p.revision, "revision", 0, "number by which reports name this configuration")
-	flags.StringVar(&p.terminationLog, "termination-log", "", "file to write the report to after a check or a failed start")
+	flags.StringVar(&p.terminationLog, "termination-log", "",
+		"file to write the report to after a check or a failed start")
 	root.AddCommand(p.serveCommand(), p.checkCommand())
 	root.SetArgs(args)
-	if root.ExecuteContext(ctx) != nil {
+	if err := root.ExecuteContext(ctx); err != nil {
 		return exitUsage
 	}
 	if p.failure == nil {
@@ -60,10 +64,11 @@ func Run(ctx context.Context, args []string, addPlugins func(harness.Options) ha
 
 func (p *process) options() (harness.Options, error) {
 	home, err := harness.DefaultHome()
-	return p.addPlugins(harness.Options{HomeDir: home, ProjectDir: p.projectDir, Ephemeral: p.ephemeral, Logger: p.log}), err
+	options := harness.Options{HomeDir: home, ProjectDir: p.projectDir, Ephemeral: p.ephemeral, Logger: p.log}
+	return p.addPlugins(options), err
 }
 
-// reportOf returns the report of a start or check that failed. An error from outside the harness is one of the flags.
+// reportOf returns the report of a start or check that failed. Any error but the harness's own is due to a flag.
 func reportOf(err error) report.Report {
 	if failed, ok := errors.AsType[*harness.StartError](err); ok {
 		return failed.Report
@@ -71,8 +76,8 @@ func reportOf(err error) report.Report {
 	return report.Report{Version: report.Version, Failure: report.FailureSettings, Plugins: []report.Plugin{}}
 }
 
-// leave writes the report where the kubelet takes the termination message from.
-func (p *process) leave(r report.Report) error {
+// writeTerminationMessage writes the report where the kubelet takes the termination message from.
+func (p *process) writeTerminationMessage(r report.Report) error {
 	if p.terminationLog == "" {
 		return nil
 	}

@@ -47,7 +47,7 @@ var _ = Describe("oharness", func() {
 		Expect(status + metrics + server.Log()).NotTo(ContainSubstring(Marker))
 	})
 
-	It("drains on SIGTERM: it stays ready, refuses new turns, takes an approval, and then exits", func(ctx context.Context) {
+	It("stays ready, refuses new turns and takes an approval while SIGTERM drains it", func(ctx context.Context) {
 		server, c := launch(DemoHome())
 		first := Must(c.CreateSession(ctx, api.SessionSettings{}))
 		second := Must(c.CreateSession(ctx, api.SessionSettings{}))
@@ -70,18 +70,27 @@ var _ = Describe("oharness", func() {
 		Expect(server.ExitCode()).To(BeZero())
 	})
 
-	DescribeTable("leaves a termination message when it cannot start", func(ctx context.Context, home func() string, failure report.Failure, args ...string) {
-		terminationLog := filepath.Join(GinkgoT().TempDir(), "termination-log")
-		server, err := binary.Harness(ctx, oharness, home(), append(args, "--termination-log", terminationLog, "--revision=3")...)
-		Expect(err).To(MatchError(ContainSubstring("code 1")))
-		Expect(ParseReport(ReadFile(terminationLog))).To(And(HaveField("Failure", failure), HaveField("Revision", int64(3))))
-		Expect(server.Log() + ReadFile(terminationLog)).NotTo(ContainSubstring(Marker))
-	},
+	DescribeTable("leaves a termination message when it cannot start",
+		func(ctx context.Context, home func() string, failure report.Failure, args ...string) {
+			terminationLog := filepath.Join(GinkgoT().TempDir(), "termination-log")
+			server, err := binary.Harness(ctx, oharness, home(),
+				append(args, "--termination-log", terminationLog, "--revision=3")...)
+			Expect(err).To(MatchError(ContainSubstring("code 1")))
+			Expect(ParseReport(ReadFile(terminationLog))).
+				To(And(HaveField("Failure", failure), HaveField("Revision", int64(3))))
+			Expect(server.Log() + ReadFile(terminationLog)).NotTo(ContainSubstring(Marker))
+		},
 		Entry("an unknown plugin", func() string { return DemoHome(`{"id": "nobody"}`) }, report.FailurePlugin),
-		Entry("an unknown model", func() string { return DirWith("config.json", `{"model": "nobody/x"}`) }, report.FailureUnknownModel),
-		Entry("a broken file", func() string { return DirWith("config.json", `{"model": "a/b"}`, "plugins.json", `{"`+Marker) }, report.FailureSettings),
-		Entry("a rule that does not parse", func() string { return DirWith("config.json", `{"model": "a/b", "permissions": {"deny": ["a("]}}`) }, report.FailureSettings),
-		Entry("an open address without a token", func() string { return DemoHome() }, report.FailureSettings, "--listen=:0"),
+		Entry("an unknown model", func() string { return DirWith("config.json", `{"model": "nobody/x"}`) },
+			report.FailureUnknownModel),
+		Entry("a broken file",
+			func() string { return DirWith("config.json", `{"model": "a/b"}`, "plugins.json", `{"`+Marker) },
+			report.FailureSettings),
+		Entry("a rule that does not parse",
+			func() string { return DirWith("config.json", `{"model": "a/b", "permissions": {"deny": ["a("]}}`) },
+			report.FailureSettings),
+		Entry("an open address without a token", func() string { return DemoHome() }, report.FailureSettings,
+			"--listen=:0"),
 		Entry("a data directory in use", func() string {
 			home := DemoHome()
 			launch(home)

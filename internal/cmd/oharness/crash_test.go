@@ -47,7 +47,7 @@ var _ = Describe("The real binary", func() {
 				{"id": "model-anthropic", "config": {"baseURL": %[1]q}}]}`, url))
 	})
 
-	It("loses nothing that it acknowledged, and runs no tool twice, when it is killed at 200 seeded points", func(ctx context.Context) {
+	It("loses nothing acknowledged and repeats no tool when killed at 200 points", func(ctx context.Context) {
 		// Each edit adds a line of its own to a ledger, so the file shows how often each call has run.
 		ledger := filepath.Join(home, "data", "workspace", "ledger")
 		WriteFile(ledger, "END")
@@ -67,7 +67,10 @@ var _ = Describe("The real binary", func() {
 		for round := range 201 {
 			server := Must(binary.Harness(ctx, oharness, home))
 			DeferCleanup(server.Kill)
-			c := &client.Client{URL: server.API, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+			c := &client.Client{
+				URL:  server.API,
+				HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+			}
 			if session != "" {
 				stored := history(ctx, c, session)
 				byID := map[string]api.Event{}
@@ -80,7 +83,8 @@ var _ = Describe("The real binary", func() {
 				Expect(stored[len(stored)-1].Type).To(Equal(api.EventTurnEnded))
 				states[stored[len(stored)-1].Turn.State]++
 				Expect(c.Interactions(ctx)).To(BeEmpty())
-				Expect(c.Run(ctx, session, api.TurnRequest{Text: "Still there?"})).To(HaveField("State", api.TurnCompleted), "round %d", round)
+				Expect(c.Run(ctx, session, api.TurnRequest{Text: "Still there?"})).
+					To(HaveField("State", api.TurnCompleted), "round %d", round)
 			}
 			if round == 200 {
 				break
@@ -134,7 +138,8 @@ var _ = Describe("The real binary", func() {
 				for t := 0; t < 10 && err == nil; t++ {
 					var turn api.Turn
 					text := fmt.Sprint(s, "/", t)
-					turn, err = c.Run(ctx, session.ID, api.TurnRequest{Text: `/call demo_echo {"text": "` + text + `"}`})
+					turn, err = c.Run(ctx, session.ID,
+						api.TurnRequest{Text: `/call demo_echo {"text": "` + text + `"}`})
 					if err == nil && (turn.State != api.TurnCompleted || turn.Text != text) {
 						err = fmt.Errorf("turn %s: %+v", text, turn)
 					}

@@ -12,11 +12,12 @@ import (
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
-var _ = It("A disk that takes no more gives a clear error, and the session goes on when it does again", func(ctx context.Context) {
+var _ = It("A full disk gives a clear error, and the session goes on once it has room", func(ctx context.Context) {
 	server, c := launch(DemoHome())
 	session := Must(c.CreateSession(ctx, api.SessionSettings{})).ID
 	limitFiles := func(size uint64) {
-		Expect(unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil)).To(Succeed())
+		Expect(unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY},
+			nil)).To(Succeed())
 	}
 	storageError := HaveField("Code", BeElementOf(api.CodeStorageFull, api.CodeStorageFailed))
 

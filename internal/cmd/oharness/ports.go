@@ -15,8 +15,8 @@ import (
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
-// lastReplies is how long the replies of finished turns have to reach their clients at shutdown.
-const lastReplies = 2 * time.Second
+// shutdownGrace is how long the replies of finished turns have to reach their clients at shutdown.
+const shutdownGrace = 2 * time.Second
 
 // ports owns the two listeners and their servers.
 type ports struct {
@@ -42,18 +42,20 @@ func openPorts(ctx context.Context, f serveFlags, log *slog.Logger) (_ *ports, e
 			return nil, fmt.Errorf("--token-file: %w", err)
 		}
 		p.token = func() string {
-			token, _ := readToken(f.tokenFile) // No token admits nobody.
+			token, _ := readToken(f.tokenFile) // An unreadable file gives the empty token, which admits nobody.
 			return token
 		}
 	}
 	var config net.ListenConfig
-	if p.api, err = config.Listen(ctx, "tcp", f.listen); err != nil {
+	p.api, err = config.Listen(ctx, "tcp", f.listen)
+	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
 	if address, ok := p.api.Addr().(*net.TCPAddr); p.token == nil && (!ok || !address.IP.IsLoopback()) {
 		return nil, fmt.Errorf("--listen %s is not a loopback address, and so needs --token-file", f.listen)
 	}
-	if p.status, err = config.Listen(ctx, "tcp", f.statusListen); err != nil {
+	p.status, err = config.Listen(ctx, "tcp", f.statusListen)
+	if err != nil {
 		return nil, fmt.Errorf("--status-listen: %w", err)
 	}
 	return p, nil
@@ -82,10 +84,10 @@ func (p *ports) serve(listener net.Listener, handler http.Handler) {
 }
 
 func (p *ports) close(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastReplies)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	for _, server := range p.servers {
-		if server.Shutdown(ctx) != nil {
+		if err := server.Shutdown(ctx); err != nil {
 			_ = server.Close()
 		}
 	}

@@ -29,13 +29,17 @@ func (p *process) serveCommand() *cobra.Command {
 		Run:   func(cmd *cobra.Command, _ []string) { p.failure = p.serve(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "address of the API; any but a loopback one needs --token-file")
-	flags.StringVar(&f.statusListen, "status-listen", "127.0.0.1:8081", "address of /healthz, /readyz, /status and /metrics")
-	flags.StringVar(&f.dataDir, "data-dir", "", "directory for sessions and plugin data (default: data in the home directory)")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080",
+		"address of the API; any but a loopback one needs --token-file")
+	flags.StringVar(&f.statusListen, "status-listen", "127.0.0.1:8081",
+		"address of /healthz, /readyz, /status and /metrics")
+	flags.StringVar(&f.dataDir, "data-dir", "",
+		"directory for sessions and plugin data (default: data in the home directory)")
 	flags.StringVar(&f.tokenFile, "token-file", "", "file with the API's bearer token; a change applies at once")
 	flags.StringSliceVar(&f.hosts, "web-host", nil,
 		"public name or URL under which browsers reach the web chat; needs --token-file")
-	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute, "how long running turns may take to finish at shutdown")
+	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute,
+		"how long running turns may take to finish at shutdown")
 	return cmd
 }
 
@@ -44,7 +48,7 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	status := newStatus(p.revision)
 	ports, err := openPorts(ctx, f, p.log)
 	if err != nil {
-		return errors.Join(err, p.leave(reportOf(err)))
+		return errors.Join(err, p.writeTerminationMessage(reportOf(err)))
 	}
 	defer ports.close(ctx)
 	ports.serve(ports.status, status.handler())
@@ -53,12 +57,14 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	if err != nil && ctx.Err() != nil {
 		p.log.Info("stopped while starting")
 		return nil
-	} else if err != nil {
-		return errors.Join(err, p.leave(reportOf(err)))
+	}
+	if err != nil {
+		return errors.Join(err, p.writeTerminationMessage(reportOf(err)))
 	}
 	ports.serve(ports.api, h.Handler(harness.HandlerOptions{Token: ports.token, Hosts: f.hosts}))
-	status.serving(h)
-	p.log.Info("serving", "api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
+	status.setHarness(h)
+	p.log.Info("serving",
+		"api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
 
 	select {
 	case <-ctx.Done():
@@ -66,13 +72,13 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	case <-h.Failed():
 		last := h.Report()
 		last.Failure = report.FailurePlugin
-		err = errors.Join(errors.New("a required plugin has exited"), p.leave(last))
+		err = errors.Join(errors.New("a required plugin has exited"), p.writeTerminationMessage(last))
 	}
 	// Both ports stay open through the drain: the pod must stay ready for answers to approvals to reach it.
 	p.log.Info("draining", "timeout", f.drainTimeout.String())
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.drainTimeout)
 	defer cancel()
-	if h.Drain(drain) != nil {
+	if err := h.Drain(drain); err != nil {
 		p.log.Warn("interrupting the turns that outlasted the drain")
 	}
 	return errors.Join(err, h.Close(ctx))
@@ -85,7 +91,8 @@ func (p *process) warnOfIgnoredHosts(f serveFlags) {
 	}
 	for _, host := range f.hosts {
 		if webhost.Name(host) == "" {
-			p.log.Warn("a value of --web-host is ignored; give one name in ASCII, such as chat.example.com", "value", host)
+			p.log.Warn("a value of --web-host is ignored; give one name in ASCII, such as chat.example.com", "value",
+				host)
 		}
 	}
 }

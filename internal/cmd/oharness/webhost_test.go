@@ -42,7 +42,7 @@ var _ = Describe("oharness serve --web-host", func() {
 		Expect(withToken(host).Log()).To(ContainSubstring("a value of --web-host is ignored"))
 	}, Entry(nil, "*.example.com"), Entry(nil, "https://"), Entry(nil, "chat example"))
 
-	It("without a token serves localhost, and tells the log and the browser what is missing", func(ctx context.Context) {
+	It("serves only localhost without a token, and tells the log and the browser why", func(ctx context.Context) {
 		server, _ := launch(DemoHome(), "--web-host", "chat.example.com")
 		Expect(server.Log()).To(ContainSubstring("--web-host is ignored without --token-file"))
 		Expect(pageUnder(ctx, server, "localhost")).To(HaveHTTPStatus(http.StatusOK))

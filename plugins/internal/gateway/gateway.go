@@ -3,7 +3,6 @@ package gateway
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -31,8 +30,8 @@ var ErrNoReply = errors.New("the Cloud gateway gave no reply that could be read"
 type Client struct {
 	http  *http.Client
 	login login
-	// unusable is why there is no login. It is the error of each request, and not of the plugin's start.
-	unusable error
+	// loginErr is why there is no login. It is the error of each request, and not of the plugin's start.
+	loginErr error
 }
 
 // New resolves the address and the login, without using the network.
@@ -43,7 +42,7 @@ func New(r *plugin.Registrar, config Config) (*Client, error) {
 		// A login is never sent to another origin.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	c.login, c.unusable = resolve(config, r.HomeDir())
+	c.login, c.loginErr = resolve(config, r.HomeDir())
 	return c, r.OnDispose(func(context.Context) error {
 		c.http.CloseIdleConnections()
 		return nil
@@ -55,8 +54,11 @@ func (c *Client) Origin() string { return c.login.origin }
 
 // Post sends one request, once. A refusal is a [*wire.Error].
 func Post[Reply, Request any](ctx context.Context, c *Client, path string, body Request) (reply Reply, err error) {
+	if c.loginErr != nil {
+		return reply, c.loginErr
+	}
 	token, err := c.login.token()
-	if err = cmp.Or(c.unusable, err); err != nil {
+	if err != nil {
 		return reply, err
 	}
 	encoded, err := json.Marshal(body)
@@ -73,9 +75,11 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	response, err := c.http.Do(request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return reply, errors.New("the Cloud gateway's certificate is not trusted, so nothing was sent; add its CA")
-	} else if err != nil && neverSent() {
+	}
+	if err != nil && neverSent() {
 		return reply, errors.New("the Cloud gateway cannot be reached; nothing was sent")
-	} else if err != nil {
+	}
+	if err != nil {
 		return reply, ErrNoReply
 	}
 	defer response.Body.Close()
@@ -84,11 +88,14 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 		return reply, fmt.Errorf("%w: it is %w", ErrNoReply, err)
 	}
 	data = bytes.ReplaceAll(data, []byte(token), []byte("[redacted]"))
-	if err == nil && response.StatusCode == http.StatusOK && json.Unmarshal(data, &reply) == nil {
-		return reply, nil
+	if err == nil && response.StatusCode == http.StatusOK {
+		if err := json.Unmarshal(data, &reply); err == nil {
+			return reply, nil
+		}
 	}
 	var refusal wire.ErrorReply
-	if json.Unmarshal(data, &refusal) == nil && isRefusal(response.StatusCode, refusal.Error) {
+	err = json.Unmarshal(data, &refusal)
+	if err == nil && isRefusal(response.StatusCode, refusal.Error) {
 		return reply, refusal.Error
 	}
 	return reply, fmt.Errorf("%w (HTTP %d)", ErrNoReply, response.StatusCode)
@@ -125,6 +132,7 @@ func CodeOf(err error) wire.Code {
 func (c *Client) Pinned() *Client {
 	pinned := *c
 	token, _ := c.login.token() // Without one, each request fails as it would have.
-	pinned.login.Token, pinned.login.TokenFile = plugin.Secret(token), ""
+	pinned.login.Token = plugin.Secret(token)
+	pinned.login.TokenFile = ""
 	return &pinned
 }

@@ -28,7 +28,10 @@ type Config struct {
 func (c *Config) Validate() error {
 	switch {
 	case c.SiteURL != "" && origin.Of(c.SiteURL) == "":
-		return &plugin.FieldError{Field: "siteUrl", Problem: "must be an http or https URL with no user, query or fragment"}
+		return &plugin.FieldError{
+			Field:   "siteUrl",
+			Problem: "must be an http or https URL with no user, query or fragment",
+		}
 	case c.Token != "" && c.TokenFile != "":
 		return &plugin.FieldError{Field: "token", Problem: "and tokenFile exclude each other"}
 	case c.TokenFile != "" && !filepath.IsAbs(c.TokenFile):
@@ -52,7 +55,8 @@ func resolve(own Config, home string) (login, error) {
 	site := strings.TrimRight(strings.TrimSpace(cmp.Or(os.Getenv(siteEnv), own.SiteURL, stored.SiteURL)), "/")
 	found := login{site: site, origin: origin.Of(site)}
 	if found.origin == "" {
-		return found, errors.New("no usable Cloud address is set: give the Harness spec.cloud.siteURL, or set siteUrl in the plugin's config or in cloud.json")
+		return found, errors.New("no usable Cloud address is set: give the Harness spec.cloud.siteURL, " +
+			"or set siteUrl in the plugin's config or in cloud.json")
 	}
 	for _, candidate := range []Config{own, stored} {
 		belongs := origin.Of(cmp.Or(candidate.SiteURL, stored.SiteURL, site)) == found.origin
