@@ -3,6 +3,7 @@ package cloud_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -62,5 +63,21 @@ var _ = Describe("The catalog", func() {
 		Expect(post(ann, wire.PathCatalog, app("gmail"))).To(refused(404, wire.CodeUnknownApp))
 		useConnectorsFile(`{"enabled": ["x"]}`)
 		Expect(cloud.New(options)).Error().To(MatchError(ContainSubstring("enabled is unknown")))
+	})
+
+	It("keeps an app whose other auth configs are disabled or restrict nothing", func() {
+		add(
+			fakecomposio.AuthConfig{ID: "ac_old", Toolkit: "slack", Tools: toolNames(1), Disabled: true},
+			fakecomposio.AuthConfig{ID: "ac_open", Toolkit: "slack"},
+		)
+		Expect(post(ann, wire.PathCatalog, app("slack")).Body).
+			To(And(ContainSubstring("SLACK_SEND_MESSAGE"), Not(ContainSubstring("T_0"))))
+	})
+
+	It("offers exactly 20 apps", func() {
+		for i := range 17 {
+			add(fakecomposio.AuthConfig{ID: fmt.Sprint("ac_", i), Toolkit: fmt.Sprint("app", i), Tools: toolNames(1)})
+		}
+		Expect(strings.Count(post(ann, wire.PathCatalog, "{}").Body, `"slug"`)).To(Equal(20))
 	})
 })

@@ -1,6 +1,8 @@
 package cloud_test
 
 import (
+	"context"
+	"net/http"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -55,6 +57,8 @@ var _ = Describe("An execution", func() {
 	DescribeTable("needs an account that Composio confirms",
 		func(adjust func(*fakecomposio.Account), wanted types.GomegaMatcher) {
 			service.Connect("ann", "gmail", adjust)
+			// An execution that was sent all the same would end as outcome_unknown.
+			service.Change(func(s *fakecomposio.State) { s.Fail["execute"] = http.StatusInternalServerError })
 			Expect(execute(ann, send)).To(wanted)
 			Expect(service.State().Executions).To(BeEmpty())
 		},
@@ -89,6 +93,21 @@ var _ = Describe("An execution", func() {
 		Entry(nil, 429, refused(429, wire.CodeRateLimited), 0),
 	)
 })
+
+var _ = DescribeTable("A connector route takes POST alone", func(ctx context.Context, path string) {
+	Expect(post(ann, path, app("gmail")).Body).NotTo(ContainSubstring(string(wire.CodeNotFound)))
+	for _, method := range []string{http.MethodGet, http.MethodPut} {
+		request := must(http.NewRequestWithContext(ctx, method, gateway.URL+path, strings.NewReader(app("gmail"))))
+		request.Header.Set("Authorization", "Bearer "+ann)
+		Expect(gateway.Client().Do(request)).
+			To(And(HaveHTTPStatus(http.StatusNotFound), HaveHTTPBody(ContainSubstring("all take POST"))))
+	}
+},
+	Entry(nil, wire.PathCatalog),
+	Entry(nil, wire.PathStatus),
+	Entry(nil, wire.PathLink),
+	Entry(nil, wire.PathExecute),
+)
 
 var _ = Describe("The free plan", func() {
 	BeforeEach(func() {
