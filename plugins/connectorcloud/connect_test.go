@@ -129,4 +129,22 @@ var _ = Describe("The connect flow", func() {
 		Expect(s.State().Executions).To(BeEmpty())
 	})
 
+	It("asks the gateway nothing more until the person presses Connect", func(ctx context.Context) {
+		a := StartAgent(ctx, options)
+		a.RunUntilQuestion(ctx, gmailTools)
+		// The first poll would come after a second.
+		Consistently(s.Requests.Load, "1500ms").Should(Equal(s.Requests.Load()))
+	})
+
+	It("names the pricing page when Connect would pass the free plan", func(ctx context.Context) {
+		s.Connect("ann", "slack")
+		s.Connect("ann", "github")
+		a := StartAgent(ctx, options)
+		question, done := a.RunUntilQuestion(ctx, gmailTools)
+		nextStep := "needs a paid plan: " + s.URL + "/pricing"
+		Expect(a.Answer(ctx, question.ID, api.Answer{Action: api.ActionConnect})).Error().
+			To(MatchError(ContainSubstring(nextStep)))
+		Expect(strings.Count((<-done).Text, nextStep)).To(Equal(1))
+		Expect(s.State().Accounts).To(HaveLen(2))
+	})
 })

@@ -15,6 +15,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/plugins/memory"
+	"github.com/oharness/oharness-operator/test/fakemodel"
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
@@ -83,5 +84,22 @@ var _ = Describe("memory", func() {
 		Expect(on.Pages()).To(HaveLen(1))
 		Expect(off.ToolNames("memory")).To(BeEmpty())
 		Expect(off.Pages()).To(BeEmpty())
+	})
+
+	It("gives the model its index in each turn, unless it is disabled", func(ctx context.Context) {
+		model := &fakemodel.Server{}
+		provider := PluginEntry("model-openai", `{"baseURL": "`+Serve(model)+`"}`)
+		options := OptionsWith(provider)
+		options.Settings.Model = "openai/fake"
+		lastRequest := func() string { return model.Requests()[len(model.Requests())-1] }
+		a := StartAgent(ctx, options)
+		a.Say(ctx, "/call memory "+saveInput("tea", "Green"))
+		a.Say(ctx, "hi")
+		Expect(lastRequest()).To(ContainSubstring("- tea: About tea"))
+		Expect(a.Close(ctx)).To(Succeed())
+
+		options.Entries = []config.PluginEntry{provider, {ID: "memory", Enabled: new(false)}}
+		StartAgent(ctx, options).Say(ctx, "hi")
+		Expect(lastRequest()).NotTo(ContainSubstring("About tea"))
 	})
 })
