@@ -13,7 +13,8 @@ func flattenRoot(root node) {
 		properties := mergedProperties(parts)
 		required := requiredNames(appliedInPlace(root, root, []string{"allOf"}))
 		describeAlternatives(root)
-		root["properties"], root["required"] = properties, required
+		root["properties"] = properties
+		root["required"] = required
 		delete(root, "additionalProperties")
 	}
 	for _, keyword := range slices.Concat(unions, []string{"$ref"}) {
@@ -62,7 +63,7 @@ func requiredNames(parts []node) []string {
 // describeAlternatives tells the model which properties go together.
 func describeAlternatives(root node) {
 	var alternatives [][]string
-	for _, branch := range subschemas(root, "anyOf", "oneOf") {
+	for _, branch := range Subschemas(root, "anyOf", "oneOf") {
 		alternatives = append(alternatives, requiredNames(appliedInPlace(root, branch, []string{"allOf"})))
 	}
 	if alternatives != nil {

@@ -4,17 +4,14 @@ import (
 	"net/url"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 )
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 // dropBrokenReferences removes each reference that leads out of the schema, to nothing, or in a circle that a check
 // would never leave.
 func dropBrokenReferences(root node) {
 	var broken []node
-	walk(root, func(schema node) {
+	Walk(root, applicators, func(schema node) {
 		if schema["$ref"] == nil {
 			return
 		}
@@ -35,29 +32,16 @@ func referenced(root, schema node) node {
 		return nil
 	}
 	if strings.HasPrefix(reference, "#/") || reference == "#" {
-		return followPointer(root, address.Fragment)
+		target, _ := FollowPointer(root, address.Fragment).(node)
+		return target
 	}
 	var target node
-	walk(root, func(candidate node) {
+	Walk(root, applicators, func(candidate node) {
 		anchor, _ := candidate["$anchor"].(string)
 		if candidate["$id"] == reference || "#"+anchor == reference {
 			target = candidate
 		}
 	})
-	return target
-}
-
-func followPointer(root node, pointer string) node {
-	var value any = root
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		object, _ := value.(node)
-		list, _ := value.([]any)
-		value = object[pointerEscapes.Replace(step)]
-		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(list) {
-			value = list[index]
-		}
-	}
-	target, _ := value.(node)
 	return target
 }
 
@@ -73,7 +57,7 @@ func appliedInPlace(root, start node, keywords []string) []node {
 	found := []node{start}
 	seen := map[uintptr]bool{identity(start): true}
 	for i := 0; i < len(found); i++ {
-		for _, next := range append(subschemas(found[i], keywords...), referenced(root, found[i])) {
+		for _, next := range append(Subschemas(found[i], keywords...), referenced(root, found[i])) {
 			if next != nil && !seen[identity(next)] {
 				seen[identity(next)] = true
 				found = append(found, next)

@@ -9,22 +9,15 @@ import (
 	"strings"
 )
 
-// node is a schema or subschema, as decoded JSON.
-type node = map[string]any
-
 var (
 	unions = []string{"allOf", "anyOf", "oneOf"}
 	// inPlace are the keywords whose subschemas apply to the same value as their parent.
 	inPlace = slices.Concat(unions, []string{"not", "if", "then", "else", "dependentSchemas", "dependencies"})
-	// namedSchemas are the keywords that map names to subschemas.
-	namedSchemas = []string{
-		"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies",
-	}
-	// applicators are all keywords that hold subschemas.
-	applicators = slices.Concat(inPlace, namedSchemas, []string{
+	// applicators are all keywords that hold subschemas, each once.
+	applicators = slices.Compact(slices.Sorted(slices.Values(slices.Concat(inPlace, namedSchemas, []string{
 		"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
 		"additionalProperties", "unevaluatedProperties", "propertyNames",
-	})
+	}))))
 	typeNames = []any{"object", "array", "string", "number", "integer", "boolean", "null"}
 )
 
@@ -37,13 +30,13 @@ func Relax(raw json.RawMessage) json.RawMessage {
 		root = node{}
 	}
 	before := encode(root)
-	walk(root, dropUncheckable)
+	Walk(root, applicators, dropUncheckable)
 	dropBrokenReferences(root)
 	if encode(root) == before && isUsable(raw) {
 		return raw
 	}
 	flattenRoot(root)
-	walk(root, dropNegations)
+	Walk(root, applicators, dropNegations)
 	dropBrokenReferences(root)
 	if relaxed := json.RawMessage(encode(root)); isUsable(relaxed) {
 		return relaxed
@@ -59,37 +52,6 @@ func isUsable(raw json.RawMessage) bool {
 func encode(value any) string {
 	encoded, _ := json.Marshal(value) // It came as JSON.
 	return string(encoded)
-}
-
-// walk visits a schema and then each of its subschemas.
-func walk(schema node, visit func(node)) {
-	visit(schema)
-	for _, child := range subschemas(schema, applicators...) {
-		walk(child, visit)
-	}
-}
-
-func subschemas(schema node, keywords ...string) []node {
-	var values []any
-	for _, keyword := range slices.Compact(slices.Sorted(slices.Values(keywords))) {
-		switch value := schema[keyword].(type) {
-		case []any:
-			values = append(values, value...)
-		case node:
-			if slices.Contains(namedSchemas, keyword) {
-				values = slices.AppendSeq(values, maps.Values(value))
-			} else {
-				values = append(values, value)
-			}
-		}
-	}
-	var children []node
-	for _, value := range values {
-		if child, ok := value.(node); ok {
-			children = append(children, child)
-		}
-	}
-	return children
 }
 
 // moveToDescription replaces a constraint by a mention of it.
@@ -129,7 +91,7 @@ func isCheckable(keyword string, value any) bool {
 	case keyword == "type":
 		return slices.Contains(typeNames, value)
 	case keyword == "patternProperties" && isObject:
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(object)), isForeignPattern)
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(object)), isUnsupportedPattern)
 	case slices.Contains(applicators, keyword) && (isObject || len(list) > 0):
 		return true
 	}
@@ -137,7 +99,7 @@ func isCheckable(keyword string, value any) bool {
 	return err == nil
 }
 
-func isForeignPattern(pattern string) bool {
+func isUnsupportedPattern(pattern string) bool {
 	_, err := regexp.Compile(pattern)
 	return err != nil
 }

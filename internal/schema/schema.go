@@ -1,4 +1,4 @@
-// Package schema checks tool input against a JSON Schema.
+// Package schema checks tool input against a JSON Schema, and walks and relaxes schemas.
 package schema
 
 import (

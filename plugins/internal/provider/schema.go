@@ -3,10 +3,11 @@ package provider
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/oharness/oharness-operator/internal/schema"
 )
 
 const cachedSchemas = 4096
@@ -22,26 +23,28 @@ var (
 	}
 	listKeywords = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
 	mapKeywords  = []string{"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+
+	childKeywords = slices.Concat(singleKeywords, listKeywords, mapKeywords)
 )
 
 // SchemaCache adapts each schema once, since every request repeats all of them.
 type SchemaCache[Adapted any] struct {
-	adapt  func(json.RawMessage) Adapted
-	recent *lru.Cache[string, Adapted]
+	adapt    func(json.RawMessage) Adapted
+	bySource *lru.Cache[string, Adapted]
 }
 
 // NewSchemaCache returns an empty cache for the results of adapt.
 func NewSchemaCache[Adapted any](adapt func(json.RawMessage) Adapted) SchemaCache[Adapted] {
-	recent, _ := lru.New[string, Adapted](cachedSchemas) // The size is positive.
-	return SchemaCache[Adapted]{adapt, recent}
+	bySource, _ := lru.New[string, Adapted](cachedSchemas) // The size is positive.
+	return SchemaCache[Adapted]{adapt, bySource}
 }
 
 // Get returns the adapted form of a schema. The caller must not change it.
 func (c SchemaCache[Adapted]) Get(raw json.RawMessage) Adapted {
-	adapted, ok := c.recent.Get(string(raw))
+	adapted, ok := c.bySource.Get(string(raw))
 	if !ok {
 		adapted = c.adapt(raw)
-		c.recent.Add(string(raw), adapted)
+		c.bySource.Add(string(raw), adapted)
 	}
 	return adapted
 }
@@ -55,7 +58,7 @@ func AdaptSchema(raw json.RawMessage, rule func(s Schema, isRoot bool)) json.Raw
 	var root Schema
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	if decoder.Decode(&root) != nil || root == nil {
+	if err := decoder.Decode(&root); err != nil || root == nil {
 		return raw
 	}
 	before, _ := json.Marshal(root) // What was decoded encodes.
@@ -67,11 +70,11 @@ func AdaptSchema(raw json.RawMessage, rule func(s Schema, isRoot bool)) json.Raw
 	}
 	upgradeDraft(root)
 	rule(root, true)
-	for _, child := range subschemas(root) {
-		walk(child, adapt)
+	for _, child := range schema.Subschemas(root, childKeywords...) {
+		schema.Walk(child, childKeywords, adapt)
 	}
 	for _, target := range targetsOf(references) { // They may lie where no keyword leads.
-		walk(target, adapt)
+		schema.Walk(target, childKeywords, adapt)
 	}
 	relink(root, references)
 
@@ -80,38 +83,6 @@ func AdaptSchema(raw json.RawMessage, rule func(s Schema, isRoot bool)) json.Raw
 		return raw
 	}
 	return after
-}
-
-// walk visits a schema, and then the subschemas that the visit left it with.
-func walk(s Schema, visit func(Schema)) {
-	visit(s)
-	for _, child := range subschemas(s) {
-		walk(child, visit)
-	}
-}
-
-// subschemas returns the children that are objects, in a fixed order.
-func subschemas(s Schema) (children []Schema) {
-	var values []any
-	for _, keyword := range slices.Concat(singleKeywords, listKeywords) {
-		if list, ok := s[keyword].([]any); ok {
-			values = append(values, list...)
-		} else {
-			values = append(values, s[keyword])
-		}
-	}
-	for _, keyword := range mapKeywords {
-		named, _ := s[keyword].(Schema)
-		for _, name := range slices.Sorted(maps.Keys(named)) {
-			values = append(values, named[name])
-		}
-	}
-	for _, value := range values {
-		if child, ok := value.(Schema); ok {
-			children = append(children, child)
-		}
-	}
-	return children
 }
 
 // ReplaceBooleans writes the children true and false as objects. It leaves those under keywords such as

@@ -12,7 +12,8 @@ var typeNames = []string{"object", "array", "string", "number", "integer", "bool
 // upgradeDraft rewrites what older drafts spell differently, and drops what no draft allows.
 func upgradeDraft(s Schema) {
 	if tuple, ok := s["items"].([]any); ok {
-		s["prefixItems"], s["items"] = tuple, s["additionalItems"]
+		s["prefixItems"] = tuple
+		s["items"] = s["additionalItems"]
 		delete(s, "additionalItems")
 	}
 	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
@@ -83,10 +84,12 @@ func all(values []any, holds func(any) bool) bool {
 }
 
 func distinctStrings(values []any) []any {
-	distinct, seen := []any{}, map[string]bool{}
+	distinct := []any{}
+	seen := map[string]bool{}
 	for _, value := range values {
 		if text, ok := value.(string); ok && !seen[text] {
-			distinct, seen[text] = append(distinct, text), true
+			distinct = append(distinct, text)
+			seen[text] = true
 		}
 	}
 	return distinct

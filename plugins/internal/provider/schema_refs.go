@@ -4,8 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/schema"
 )
 
 // reference is a subschema whose $ref is a pointer into its own document, and what that pointed at.
@@ -16,7 +17,7 @@ type reference struct {
 }
 
 func referencesIn(root Schema) (references []reference) {
-	walk(root, func(s Schema) {
+	schema.Walk(root, childKeywords, func(s Schema) {
 		if pointer, _ := s["$ref"].(string); strings.HasPrefix(pointer, "#/") {
 			references = append(references, reference{s, pointer, resolve(root, pointer)})
 		}
@@ -34,7 +35,7 @@ func targetsOf(references []reference) map[string]Schema {
 	return targets
 }
 
-// relink mends the references that lead nowhere. A target that has lost its place gets one under $defs.
+// relink repairs the references that adapting broke. A target that was moved or removed is put under $defs.
 func relink(root Schema, references []reference) {
 	for _, r := range references {
 		if r.from["$ref"] == nil || resolve(root, r.pointer) != nil {
@@ -52,7 +53,8 @@ func relink(root Schema, references []reference) {
 			definitions = Schema{}
 			root["$defs"] = definitions
 		}
-		definitions[name], r.from["$ref"] = target, "#/$defs/"+name
+		definitions[name] = target
+		r.from["$ref"] = "#/$defs/" + name
 	}
 }
 
@@ -65,20 +67,5 @@ func resolve(root Schema, pointer string) any {
 	if unescaped, err := url.PathUnescape(path); err == nil {
 		path = unescaped
 	}
-	var at any = root
-	for step := range strings.SplitSeq(path, "/") {
-		switch parent := at.(type) {
-		case Schema:
-			at = parent[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(parent) {
-				return nil
-			}
-			at = parent[i]
-		default:
-			return nil
-		}
-	}
-	return at
+	return schema.FollowPointer(root, "/"+path)
 }
