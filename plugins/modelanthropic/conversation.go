@@ -13,72 +13,96 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// conversation holds the messages of a request as JSON. The last is left open, since the roles must alternate and so more
-// blocks may join it.
+// tailLength is how many messages at the end may still change. The last may get more blocks, since roles must
+// alternate. It and the last but two, where the previous request ended, get a cache breakpoint: a breakpoint looks back
+// only 20 blocks, and one step with many calls can add more.
+const tailLength = 3
+
+// conversation holds the messages of a request as JSON.
 type conversation struct {
-	json []byte
-	role string
-	// ends has, for each message, the place of the brace that closes its last block.
-	ends []int
+	// settled has the messages before the tail.
+	settled provider.Elements
+	tail    []message
 	// digest covers the request up to here.
 	digest  hash.Hash
 	schemas toolSchemas
 }
 
-func (c *conversation) note(parts ...string) {
+// message holds the encoded blocks of one role. The last is apart, so that it can be given a cache breakpoint.
+type message struct {
+	role          string
+	earlierBlocks provider.Elements
+	lastBlock     []byte
+}
+
+func (m message) encode() provider.Elements {
+	return provider.WithArray([]byte(`{"role":"`+m.role+`"}`), "content", m.earlierBlocks, m.lastBlock)
+}
+
+func (m message) withCacheBreakpoint() message {
+	m.lastBlock = provider.WithField(m.lastBlock, "cache_control", []byte(`{"type":"ephemeral"}`))
+	return m
+}
+
+func (c *conversation) addToDigest(parts ...string) {
 	for _, part := range parts {
 		_, _ = fmt.Fprint(c.digest, len(part), ":", part) // A hash takes every write.
 	}
 }
 
-func (c *conversation) prefix() string { return hex.EncodeToString(c.digest.Sum(nil)) }
+func (c *conversation) prefixDigest() string { return hex.EncodeToString(c.digest.Sum(nil)) }
 
 func (c *conversation) Add(next plugin.Message) error {
-	var kept native
-	if json.Unmarshal(next.Native, &kept) != nil || kept.Prefix != c.prefix() {
-		kept.Blocks = nil
+	var stored native
+	if err := json.Unmarshal(next.Native, &stored); err != nil || stored.Prefix != c.prefixDigest() {
+		stored.Blocks = nil
 	}
 	role := "user" // Results are the user's too.
 	if next.Role == plugin.RoleAssistant {
 		role = "assistant"
 	}
-	for _, b := range blocksOf(next, kept.Blocks) {
+	for _, b := range blocksOf(next, stored.Blocks) {
 		b.Input = renameKeys(b.Input, c.schemas[b.Name].aliases)
-		c.note(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.Content)
-		data, err := json.Marshal(b)
+		c.addToDigest(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.Content)
+		encoded, err := json.Marshal(b)
 		if err != nil {
 			return err
 		}
-		lead := ","
-		if role != c.role {
-			if lead = `{"role":"` + role + `","content":[`; c.role != "" {
-				lead = "]}," + lead
-			}
-			c.role, c.ends = role, append(c.ends, 0)
-		}
-		c.json = append(append(c.json, lead...), data...)
-		c.ends[len(c.ends)-1] = len(c.json) - 1
+		c.addBlock(role, encoded)
 	}
 	return nil
 }
 
-// after returns an object's fields and then the messages. It marks for the cache the end of the conversation, and where it
-// ended in the previous request: a marker looks back only 20 blocks, and one step with many calls can add more.
-func (c *conversation) after(fields []byte) []byte {
-	parts, from := [][]byte{fields[:len(fields)-1], []byte(`,"messages":[`)}, 0
-	for _, i := range []int{len(c.ends) - 3, len(c.ends) - 1} {
-		if i >= 0 {
-			parts, from = append(parts, c.json[from:c.ends[i]], []byte(`,"cache_control":{"type":"ephemeral"}`)), c.ends[i]
+// addBlock extends the last message if that has the same role, and else begins another.
+func (c *conversation) addBlock(role string, encoded []byte) {
+	if len(c.tail) > 0 && c.tail[len(c.tail)-1].role == role {
+		last := &c.tail[len(c.tail)-1]
+		last.earlierBlocks = last.earlierBlocks.Append(last.lastBlock)
+		last.lastBlock = encoded
+		return
+	}
+	if len(c.tail) == tailLength {
+		c.settled = c.settled.Append(c.tail[0].encode())
+		c.tail = slices.Delete(c.tail, 0, 1)
+	}
+	c.tail = append(c.tail, message{role: role, lastBlock: encoded})
+}
+
+// body returns a request with the fields of head, and then the messages.
+func (c *conversation) body(head []byte) []byte {
+	lists := []provider.Elements{c.settled}
+	for i, m := range c.tail {
+		if fromEnd := len(c.tail) - i; fromEnd == 1 || fromEnd == tailLength {
+			m = m.withCacheBreakpoint()
 		}
+		lists = append(lists, m.encode())
 	}
-	if len(c.ends) > 0 {
-		parts = append(parts, []byte("}]}"))
-	}
-	return slices.Concat(append(parts, []byte("]}"))...)
+	return provider.WithArray(head, "messages", lists...)
 }
 
 var acceptedID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`).MatchString
 
+// blocksOf returns the blocks of a message. It fills in the stored ones, or makes them if there are none.
 func blocksOf(from plugin.Message, blocks []block) []block {
 	if blocks == nil {
 		if strings.TrimSpace(from.Text) != "" { // The API refuses a blank block.
@@ -91,12 +115,16 @@ func blocksOf(from plugin.Message, blocks []block) []block {
 	calls := from.Calls
 	for i := range blocks {
 		if b := &blocks[i]; b.Type == blockToolUse && len(calls) > 0 {
-			b.ID, b.Name, b.Input, calls = provider.CallID(calls[0].ID, acceptedID), calls[0].Name, calls[0].Input, calls[1:]
+			b.ID = provider.CallID(calls[0].ID, acceptedID)
+			b.Name = calls[0].Name
+			b.Input = calls[0].Input
+			calls = calls[1:]
 		}
 	}
 	for _, result := range from.Results {
 		blocks = append(blocks, block{
-			Type: "tool_result", ToolUseID: provider.CallID(result.CallID, acceptedID), Content: result.Text, IsError: result.IsError,
+			Type: blockToolResult, ToolUseID: provider.CallID(result.CallID, acceptedID),
+			Content: result.Text, IsError: result.IsError,
 		})
 	}
 	return blocks

@@ -16,8 +16,8 @@ import (
 
 const (
 	defaultMaxOutputTokens = 16_000
-	// apiVersion is the one that this package's types, its recorded replies and compatible servers follow. The SDK's own
-	// default is a later one.
+	// apiVersion is the one that this package's types, its recorded replies and compatible servers follow. The SDK's
+	// own default is a later one.
 	apiVersion = "2023-06-01"
 )
 
@@ -51,7 +51,9 @@ type messagesAPI struct {
 	schemas   provider.SchemaCache[toolSchema]
 }
 
-func (m messagesAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+func (m messagesAPI) stream(
+	ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta),
+) (plugin.Reply, error) {
 	schemas := make(toolSchemas, len(request.Tools))
 	for _, spec := range request.Tools {
 		schemas[spec.Name] = m.schemas.Get(spec.InputSchema)
@@ -61,7 +63,8 @@ func (m messagesAPI) stream(ctx context.Context, at provider.Endpoint, request p
 		return plugin.Reply{}, err
 	}
 	client := anthropic.Client{Options: []option.RequestOption{
-		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client), option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
+		option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
 		option.WithHeader("Anthropic-Version", apiVersion),
 	}}
 	if request.Credential != "" {

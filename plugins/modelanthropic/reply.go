@@ -39,14 +39,14 @@ type event struct {
 	} `json:"delta"`
 }
 
-// partial is a block with the text, thinking or input that has been streamed for it.
-type partial struct {
+// partialBlock is a block with the text, thinking or input that has been streamed for it.
+type partialBlock struct {
 	block
 	streamed strings.Builder
 }
 
 func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) (plugin.Reply, error) {
-	var blocks []*partial
+	var blocks []*partialBlock
 	var used usage
 	var stopReason string
 	events := ssestream.NewDecoder(response)
@@ -59,7 +59,7 @@ func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) 
 		}
 		switch next.Type {
 		case "content_block_start":
-			blocks = append(blocks, &partial{block: next.Block})
+			blocks = append(blocks, &partialBlock{block: next.Block})
 		case "content_block_delta":
 			if next.Index < 0 || next.Index >= len(blocks) {
 				return plugin.Reply{}, provider.ErrGarbled
@@ -78,7 +78,7 @@ func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) 
 	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
 }
 
-func assemble(blocks []*partial, used usage, stopReason, prefix string) (reply plugin.Reply, err error) {
+func assemble(blocks []*partialBlock, used usage, stopReason, prefix string) (reply plugin.Reply, err error) {
 	reply.Usage = plugin.Usage{
 		InputTokens: used.Input + used.CacheRead + used.CacheWrite, OutputTokens: used.Output,
 		CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
@@ -92,25 +92,32 @@ func assemble(blocks []*partial, used usage, stopReason, prefix string) (reply p
 	case "model_context_window_exceeded":
 		return reply, &provider.Fault{Type: "context_length_exceeded"}
 	}
-	kept, thought := native{Prefix: prefix}, false
+	stored := native{Prefix: prefix}
+	hasThinking := false
 	for _, b := range blocks {
 		streamed := b.streamed.String()
 		switch b.Type {
 		case blockText:
-			if reply.Text += b.Text + streamed; strings.TrimSpace(b.Text+streamed) != "" { // The API refuses a blank block.
-				kept.Blocks = append(kept.Blocks, block{Type: blockText, Text: b.Text + streamed})
+			text := b.Text + streamed
+			reply.Text += text
+			if strings.TrimSpace(text) != "" { // The API refuses a blank block.
+				stored.Blocks = append(stored.Blocks, block{Type: blockText, Text: text})
 			}
 		case blockToolUse:
-			reply.Calls = append(reply.Calls, plugin.ToolCall{ID: b.ID, Name: b.Name, Input: json.RawMessage(cmp.Or(streamed, string(b.Input)))})
-			kept.Blocks = append(kept.Blocks, block{Type: blockToolUse})
+			input := json.RawMessage(cmp.Or(streamed, string(b.Input)))
+			reply.Calls = append(reply.Calls, plugin.ToolCall{ID: b.ID, Name: b.Name, Input: input})
+			stored.Blocks = append(stored.Blocks, block{Type: blockToolUse})
 		case blockThinking:
-			kept.Blocks, thought = append(kept.Blocks, block{Type: blockThinking, Thinking: &streamed, Signature: b.Signature}), true
+			thinking := block{Type: blockThinking, Thinking: &streamed, Signature: b.Signature}
+			stored.Blocks = append(stored.Blocks, thinking)
+			hasThinking = true
 		case blockRedacted:
-			kept.Blocks, thought = append(kept.Blocks, block{Type: blockRedacted, Data: b.Data}), true
+			stored.Blocks = append(stored.Blocks, block{Type: blockRedacted, Data: b.Data})
+			hasThinking = true
 		}
 	}
-	if thought {
-		reply.Native, err = json.Marshal(kept)
+	if hasThinking {
+		reply.Native, err = json.Marshal(stored)
 	}
 	return reply, err
 }

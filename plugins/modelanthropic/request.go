@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	blockText     = "text"
-	blockToolUse  = "tool_use"
-	blockThinking = "thinking"
-	blockRedacted = "redacted_thinking"
+	blockText       = "text"
+	blockToolUse    = "tool_use"
+	blockToolResult = "tool_result"
+	blockThinking   = "thinking"
+	blockRedacted   = "redacted_thinking"
 )
 
 // request is all of a request but its messages.
@@ -67,22 +68,22 @@ type native struct {
 func (m messagesAPI) encode(from plugin.ModelRequest, schemas toolSchemas) (body []byte, prefix string, err error) {
 	head := request{Model: from.Model, MaxTokens: m.maxTokens, Stream: true}
 	empty := &conversation{digest: sha256.New(), schemas: schemas}
-	empty.note(from.System)
+	empty.addToDigest(from.System)
 	if strings.TrimSpace(from.System) != "" {
 		head.System = []block{{Type: blockText, Text: from.System, CacheControl: &cacheControl{Type: "ephemeral"}}}
 	}
 	for _, spec := range from.Tools {
 		spec.InputSchema = schemas[spec.Name].json
-		empty.note(spec.Name, spec.Description, string(spec.InputSchema))
+		empty.addToDigest(spec.Name, spec.Description, string(spec.InputSchema))
 		head.Tools = append(head.Tools, tool(spec))
 	}
 	fields, err := json.Marshal(head)
 	if err != nil {
 		return nil, "", err
 	}
-	body, err = m.memo.Body(from, empty.prefix(), empty, func(c *conversation) []byte {
-		prefix = c.prefix()
-		return c.after(fields)
+	body, err = m.memo.Body(from, empty.prefixDigest(), empty, func(c *conversation) []byte {
+		prefix = c.prefixDigest()
+		return c.body(fields)
 	})
 	return body, prefix, err
 }

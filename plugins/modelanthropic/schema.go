@@ -70,7 +70,8 @@ func (t toolSchema) acceptedName(name string) string {
 	stem := strings.Trim(refusedCharacters.ReplaceAllString(name, "_"), "_")
 	sum := sha256.Sum256([]byte(name))
 	alias := fmt.Sprintf("%.*s_%x", maxAliasStem, stem, sum[:4])
-	t.aliases[name], t.originals[alias] = alias, name
+	t.aliases[name] = alias
+	t.originals[alias] = name
 	return alias
 }
 
@@ -83,13 +84,18 @@ func renameKeys(input json.RawMessage, names map[string]string) json.RawMessage 
 	copied := 0
 	for _, match := range jsonString.FindAllSubmatchIndex(input, -1) {
 		start, end, isKey := match[2], match[3], match[4] >= 0
+		if !isKey {
+			continue
+		}
 		var key string
-		if !isKey || json.Unmarshal(input[start:end], &key) != nil {
+		if err := json.Unmarshal(input[start:end], &key); err != nil {
 			continue
 		}
 		if name, ok := names[key]; ok {
 			quoted, _ := json.Marshal(name) // A string always encodes.
-			renamed, copied = append(append(renamed, input[copied:start]...), quoted...), end
+			renamed = append(renamed, input[copied:start]...)
+			renamed = append(renamed, quoted...)
+			copied = end
 		}
 	}
 	return append(renamed, input[copied:]...)

@@ -49,7 +49,7 @@ func contentOf(parts ...contentPart) content {
 // thinkingText reads a string, or the texts of a list of parts.
 func thinkingText(data json.RawMessage) string {
 	var text string
-	if json.Unmarshal(data, &text) == nil {
+	if err := json.Unmarshal(data, &text); err == nil {
 		return text
 	}
 	var parts []textPart

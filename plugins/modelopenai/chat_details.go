@@ -48,7 +48,8 @@ func (p *partialDetail) continuedBy(fragment detail) bool {
 	return p.textField() != "" && p.textField() == fragment.textField() && sameID && open
 }
 
-// mergedDetails joins fragments to entries. A signature covers an entry's whole text, so fragments are refused.
+// mergedDetails joins fragments to entries. A signature covers an entry's whole text, so a server refuses
+// fragments that are sent back.
 type mergedDetails struct {
 	entries []*partialDetail
 	// latest has the last entry of each index.
@@ -79,7 +80,8 @@ func (m *mergedDetails) entryOf(fragment detail) *partialDetail {
 		m.latest = map[string]*partialDetail{}
 	}
 	entry := &partialDetail{detail: detail{}}
-	m.entries, m.latest[index] = append(m.entries, entry), entry
+	m.entries = append(m.entries, entry)
+	m.latest[index] = entry
 	return entry
 }
 

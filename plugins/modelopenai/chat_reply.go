@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -58,31 +59,47 @@ func (c *chatAPI) call(
 	defer provider.Finish(response)
 	reply := chatReply{emit: emit}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
-		whole, err := io.ReadAll(response.Body)
-		if err == nil {
-			reply.ended = true
-			err = reply.add(bytes.TrimSpace(whole))
-		}
-		return reply.finish(err, err)
+		return reply.readWhole(response.Body)
 	}
+	return reply.readStream(response)
+}
+
+// readWhole reads the reply of a server that does not stream.
+func (r *chatReply) readWhole(body io.Reader) (plugin.Reply, error) {
+	whole, err := io.ReadAll(body)
+	if err != nil {
+		return plugin.Reply{}, err
+	}
+	r.ended = true
+	if err := r.add(bytes.TrimSpace(whole)); err != nil {
+		return plugin.Reply{}, err
+	}
+	return r.finish(nil)
+}
+
+func (r *chatReply) readStream(response *http.Response) (plugin.Reply, error) {
 	// Some servers leave out the blank line that would end their last event, [DONE].
 	padded := *response
 	padded.Body = io.NopCloser(io.MultiReader(response.Body, strings.NewReader("\n\n")))
 	events := ssestream.NewDecoder(&padded)
-	for err == nil && events.Next() {
+	for events.Next() {
 		data := bytes.TrimSpace(events.Event().Data)
 		if bytes.HasPrefix(data, []byte("[DONE]")) {
-			reply.ended = true
+			r.ended = true
 			break
 		}
-		if len(data) > 0 {
-			err = reply.add(data)
+		if len(data) == 0 {
+			continue
+		}
+		err := r.add(data)
+		if errors.Is(err, provider.ErrCut) {
+			return r.finish(cmp.Or(events.Err(), err))
+		}
+		if err != nil {
+			return plugin.Reply{}, err
 		}
 	}
-	if errors.Is(err, provider.ErrCut) {
-		return reply.finish(nil, cmp.Or(events.Err(), err))
-	}
-	return reply.finish(err, events.Err())
+	return r.finish(events.Err())
 }
 
 // chatReply assembles the chunks of a reply.
@@ -107,7 +124,8 @@ type partialCall struct {
 	extra     json.RawMessage
 }
 
-// complete spares a growing object from being parsed again at each fragment.
+// complete reports whether the arguments are whole. It looks at the braces first, so that a growing object is not
+// parsed again at each fragment.
 func (c *partialCall) complete() bool {
 	text := bytes.TrimSpace(c.arguments)
 	return bytes.HasPrefix(text, []byte("{")) == bytes.HasSuffix(text, []byte("}")) && json.Valid(text)
@@ -115,7 +133,8 @@ func (c *partialCall) complete() bool {
 
 func (r *chatReply) add(data []byte) error {
 	var chunk chatChunk
-	switch err := json.Unmarshal(data, &chunk); {
+	err := json.Unmarshal(data, &chunk)
+	switch {
 	case err != nil && isCutShort(data):
 		return provider.ErrCut
 	case chunk.Error != nil || chunk.Object == "error" || bytes.HasPrefix(data, []byte("[{")):
@@ -135,7 +154,8 @@ func (r *chatReply) add(data []byte) error {
 		return provider.FaultIn(*choice.Error)
 	}
 	delta := cmp.Or(choice.Message, &choice.Delta)
-	r.finishReason, r.refused = cmp.Or(choice.FinishReason, r.finishReason), r.refused || delta.Refusal != ""
+	r.finishReason = cmp.Or(choice.FinishReason, r.finishReason)
+	r.refused = r.refused || delta.Refusal != ""
 	r.text.WriteString(delta.Content.text + delta.Refusal)
 	r.thinking.WriteString(delta.Content.thinking)
 	r.reasoning.WriteString(delta.Reasoning)
@@ -149,7 +169,8 @@ func (r *chatReply) add(data []byte) error {
 		if len(r.calls) > limit.ReplyCalls {
 			return provider.ErrTooManyCalls
 		}
-		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)
+		call.id = cmp.Or(call.id, fragment.ID)
+		call.name = cmp.Or(call.name, fragment.Function.Name)
 		call.arguments = append(call.arguments, fragment.Function.Arguments...)
 		if fragment.ExtraContent != nil {
 			call.extra = fragment.ExtraContent
@@ -198,13 +219,11 @@ func (r *chatReply) looksWhole() bool {
 }
 
 // finish returns the reply. A connection that broke after the finish reason has lost only the usage.
-func (r *chatReply) finish(reported, broken error) (plugin.Reply, error) {
+func (r *chatReply) finish(readErr error) (plugin.Reply, error) {
 	reply := plugin.Reply{Text: r.text.String(), Usage: r.usage}
 	switch {
-	case reported != nil:
-		return reply, reported
 	case r.finishReason == "" && !r.looksWhole():
-		return reply, cmp.Or(broken, provider.ErrCut)
+		return reply, cmp.Or(readErr, provider.ErrCut)
 	case r.finishReason == "error":
 		return reply, &provider.Fault{}
 	case r.finishReason == "model_context_window_exceeded":
@@ -214,7 +233,8 @@ func (r *chatReply) finish(reported, broken error) (plugin.Reply, error) {
 	case strings.HasPrefix(r.finishReason, "content_filter") || r.refused:
 		reply.Stop = plugin.StopRefused
 	}
-	r.native.Reasoning, r.native.ReasoningContent = r.reasoning.String(), r.reasoningContent.String()
+	r.native.Reasoning = r.reasoning.String()
+	r.native.ReasoningContent = r.reasoningContent.String()
 	r.native.CallExtras = map[int]json.RawMessage{}
 	for i, call := range r.calls {
 		reply.Calls = append(reply.Calls, plugin.ToolCall{ID: call.id, Name: call.name, Input: call.arguments})
@@ -222,7 +242,8 @@ func (r *chatReply) finish(reported, broken error) (plugin.Reply, error) {
 			r.native.CallExtras[i] = call.extra
 		}
 	}
-	r.native.Thinking, r.native.ReasoningDetails = r.thinking.String(), r.details.list()
+	r.native.Thinking = r.thinking.String()
+	r.native.ReasoningDetails = r.details.list()
 	r.native.DetailCalls = detachCalls(r.native.ReasoningDetails, reply.Calls)
 	native, err := json.Marshal(r.native)
 	if string(native) != "{}" {

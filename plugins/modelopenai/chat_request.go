@@ -84,7 +84,8 @@ func chatMessagesOf(message plugin.Message) (converted []chatMessage) {
 		return []chatMessage{newChatMessage(message)}
 	}
 	for _, result := range message.Results {
-		converted = append(converted, chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)})
+		answer := chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)}
+		converted = append(converted, answer)
 	}
 	return converted
 }
@@ -101,7 +102,8 @@ func newChatMessage(message plugin.Message) chatMessage {
 	}
 	for i, call := range message.Calls {
 		wire := chatCall{ID: callID(call.ID), Type: "function", ExtraContent: native.CallExtras[i]}
-		wire.Function.Name, wire.Function.Arguments = call.Name, arguments(call.Input)
+		wire.Function.Name = call.Name
+		wire.Function.Arguments = arguments(call.Input)
 		converted.ToolCalls = append(converted.ToolCalls, wire)
 	}
 	return converted

@@ -2,8 +2,6 @@ package modelopenai
 
 import (
 	"encoding/json"
-	"errors"
-	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
@@ -17,14 +15,14 @@ type encoder[Item any] struct {
 	schemas provider.SchemaCache[json.RawMessage]
 }
 
-// itemList holds items as JSON, each preceded by a comma.
+// itemList is a [provider.Conversation] of items.
 type itemList[Item any] struct {
 	convert func(plugin.Message) []Item
-	json    []byte
+	encoded provider.Elements
 }
 
 func (l *itemList[Item]) Add(message plugin.Message) (err error) {
-	l.json, err = appendJSON(l.json, l.convert(message))
+	l.encoded, err = provider.AppendValues(l.encoded, l.convert(message))
 	return err
 }
 
@@ -36,27 +34,18 @@ func (e encoder[Item]) functionOf(tool plugin.ToolSpec) function {
 	return function{Name: tool.Name, Description: tool.Description, Parameters: e.schemas.Get(tool.InputSchema)}
 }
 
-// body returns the fields of head, and then a list that holds first and the request's messages.
-func (e encoder[Item]) body(head any, list string, first []Item, request plugin.ModelRequest) ([]byte, error) {
+// body returns the fields of head, and then the field name with an array of the leading items and the request's
+// messages.
+func (e encoder[Item]) body(head any, name string, leading []Item, request plugin.ModelRequest) ([]byte, error) {
 	fields, err := json.Marshal(head)
-	opening, failed := appendJSON(nil, first)
-	if err != nil || failed != nil {
-		return nil, errors.Join(err, failed)
+	if err != nil {
+		return nil, err
+	}
+	first, err := provider.AppendValues(nil, leading)
+	if err != nil {
+		return nil, err
 	}
 	return e.memo.Body(request, "", &itemList[Item]{convert: e.convert}, func(items *itemList[Item]) []byte {
-		body := slices.Concat(fields[:len(fields)-1], []byte(`,"`+list+`":`), opening, items.json, []byte("]}"))
-		body[len(fields)+len(list)+3] = '[' // It takes the place of the first item's comma.
-		return body
+		return provider.WithArray(fields, name, first, items.encoded)
 	})
-}
-
-func appendJSON[Item any](to []byte, items []Item) ([]byte, error) {
-	for _, item := range items {
-		data, err := json.Marshal(item)
-		if err != nil {
-			return nil, err
-		}
-		to = append(append(to, ','), data...)
-	}
-	return to, nil
 }

@@ -45,9 +45,12 @@ func Plugin() plugin.Plugin {
 }
 
 // post sends a request once. The caller finishes the response.
-func post(ctx context.Context, at provider.Endpoint, key plugin.Secret, path string, body []byte) (*http.Response, error) {
+func post(
+	ctx context.Context, at provider.Endpoint, key plugin.Secret, path string, body []byte,
+) (*http.Response, error) {
 	client := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client), option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
+		option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
 	}}
 	if key != "" {
 		client.Options = append(client.Options, option.WithAPIKey(string(key)))

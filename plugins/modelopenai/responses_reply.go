@@ -29,7 +29,9 @@ type responsesEvent struct {
 	} `json:"response"`
 }
 
-func (r responsesAPI) stream(ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+func (r responsesAPI) stream(
+	ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta),
+) (plugin.Reply, error) {
 	body, err := r.encode(request)
 	if err != nil {
 		return plugin.Reply{}, err
@@ -77,31 +79,45 @@ type responsesReply struct {
 func (r *responsesReply) add(done item) {
 	switch done.Type {
 	case itemCall:
-		r.Calls = append(r.Calls, plugin.ToolCall{ID: done.CallID, Name: done.Name, Input: json.RawMessage(done.Arguments)})
+		call := plugin.ToolCall{ID: done.CallID, Name: done.Name, Input: json.RawMessage(done.Arguments)}
+		r.Calls = append(r.Calls, call)
 		r.native.Items = append(r.native.Items, item{Type: itemCall})
 	case itemMessage:
-		var parts []struct{ Text, Refusal string }
-		_ = json.Unmarshal(done.Content, &parts) // A message without parts has no text.
-		var text string
-		for _, part := range parts {
-			if text += part.Text + part.Refusal; part.Refusal != "" {
-				r.Stop = plugin.StopRefused
-			}
-		}
-		if r.Text += text; text != "" {
-			r.native.Items = append(r.native.Items, textItem(plugin.RoleAssistant, text, done.Phase))
-			r.needsNative = r.needsNative || done.Phase != ""
-		}
+		r.addMessage(done)
 	case itemReasoning:
-		if done.EncryptedContent == "" {
-			return // The server would look for the item in its store, and refuse the request.
-		}
-		if done.Summary == nil {
-			done.Summary = json.RawMessage("[]")
-		}
-		r.needsNative = true
-		r.native.Items = append(r.native.Items, item{Type: itemReasoning, ID: done.ID, Summary: done.Summary, EncryptedContent: done.EncryptedContent})
+		r.addReasoning(done)
 	}
+}
+
+func (r *responsesReply) addMessage(done item) {
+	var parts []struct{ Text, Refusal string }
+	_ = json.Unmarshal(done.Content, &parts) // A message without parts has no text.
+	var text string
+	for _, part := range parts {
+		text += part.Text + part.Refusal
+		if part.Refusal != "" {
+			r.Stop = plugin.StopRefused
+		}
+	}
+	if text == "" {
+		return
+	}
+	r.Text += text
+	r.native.Items = append(r.native.Items, textItem(plugin.RoleAssistant, text, done.Phase))
+	r.needsNative = r.needsNative || done.Phase != ""
+}
+
+func (r *responsesReply) addReasoning(done item) {
+	if done.EncryptedContent == "" {
+		return // If it were sent back, the server would look for it in its store, and refuse the request.
+	}
+	if done.Summary == nil {
+		done.Summary = json.RawMessage("[]")
+	}
+	r.needsNative = true
+	r.native.Items = append(r.native.Items, item{
+		Type: itemReasoning, ID: done.ID, Summary: done.Summary, EncryptedContent: done.EncryptedContent,
+	})
 }
 
 func (r *responsesReply) finish(last responsesEvent) (_ plugin.Reply, err error) {

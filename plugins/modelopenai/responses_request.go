@@ -7,16 +7,18 @@ import (
 )
 
 const (
-	itemReasoning = "reasoning"
-	itemMessage   = "message"
-	itemCall      = "function_call"
+	itemReasoning  = "reasoning"
+	itemMessage    = "message"
+	itemCall       = "function_call"
+	itemCallOutput = "function_call_output"
 )
 
 type responsesAPI struct {
 	encoder[item]
 }
 
-// responsesRequest is all of a request but its input. It never has the server store anything: the session is ours, and carries the encrypted reasoning.
+// responsesRequest is all of a request but its input. It never has the server store anything: the session is
+// ours, and carries the encrypted reasoning.
 type responsesRequest struct {
 	Model          string     `json:"model"`
 	Instructions   string     `json:"instructions,omitempty"`
@@ -50,11 +52,14 @@ type responsesNative struct {
 }
 
 func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
-	head := responsesRequest{Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true}
+	head := responsesRequest{
+		Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true,
+	}
 	for _, tool := range request.Tools {
 		offered := r.functionOf(tool)
+		offered.Type = "function"
 		// Strict is the default here, and refuses any schema with an optional field.
-		offered.Type, offered.Strict = "function", new(false)
+		offered.Strict = new(false)
 		head.Tools = append(head.Tools, offered)
 	}
 	return r.body(head, "input", nil, request)
@@ -62,10 +67,10 @@ func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
 
 func itemsOf(message plugin.Message) (items []item) {
 	for _, result := range message.Results {
-		items = append(items, item{Type: "function_call_output", CallID: callID(result.CallID), Output: resultText(result)})
+		items = append(items, item{Type: itemCallOutput, CallID: callID(result.CallID), Output: resultText(result)})
 	}
 	var native responsesNative
-	if json.Unmarshal(message.Native, &native) != nil || native.Items == nil {
+	if err := json.Unmarshal(message.Native, &native); err != nil || native.Items == nil {
 		if message.Text != "" {
 			native.Items = []item{textItem(message.Role, message.Text, "")}
 		}
@@ -76,7 +81,10 @@ func itemsOf(message plugin.Message) (items []item) {
 	calls := message.Calls
 	for _, next := range native.Items {
 		if next.Type == itemCall && len(calls) > 0 {
-			next.CallID, next.Name, next.Arguments, calls = callID(calls[0].ID), calls[0].Name, string(calls[0].Input), calls[1:]
+			next.CallID = callID(calls[0].ID)
+			next.Name = calls[0].Name
+			next.Arguments = string(calls[0].Input)
+			calls = calls[1:]
 		}
 		items = append(items, next)
 	}

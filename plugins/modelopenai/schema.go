@@ -34,7 +34,8 @@ func adaptSubschema(s provider.Schema, isRoot bool) {
 	maps.DeleteFunc(properties, func(_ string, property any) bool { return property == false })
 	if s["items"] == false {
 		tuple, _ := s["prefixItems"].([]any)
-		s["items"], s["maxItems"] = provider.Schema{}, json.Number(strconv.Itoa(len(tuple)))
+		s["items"] = provider.Schema{}
+		s["maxItems"] = json.Number(strconv.Itoa(len(tuple)))
 	}
 	if hasType(s, "array") && s["items"] == nil {
 		s["items"] = provider.Schema{}

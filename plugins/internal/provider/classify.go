@@ -41,7 +41,8 @@ func anyOf(patterns ...string) *regexp.Regexp {
 }
 
 func (f *Fault) kind() plugin.ModelErrorKind {
-	words, status := f.labels()+" "+f.Message, f.httpStatus()
+	words := f.labels() + " " + f.Message
+	status := f.httpStatus()
 	inStream := status == 0
 	switch {
 	case status != http.StatusTooManyRequests && overflowWords.MatchString(words):

@@ -31,12 +31,12 @@ type Fault struct {
 func (*Fault) Error() string { return "the model's server reported an error" }
 
 // FaultIn finds the error in a body or an event, or in the first of a list of them: under "error" as an object or a
-// string, or else at the top. What does not decode stays empty, and the status speaks for it.
+// string, or else at the top. Fields that do not decode stay empty, and the HTTP status decides the kind.
 func FaultIn(data []byte) *Fault { return faultIn(data, maxCauses) }
 
 func faultIn(data []byte, causes int) *Fault {
 	var list []json.RawMessage
-	if json.Unmarshal(data, &list) == nil && len(list) > 0 {
+	if err := json.Unmarshal(data, &list); err == nil && len(list) > 0 {
 		data = list[0]
 	}
 	var body struct {
@@ -47,7 +47,7 @@ func faultIn(data []byte, causes int) *Fault {
 		data = body.Error
 	}
 	fault := &Fault{}
-	if json.Unmarshal(data, &fault.Message) == nil {
+	if err := json.Unmarshal(data, &fault.Message); err == nil {
 		return fault
 	}
 	var more struct {
@@ -59,7 +59,8 @@ func faultIn(data []byte, causes int) *Fault {
 	}
 	_ = json.Unmarshal(data, fault)
 	_ = json.Unmarshal(data, &more)
-	fault.Message, fault.flagged = cmp.Or(fault.Message, more.Detail), len(more.Metadata.Reasons) > 0
+	fault.Message = cmp.Or(fault.Message, more.Detail)
+	fault.flagged = len(more.Metadata.Reasons) > 0
 	if more.Metadata.Raw != nil && causes > 0 {
 		fault.addCause(faultIn(unquoteJSON(more.Metadata.Raw), causes-1))
 	}
@@ -69,13 +70,13 @@ func faultIn(data []byte, causes int) *Fault {
 // unquoteJSON returns the JSON that a JSON string holds, and any other value as it is.
 func unquoteJSON(value []byte) []byte {
 	var text string
-	if json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)) {
+	if err := json.Unmarshal(value, &text); err == nil && json.Valid([]byte(text)) {
 		return []byte(text)
 	}
 	return value
 }
 
-// addCause adds what the provider behind a gateway said. A page of HTML says nothing.
+// addCause adds the error of the provider behind a gateway. A message that is a page of HTML is left out.
 func (f *Fault) addCause(cause *Fault) {
 	f.Type += " " + cause.labels()
 	if cause.Message != "" && !strings.HasPrefix(strings.TrimSpace(cause.Message), "<") {
@@ -83,7 +84,7 @@ func (f *Fault) addCause(cause *Fault) {
 	}
 }
 
-// labels returns all that the server said for programs to read.
+// labels joins the error's machine-readable fields.
 func (f *Fault) labels() string {
 	return strings.Join([]string{f.Type, string(f.Code), string(f.Status), string(f.Details)}, " ")
 }

@@ -19,8 +19,8 @@ import (
 
 const (
 	maxQuote = 400
-	// echoLength is how much of a secret a server's message must repeat to be withheld.
-	echoLength = 8
+	// minLeakLength is how much of a secret a server's message must repeat to be withheld.
+	minLeakLength = 8
 	// minQuerySecret is the length below which a value in a query is taken for a setting.
 	minQuerySecret = 5
 )
@@ -31,56 +31,67 @@ var (
 	foreignKey = regexp.MustCompile(`(?i)api[ _-]?key( provided)?\W{0,2}[:=]|\bbearer \S|\bsk-\S|\bAIza\S`)
 )
 
-func (f *Fault) explain(secrets []string) *plugin.ModelError {
+var summaries = map[plugin.ModelErrorKind]string{
+	plugin.ModelContextOverflow: "the conversation is too long for the model",
+	plugin.ModelOutOfQuota:      "the model provider's quota or credit is used up",
+	plugin.ModelUnauthorized:    "the model provider refused the key; check apiKey",
+	plugin.ModelRateLimited:     "the model provider is limiting the rate of requests",
+	plugin.ModelUnavailable:     "the model provider failed",
+	plugin.ModelRejected:        "the model provider rejected the request",
+}
+
+// modelError quotes the server's message, unless that may hold a secret.
+func (f *Fault) modelError(secrets []string) *plugin.ModelError {
 	kind := f.kind()
-	message := map[plugin.ModelErrorKind]string{
-		plugin.ModelContextOverflow: "the conversation is too long for the model",
-		plugin.ModelOutOfQuota:      "the model provider's quota or credit is used up",
-		plugin.ModelUnauthorized:    "the model provider refused the key; check apiKey",
-		plugin.ModelRateLimited:     "the model provider is limiting the rate of requests",
-		plugin.ModelUnavailable:     "the model provider failed",
-		plugin.ModelRejected:        "the model provider rejected the request",
-	}[kind]
+	message := summaries[kind]
 	if f.StatusCode != 0 {
 		message += fmt.Sprintf(" (HTTP %d)", f.StatusCode)
 	}
-	// A refusal of a key often quotes both its ends.
 	quote := urls.ReplaceAllString(f.Message, "[URL]")
-	if quote != "" && kind != plugin.ModelUnauthorized && !echoes(quote, secrets) && !foreignKey.MatchString(quote) {
+	// A refusal of a key often quotes both its ends.
+	mayLeak := kind == plugin.ModelUnauthorized || containsSecret(quote, secrets) || foreignKey.MatchString(quote)
+	if quote != "" && !mayLeak {
 		message += fmt.Sprintf(": %.*s", maxQuote, quote)
 	}
 	return &plugin.ModelError{Kind: kind, Message: message, RetryAfter: f.retryAfter()}
 }
 
-// explain words an error without its text, which may hold the URL.
-func explain(err error, secrets []string) error {
+// toModelError returns what a user may see of an error. It never uses the error's own text, which may hold the URL.
+func toModelError(err error, secrets []string) error {
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		return fault.explain(secrets)
+		return fault.modelError(secrets)
 	}
-	explained := &plugin.ModelError{Kind: plugin.ModelUnavailable, Message: "the connection to the model's server failed"}
 	_, unknownHost := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, endless := errors.AsType[*http.MaxBytesError](err)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case endless:
-		explained.Kind, explained.Message = plugin.ModelRejected, fmt.Sprintf("the model's reply is larger than %d MiB", maxReply>>20)
+	case tooLarge:
+		return rejected(fmt.Sprintf("the model's reply is larger than %d MiB", maxReply>>20))
 	case errors.Is(err, bufio.ErrTooLong):
-		explained.Kind = plugin.ModelRejected
-		explained.Message = fmt.Sprintf("a line of the model's reply is longer than the limit of %d MiB", maxLine>>20)
+		return rejected(fmt.Sprintf("a line of the model's reply is longer than the limit of %d MiB", maxLine>>20))
 	case errors.Is(err, ErrTooManyCalls):
-		explained.Kind, explained.Message = plugin.ModelRejected, ErrTooManyCalls.Error()
+		return rejected(ErrTooManyCalls.Error())
 	case errors.Is(err, ErrCut), errors.Is(err, io.ErrUnexpectedEOF):
-		explained.Message = ErrCut.Error()
+		return unavailable(ErrCut.Error())
 	case errors.Is(err, ErrGarbled):
-		explained.Message = ErrGarbled.Error()
+		return unavailable(ErrGarbled.Error())
 	case unknownHost:
-		explained.Message = "the name of the model's server does not resolve"
+		return unavailable("the name of the model's server does not resolve")
 	case errors.Is(err, syscall.ECONNREFUSED):
-		explained.Message = "the model's server refused the connection"
+		return unavailable("the model's server refused the connection")
 	case untrusted:
-		explained.Kind, explained.Message = plugin.ModelRejected, "the certificate of the model's server is not trusted; add its CA"
+		return rejected("the certificate of the model's server is not trusted; add its CA")
+	default:
+		return unavailable("the connection to the model's server failed")
 	}
-	return explained
+}
+
+func rejected(message string) error {
+	return &plugin.ModelError{Kind: plugin.ModelRejected, Message: message}
+}
+
+func unavailable(message string) error {
+	return &plugin.ModelError{Kind: plugin.ModelUnavailable, Message: message}
 }
 
 func secretsOf(baseURL string, key plugin.Secret) []string {
@@ -92,16 +103,16 @@ func secretsOf(baseURL string, key plugin.Secret) []string {
 		for _, values := range base.Query() {
 			secrets = append(secrets, slices.DeleteFunc(values, isSetting)...)
 		}
-		if len(base.Path) >= echoLength {
+		if len(base.Path) >= minLeakLength {
 			secrets = append(secrets, base.Path)
 		}
 	}
 	return secrets
 }
 
-func echoes(text string, secrets []string) bool {
+func containsSecret(text string, secrets []string) bool {
 	for _, secret := range secrets {
-		length := min(len(secret), echoLength)
+		length := min(len(secret), minLeakLength)
 		for i := 0; length > 0 && i+length <= len(secret); i++ {
 			if strings.Contains(text, secret[i:i+length]) {
 				return true

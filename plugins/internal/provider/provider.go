@@ -1,7 +1,9 @@
-// Package provider holds what the built-in model providers share: their config, and how they explain a failed call.
+// Package provider holds what the built-in model providers share: their config, the encoding of a conversation, the
+// adapting of schemas, and the errors of a failed call.
 //
-// The vendors' SDKs make the requests and decode the event streams. The bodies are the providers' own small types:
-// compatible servers add fields that must go back verbatim, and the SDKs' types for whole APIs would triple the binary.
+// The vendors' SDKs send the requests and split the streams into events. The bodies and events are the providers' own
+// small types. The SDKs' types take several times as long to encode and to decode, and misread what compatible servers
+// send, such as content that is a list of parts. test/providers has the benchmarks.
 package provider
 
 import (
@@ -17,6 +19,8 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
+
+const maxIdleConnections = 64
 
 // Config is the part of a provider's config that all have.
 type Config struct {
@@ -38,10 +42,11 @@ func (c *Config) Validate() error {
 	if c.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
 		return &plugin.FieldError{Field: "baseURL", Problem: "must be an http or https URL"}
 	}
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for _, model := range c.Models {
-		if seen[model.ID] || model.ContextWindow < 0 {
-			return &plugin.FieldError{Field: "models", Problem: "need an id of their own each, and no negative contextWindow"}
+		if model.ID == "" || seen[model.ID] || model.ContextWindow < 0 {
+			const problem = "need an id of their own each, and no negative contextWindow"
+			return &plugin.FieldError{Field: "models", Problem: problem}
 		}
 		seen[model.ID] = true
 	}
@@ -52,8 +57,6 @@ func (c *Config) Validate() error {
 type Endpoint struct {
 	BaseURL string
 	Client  *http.Client
-	// hosted says that the server is the vendor's, which answers nobody without a key.
-	hosted bool
 }
 
 // Path adds the query of the base URL to a path below it, since the SDKs drop that query.
@@ -70,39 +73,43 @@ type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Del
 
 // Register adds the provider. Without a key it adds no auth provider, so that another plugin can.
 func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stream) error {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
-	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
-		transport = standard.Clone()
+	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), Client: newClient()}
+	needsKey := c.BaseURL == "" // The vendor's own server answers nobody without one.
+	call := func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
+		if request.Credential == "" && needsKey {
+			message := "provider " + id + " has no key; set apiKey in its plugin's config"
+			return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: message}
+		}
+		reply, err := stream(ctx, endpoint, request, emit)
+		if err != nil {
+			return plugin.Reply{}, toModelError(err, secretsOf(endpoint.BaseURL, request.Credential))
+		}
+		return reply, nil
 	}
-	transport.MaxIdleConnsPerHost = 64
-	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), hosted: c.BaseURL == "", Client: &http.Client{
-		Transport: transport,
-		// A redirect would carry the key to another host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	err := errors.Join(
-		r.OnDispose(func(context.Context) error {
-			transport.CloseIdleConnections()
-			return nil
-		}),
-		r.ModelProvider(plugin.ModelProvider{
-			ID: id, Models: c.Models, AnyModel: true,
-			Stream: func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
-				if request.Credential == "" && endpoint.hosted {
-					return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: "provider " + id + " has no key; set apiKey in its plugin's config"}
-				}
-				reply, err := stream(ctx, endpoint, request, emit)
-				if err != nil {
-					return plugin.Reply{}, explain(err, secretsOf(endpoint.BaseURL, request.Credential))
-				}
-				return reply, nil
-			},
-		}))
+	err := r.OnDispose(func(context.Context) error {
+		endpoint.Client.CloseIdleConnections()
+		return nil
+	})
+	models := plugin.ModelProvider{ID: id, Models: c.Models, AnyModel: true, Stream: call}
+	err = errors.Join(err, r.ModelProvider(models))
 	if key := c.APIKey; key != "" {
 		credential := func(context.Context, plugin.CredentialStore) (plugin.Secret, error) { return key, nil }
 		err = errors.Join(err, r.AuthProvider(plugin.AuthProvider{Provider: id, Credential: credential}))
 	}
 	return err
+}
+
+func newClient() *http.Client {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport = standard.Clone()
+	}
+	transport.MaxIdleConnsPerHost = maxIdleConnections
+	return &http.Client{
+		Transport: transport,
+		// A redirect would carry the key to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 // CallID returns id if a provider accepts it, and else a stand-in that is the same for the call and for its result.

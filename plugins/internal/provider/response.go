@@ -12,10 +12,12 @@ import (
 
 const (
 	maxErrorBody = 64 << 10
-	// maxReply bounds a reply as it is sent. The longest that models write, with a chunk for each token, take half of it.
+	// maxReply bounds a reply on the wire. The longest that models write, with a chunk for each token, is half of it.
 	maxReply = 64 << 20
 	// maxLine is the bound that both SDKs put on a line of a stream.
 	maxLine = 32 << 20
+	// drainTimeout bounds the wait for the end of a body after its last event.
+	drainTimeout = 50 * time.Millisecond
 )
 
 // Errors of a stream that began well.
@@ -25,7 +27,7 @@ var (
 	ErrTooManyCalls = fmt.Errorf("the model's reply has more than %d calls", limit.ReplyCalls)
 )
 
-// Check is a middleware for the SDKs. It makes a [Fault] of any reply but a success, and bounds the size of that.
+// Check is a middleware for the SDKs. It makes a [Fault] of any reply but a success, and bounds a success's size.
 func Check(request *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	response, err := next(request)
 	if err != nil {
@@ -38,14 +40,15 @@ func Check(request *http.Request, next func(*http.Request) (*http.Response, erro
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	fault := FaultIn(body)
-	fault.StatusCode, fault.header = response.StatusCode, response.Header
+	fault.StatusCode = response.StatusCode
+	fault.header = response.Header
 	return nil, fault
 }
 
 // Finish reads the little that follows a stream's last event, so that its connection can be used again.
 func Finish(response *http.Response) {
-	patience := time.AfterFunc(50*time.Millisecond, func() { _ = response.Body.Close() })
-	defer patience.Stop()
+	timeout := time.AfterFunc(drainTimeout, func() { _ = response.Body.Close() })
+	defer timeout.Stop()
 	_, _ = io.CopyN(io.Discard, response.Body, maxErrorBody)
 	_ = response.Body.Close()
 }
