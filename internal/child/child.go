@@ -17,8 +17,11 @@ import (
 // maxLogLine is where a line of the child's log is cut.
 const maxLogLine = 4096
 
-// lastWords is how long a child that has closed its input has to say why, and to exit.
-const lastWords = time.Second
+// exitGrace is how long a child that has closed its input has to say why, and to exit.
+const exitGrace = time.Second
+
+// logDrainTimeout bounds the wait for the rest of the log of a child that has exited.
+const logDrainTimeout = 100 * time.Millisecond
 
 // inherited is all that a child gets of our environment: what it needs to run and to reach the network.
 var inherited = []string{
@@ -55,19 +58,21 @@ type Process struct {
 // Start starts the child. The caller calls Stop.
 func (c Command) Start() (*Process, error) {
 	cmd := exec.Command(c.Program, c.Args...) //nolint:gosec,noctx // The program is trusted config, and Stop ends it.
-	cmd.Dir, cmd.SysProcAttr, cmd.Env = c.Dir, attributes(), []string{}
+	cmd.Dir = c.Dir
+	cmd.SysProcAttr = attributes()
+	cmd.Env = []string{} // With nil, it would inherit everything.
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
 	cmd.Env = append(cmd.Env, c.Env...)
-	// The pipes are our own, since those of exec close at the exit, before the child's last words are read.
-	theirIn, stdin, errIn := os.Pipe()
-	stdout, theirOut, errOut := os.Pipe()
-	stderr, theirErr, errErr := os.Pipe()
-	defer closeAll(theirIn, theirOut, theirErr)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
+	// The pipes are our own, since those of exec close at the exit, before the child's last output is read.
+	childIn, stdin, errIn := os.Pipe()
+	stdout, childOut, errOut := os.Pipe()
+	stderr, childErr, errErr := os.Pipe()
+	defer closeAll(childIn, childOut, childErr)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
 	in := newInput(stdin)
 	p := &Process{Stdin: in, input: in, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
 	err := errors.Join(errIn, errOut, errErr)
@@ -83,7 +88,7 @@ func (c Command) Start() (*Process, error) {
 	p.logging.Go(func() { logLines(stderr, c.Log) })
 	p.feeding.Go(func() {
 		if err := in.feed(); errors.Is(err, syscall.EPIPE) {
-			p.killAfter(lastWords)
+			p.killAfter(exitGrace)
 		}
 	})
 	return p, nil
@@ -95,16 +100,19 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 	defer runtime.UnlockOSThread()
 	err := cmd.Start()
 	p.process = cmd.Process
-	if started <- err; err == nil {
-		_ = cmd.Wait() // That it has exited is all that counts.
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		close(p.Exited)
+	started <- err
+	if err != nil {
+		return
 	}
+	_ = cmd.Wait() // That it has exited is all that counts.
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	close(p.Exited)
 }
 
 func logLines(from io.Reader, log func(string)) {
 	lines := bufio.NewReaderSize(from, maxLogLine)
-	for continued := false; ; {
+	continued := false
+	for {
 		line, more, err := lines.ReadLine()
 		if err != nil {
 			return
@@ -123,7 +131,8 @@ func (p *Process) Stop(grace time.Duration) {
 	// A process that has left the group may still hold the pipes.
 	closeAll(p.input.pipe)
 	p.feeding.Wait()
-	defer time.AfterFunc(100*time.Millisecond, func() { closeAll(p.stderr) }).Stop()
+	timeout := time.AfterFunc(logDrainTimeout, func() { closeAll(p.stderr) })
+	defer timeout.Stop()
 	p.logging.Wait()
 	closeAll(p.Stdout, p.stderr)
 }

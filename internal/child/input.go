@@ -14,8 +14,8 @@ type input struct {
 	changed *sync.Cond
 	queue   [][]byte
 	closed  bool
-	// queued counts the bytes of all writes, and begun those of the writes that have left the queue.
-	queued, begun int64
+	// queued counts the bytes of all writes, and dequeued those of the writes that have left the queue.
+	queued, dequeued int64
 }
 
 func newInput(pipe *os.File) *input {
@@ -71,12 +71,12 @@ func (in *input) next() (data []byte, ok bool) {
 	data = in.queue[0]
 	in.queue[0] = nil
 	in.queue = in.queue[1:]
-	in.begun += int64(len(data))
+	in.dequeued += int64(len(data))
 	return data, true
 }
 
-// Mark returns what reports later that the child has yet to read some of what was written before the mark. When in
-// doubt, that says no.
+// Mark notes how much has been written. The function that it returns reports whether the child has yet to read some
+// of that, and false when it cannot tell.
 func (p *Process) Mark() (unread func() bool) {
 	in := p.input
 	in.mu.Lock()
@@ -85,6 +85,6 @@ func (p *Process) Mark() (unread func() bool) {
 	return func() bool {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		return in.begun-bytesIn(in.pipe) < mark
+		return in.dequeued-bytesIn(in.pipe) < mark
 	}
 }

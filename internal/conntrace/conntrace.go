@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Watch returns a context for one request, and what reports afterwards that the request never had a connection.
+// Watch returns a context for one request, and a function that reports whether it never got a connection.
 func Watch(ctx context.Context) (context.Context, func() bool) {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}

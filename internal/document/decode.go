@@ -25,29 +25,29 @@ var fieldPath = regexp.MustCompile(`^[A-Za-z_]{1,24}\d?(\[\d+\])?(\.[A-Za-z_]{1,
 func Decode(data json.RawMessage, target any) *Fault {
 	strict, err := strictjson.UnmarshalStrict(data, target)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return &Fault{Field: printable(mismatch.Field), Problem: "must be " + describe(mismatch.Type)}
+		return &Fault{Field: safeFieldName(mismatch.Field), Problem: "must be " + describeType(mismatch.Type)}
 	}
 	if err != nil {
-		return &Fault{Field: printable(""), Problem: "has a value of the wrong form"}
+		return &Fault{Field: safeFieldName(""), Problem: "has a value of the wrong form"}
 	}
 	if len(strict) == 0 {
 		return nil
 	}
-	fault := &Fault{Field: printable(""), Problem: "is unknown or repeated"}
+	fault := &Fault{Field: safeFieldName(""), Problem: "is unknown or repeated"}
 	if field, ok := errors.AsType[strictjson.FieldError](strict[0]); ok {
-		fault.Field = printable(field.FieldPath())
+		fault.Field = safeFieldName(field.FieldPath())
 	}
 	return fault
 }
 
-func printable(field string) string {
+func safeFieldName(field string) string {
 	if fieldPath.MatchString(field) {
 		return field
 	}
 	return "a field"
 }
 
-func describe(t reflect.Type) string {
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.String:
 		return "a string"

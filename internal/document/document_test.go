@@ -28,7 +28,8 @@ var _ = Describe("A config document", func() {
 		Expect(document.Object([]byte(text))).To(BeEquivalentTo(`{"key":"a/b","n":12345678901234567}`))
 	},
 		Entry("clean", `{"key":"a/b","n":12345678901234567}`),
-		Entry("a byte order mark, CRLF, tabs and escapes", "\ufeff\r\n{\r\n\t\"n\": 12345678901234567,\r\n\t\"key\": \"\\u0061\\/b\"\r\n}\r\n"),
+		Entry("a byte order mark, CRLF, tabs and escapes",
+			"\ufeff\r\n{\r\n\t\"n\": 12345678901234567,\r\n\t\"key\": \"\\u0061\\/b\"\r\n}\r\n"),
 		Entry("YAML", "\ufeff---\r\n# note\r\nkey: a/b\r\n\r\n\"n\": 12345678901234567\r\n"),
 		Entry("UTF-16, as PowerShell writes it", utf16LE(`{"key": "a/b", "n": 12345678901234567}`)),
 		Entry("a member that is commented out", `{
@@ -51,7 +52,8 @@ var _ = Describe("A config document", func() {
 		Expect(document.Object([]byte(text))).To(BeEquivalentTo(want))
 	},
 		Entry(nil, `{"a": "// b /* c */,}", /**/ "d\\": "\"//",}`, `{"a":"// b /* c */,}","d\\":"\"//"}`),
-		Entry(nil, "url: https://h//p\nsum: 7 // 2\nshare: //h/p", `{"share":"//h/p","sum":"7 // 2","url":"https://h//p"}`),
+		Entry(nil, "url: https://h//p\nsum: 7 // 2\nshare: //h/p",
+			`{"share":"//h/p","sum":"7 // 2","url":"https://h//p"}`),
 		Entry(nil, "code: |\n  // a: b\n", `{"code":"// a: b\n"}`),
 		Entry(nil, "/*: a\n//h/p: b\n'// c': d", `{"/*":"a","// c":"d","//h/p":"b"}`),
 		Entry(nil, `{a: [sh(rm /*), /**/*.md, //h/p, 'x // y']}`, `{"a":["sh(rm /*)","/**/*.md","//h/p","x // y"]}`),
@@ -67,7 +69,8 @@ var _ = Describe("A config document", func() {
 	}, Entry(nil, ""), Entry(nil, "\ufeff\r\n"), Entry(nil, "# nothing yet\n"), Entry(nil, "// a: b\n/* c */"))
 
 	DescribeTable("is refused without being quoted", func(text, message string) {
-		Expect(document.Object([]byte(text))).Error().To(MatchError(And(ContainSubstring(message), Not(ContainSubstring("hunter2")))))
+		Expect(document.Object([]byte(text))).Error().
+			To(MatchError(And(ContainSubstring(message), Not(ContainSubstring("hunter2")))))
 	},
 		Entry("broken YAML", "a: 1\nkey: hunter2: x\n", "line 2"),
 		Entry("YAML indented with a tab", "a:\n\tkey: hunter2\n", "not tabs"),

@@ -13,7 +13,8 @@ var ErrNotRegular = errors.New("not a regular file")
 
 // ReadFile returns the bytes of a regular file of at most limit bytes. Its errors are [fs.PathError]s.
 func ReadFile(root *os.Root, name string, limit int64) ([]byte, error) {
-	switch info, err := root.Stat(name); { // To open a pipe would hang.
+	info, err := root.Stat(name) // Opening a pipe would hang.
+	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():

@@ -17,9 +17,9 @@ const (
 
 // Cache lends each value to one user at a time: Take removes it, and Put gives it back.
 type Cache[V any] struct {
-	mu      sync.Mutex
-	room    int
-	entries *simplelru.LRU[string, sized[V]]
+	mu        sync.Mutex
+	freeBytes int
+	entries   *simplelru.LRU[string, sized[V]]
 }
 
 type sized[V any] struct {
@@ -30,10 +30,10 @@ type sized[V any] struct {
 
 // New returns a cache of that many bytes.
 func New[V any](bytes int) *Cache[V] {
-	c := &Cache[V]{room: bytes}
-	c.entries, _ = simplelru.NewLRU(maxEntries, func(_ string, gone sized[V]) { // The count is positive.
-		c.room += gone.size
-		gone.expiry.Stop()
+	c := &Cache[V]{freeBytes: bytes}
+	c.entries, _ = simplelru.NewLRU(maxEntries, func(_ string, evicted sized[V]) { // The count is positive.
+		c.freeBytes += evicted.size
+		evicted.expiry.Stop()
 	})
 	return c
 }
@@ -53,7 +53,8 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
 	c.entries.Add(key, sized[V]{value, size, time.AfterFunc(lifetime, func() { c.Take(key) })})
-	for c.room -= size; c.room < 0; {
+	c.freeBytes -= size
+	for c.freeBytes < 0 {
 		c.entries.RemoveOldest()
 	}
 }

@@ -34,7 +34,7 @@ func newCatalog(entries []*entry, log *slog.Logger) *catalog {
 	return c
 }
 
-// setTools marks a server as available with these tools, and reports whether that is news.
+// setTools marks a server as available with these tools, and reports whether that is a change.
 func (c *catalog) setTools(server string, tools []plugin.Tool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -38,8 +38,8 @@ type handshake struct {
 	overSSE bool
 	// protocol is the latest version to offer.
 	protocol string
-	// patient waits for the answer to server/discover however long it takes.
-	patient bool
+	// noDiscoverTimeout waits for the answer to server/discover however long it takes.
+	noDiscoverTimeout bool
 }
 
 // connection is a session with what carries it: a process, or else HTTP.
@@ -70,10 +70,10 @@ func (d *dialer) dial(ctx context.Context) (*connection, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case opened.discoverTimedOut:
-		second.patient = true
+		second.noDiscoverTimeout = true
 	case opened.process != nil:
 		second.protocol = lastSessionProtocol // Some old servers exit on any request that comes before initialize.
-	case opened.http != nil && opened.http.wrongKind.Load():
+	case opened.http != nil && opened.http.wrongTransport.Load():
 		second.overSSE = !first.overSSE
 	default:
 		return nil, err
@@ -86,11 +86,11 @@ func (d *dialer) dial(ctx context.Context) (*connection, error) {
 }
 
 // open makes one attempt. With an error, the connection is closed and tells only how far the attempt came.
-func (d *dialer) open(ctx context.Context, how handshake) (*connection, error) {
+func (d *dialer) open(ctx context.Context, mode handshake) (*connection, error) {
 	// The SSE transport lives no longer than the context of its handshake, so ctx can only abort that.
 	life, abort := context.WithCancel(context.WithoutCancel(ctx))
 	c := &connection{abort: abort}
-	transport, err := d.newTransport(life, c, how)
+	transport, err := d.newTransport(life, c, mode)
 	if err != nil {
 		c.close()
 		return c, err
@@ -98,13 +98,14 @@ func (d *dialer) open(ctx context.Context, how handshake) (*connection, error) {
 	client := sdk.NewClient(&sdk.Implementation{Name: "oharness", Version: version}, &sdk.ClientOptions{
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { d.changed() },
 	})
-	client.AddSendingMiddleware(c.interceptDiscover(how))
-	if how.overSSE {
-		how.protocol = lastSessionProtocol
+	client.AddSendingMiddleware(c.interceptDiscover(mode))
+	if mode.overSSE {
+		mode.protocol = lastSessionProtocol
 	}
 	detach := context.AfterFunc(ctx, abort)
-	c.session, err = client.Connect(life, transport, &sdk.ClientSessionOptions{ProtocolVersion: how.protocol})
-	if aborted := !detach(); aborted {
+	c.session, err = client.Connect(life, transport, &sdk.ClientSessionOptions{ProtocolVersion: mode.protocol})
+	aborted := !detach()
+	if aborted {
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -116,17 +117,17 @@ func (d *dialer) open(ctx context.Context, how handshake) (*connection, error) {
 		c.ended.Store(true)
 		d.changed()
 	})
-	if c.http != nil && !how.overSSE && c.session.ID() != "" && c.announcesTools() {
+	if c.http != nil && !mode.overSSE && c.session.ID() != "" && c.announcesTools() {
 		c.workers.Go(func() { c.http.watchTools(c.session, d.changed) })
 	}
 	return c, nil
 }
 
-func (d *dialer) newTransport(life context.Context, c *connection, how handshake) (sdk.Transport, error) {
+func (d *dialer) newTransport(life context.Context, c *connection, mode handshake) (sdk.Transport, error) {
 	if d.address != nil {
 		c.http = newHTTPTransport(life, d.endpoint)
 		address, client := d.address.String(), c.http.client()
-		if how.overSSE {
+		if mode.overSSE {
 			return &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxMessage}, nil
 		}
 		// This resumes a broken stream by its last event's id, and never posts a request again.
@@ -148,7 +149,7 @@ func (d *dialer) newTransport(life context.Context, c *connection, how handshake
 }
 
 // interceptDiscover bounds the handshake's server/discover, and keeps it for probes: the SDK has no method to send one.
-func (c *connection) interceptDiscover(how handshake) sdk.Middleware {
+func (c *connection) interceptDiscover(mode handshake) sdk.Middleware {
 	return func(send sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method != "server/discover" {
@@ -158,7 +159,7 @@ func (c *connection) interceptDiscover(how handshake) sdk.Middleware {
 				_, err := send(ctx, method, request)
 				return err
 			}
-			if how.patient {
+			if mode.noDiscoverTimeout {
 				return send(ctx, method, request)
 			}
 			ctx, cancel := context.WithTimeout(ctx, discoverTimeout)
@@ -175,16 +176,16 @@ func (c *connection) announcesTools() bool {
 	return capabilities != nil && capabilities.Tools != nil && capabilities.Tools.ListChanged
 }
 
-// probe returns why the connection has to be replaced, or nil. A probe is safe to lose, which a call is not, so it is
-// the probe that finds out that a server has restarted. One that is slow to answer may only be busy, unless it has let
-// its last call time out too. Ending a command of ours is then the way to get it back.
+// probe returns why the connection has to be replaced, or nil. It runs before each call, because a probe can be
+// repeated after a server's restart and a call cannot. A server that is slow to answer may only be busy, and is kept.
+// The exception is a command whose last call has timed out too: it counts as hung, and is restarted.
 func (c *connection) probe(ctx context.Context, callTimeout time.Duration) error {
-	suspect := c.process != nil && c.callTimedOut.Load()
-	patience := probeTimeout
-	if !suspect {
-		patience = min(probeTimeout, callTimeout)
+	mayBeHung := c.process != nil && c.callTimedOut.Load()
+	timeout := probeTimeout
+	if !mayBeHung {
+		timeout = min(probeTimeout, callTimeout)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := c.ping(ctx)
 	// Over HTTP, any other refusal may mean that the session is unknown.
@@ -193,7 +194,7 @@ func (c *connection) probe(ctx context.Context, callTimeout time.Duration) error
 	case err == nil || refused:
 		c.callTimedOut.Store(false)
 		return nil
-	case ctx.Err() != nil && !suspect:
+	case ctx.Err() != nil && !mayBeHung:
 		return nil
 	default:
 		return err

@@ -26,8 +26,8 @@ type httpTransport struct {
 	base     *http.Transport
 	// life ends all requests. The SDK makes some with no deadline.
 	life context.Context //nolint:containedctx // It is the connection's lifetime, not a call's.
-	// wrongKind is set by a status with which a server refuses the kind of HTTP transport that it does not have.
-	wrongKind atomic.Bool
+	// wrongTransport is set by a status with which a server refuses the kind of HTTP transport that it does not have.
+	wrongTransport atomic.Bool
 }
 
 func newHTTPTransport(life context.Context, e *endpoint) *httpTransport {
@@ -71,7 +71,7 @@ func (t *httpTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	}
 	switch response.StatusCode {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed:
-		t.wrongKind.Store(true)
+		t.wrongTransport.Store(true)
 	}
 	response.Body = releasingBody{response.Body, release}
 	boundBody(response)
@@ -91,7 +91,11 @@ func (b releasingBody) Close() error {
 // watchTools follows the stream on which a server before protocol 2026-07-28 announces new tools. The SDK can do so
 // too, but ends the session, with its calls, when a server or a proxy does not keep that optional stream open.
 func (t *httpTransport) watchTools(session *sdk.ClientSession, changed func()) {
-	for t.readNotifications(session, changed) {
+	for {
+		hasStream := t.readNotifications(session, changed)
+		if !hasStream {
+			return
+		}
 		changed() // The server may be gone.
 		select {
 		case <-t.life.Done():

@@ -15,8 +15,8 @@ import (
 const (
 	version    = "1.0.0"
 	maxServers = 32
-	// startPatience is how long the setup waits for a server that it can do without.
-	startPatience = 10 * time.Second
+	// startTimeout is how long the setup waits for a server that it can do without.
+	startTimeout = 10 * time.Second
 )
 
 // Plugin returns mcp. A server that is down is named as unavailable, and tried again. If the plugin is required, its
@@ -30,22 +30,22 @@ type attempt struct {
 }
 
 func setUp(r *plugin.Registrar, c config) error {
-	life, end := context.WithCancel(r.Context())
+	life, cancel := context.WithCancel(r.Context())
 	var supervisors sync.WaitGroup
 	err := r.OnDispose(func(context.Context) error {
-		end()
+		cancel()
 		supervisors.Wait()
 		return nil
 	})
 	if err != nil {
-		end()
+		cancel()
 		return err
 	}
 
 	tools := newCatalog(c.enabled, r.Logger())
 	attempts := make(chan attempt, len(c.enabled))
 	for i, e := range c.enabled {
-		reach, err := resolveEndpoint(e, c.inputDefaults(), r.HomeDir())
+		target, err := resolveEndpoint(e, c.inputDefaults(), r.HomeDir())
 		if i >= maxServers {
 			err = fmt.Errorf("there are more servers than the limit of %d", maxServers)
 		}
@@ -54,7 +54,7 @@ func setUp(r *plugin.Registrar, c config) error {
 			attempts <- attempt{entry: e}
 			continue
 		}
-		s := newServer(life, e, reach, tools, r.Logger().With("server", e.name))
+		s := newServer(life, e, target, tools, r.Logger().With("server", e.name))
 		supervisors.Go(func() {
 			defer s.close()
 			err := s.refresh(life)
@@ -69,19 +69,23 @@ func setUp(r *plugin.Registrar, c config) error {
 	return r.ToolSource(tools.toolSet)
 }
 
-// awaitStart waits for the first attempt at each server. After startPatience, it waits only for those without which a
+// awaitStart waits for the first attempt at each server. After startTimeout, it waits only for those without which a
 // required plugin fails.
 func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *slog.Logger) error {
 	pending := map[*entry]bool{}
 	for _, e := range entries {
 		pending[e] = true
 	}
-	patience := time.After(startPatience)
-	isPatient, anyReached := true, false
-	for len(pending) > 0 && (isPatient || !optional && (!anyReached || anyRequired(pending))) {
+	timeout := time.After(startTimeout)
+	var timedOut, anyReached bool
+	for len(pending) > 0 {
+		canStart := optional || anyReached && !anyRequired(pending)
+		if timedOut && canStart {
+			break
+		}
 		select {
-		case <-patience:
-			isPatient = false
+		case <-timeout:
+			timedOut = true
 		case outcome := <-attempts:
 			if !optional && outcome.entry.Required && !outcome.reached {
 				return fmt.Errorf("the required server %q is unavailable", outcome.entry.name)

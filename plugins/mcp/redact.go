@@ -17,7 +17,7 @@ const (
 	minDistinct = 8
 )
 
-// newRedactor returns what masks the secrets in a text, also where JSON or a URL has escaped them.
+// newRedactor returns a function that masks the secrets in a text, also where JSON or a URL has escaped them.
 func newRedactor(secrets []string) func(string) string {
 	var forms []string
 	for _, secret := range secrets {

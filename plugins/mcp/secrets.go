@@ -64,10 +64,11 @@ func (e *endpoint) secrets() []string {
 
 // secretsIn judges a value by its name and by its looks. It finds secrets within a URL, a connection string or JSON.
 func secretsIn(name, value string) []string {
-	name, value = snakeCase(name), strings.TrimSpace(value)
+	name = snakeCase(name)
+	value = strings.TrimSpace(value)
 	found := slices.Concat(credentialsIn(value), assignedSecretsIn(value))
 	isCredentialsFile := strings.HasSuffix(name, "credentials") && filePath.MatchString(value)
-	if isSecretName(name) && !isCredentialsFile && !isSwitch(value) {
+	if isSecretName(name) && !isCredentialsFile && !isBooleanOrNull(value) {
 		found = append(found, value)
 		found = append(found, strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == ',' })...)
 	} else if strings.HasSuffix(name, "_id") || filePath.MatchString(value) {
@@ -93,7 +94,7 @@ func isSecretName(name string) bool {
 	return secretName.MatchString(name) && !settingName.MatchString(name)
 }
 
-func isSwitch(value string) bool {
+func isBooleanOrNull(value string) bool {
 	return slices.Contains([]string{"true", "false", "none", "null"}, strings.ToLower(value))
 }
 
@@ -123,7 +124,7 @@ func assignedSecretsIn(text string) []string {
 	var found []string
 	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
 		value := match[2] + match[3] + match[4]
-		if !isSecretName(snakeCase(match[1])) || isSwitch(value) {
+		if !isSecretName(snakeCase(match[1])) || isBooleanOrNull(value) {
 			continue
 		}
 		plain, _ := url.QueryUnescape(value) // A malformed escape is part of the value as it is written.

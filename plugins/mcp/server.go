@@ -32,19 +32,19 @@ type server struct {
 	wake        chan struct{}
 	activeCalls atomic.Int32
 
-	// turn holds a token while the connection is tested or replaced.
-	turn    chan struct{}
-	current atomic.Pointer[connection]
-	closing sync.WaitGroup
+	// connectLock is held while the connection is probed or replaced. It is a channel so that a wait can be cancelled.
+	connectLock chan struct{}
+	current     atomic.Pointer[connection]
+	closing     sync.WaitGroup
 }
 
-func newServer(life context.Context, e *entry, reach *endpoint, tools *catalog, log *slog.Logger) *server {
+func newServer(life context.Context, e *entry, target *endpoint, tools *catalog, log *slog.Logger) *server {
 	s := &server{
-		entry: e, log: log, redact: newRedactor(reach.secrets()), catalog: tools, life: life,
-		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		entry: e, log: log, redact: newRedactor(target.secrets()), catalog: tools, life: life,
+		wake: make(chan struct{}, 1), connectLock: make(chan struct{}, 1),
 	}
 	s.dialer = &dialer{
-		endpoint: reach, changed: s.wakeSupervisor,
+		endpoint: target, changed: s.wakeSupervisor,
 		logLine: func(line string) { log.Info("server", "line", s.redact(line)) },
 	}
 	return s
@@ -62,8 +62,8 @@ func (s *server) connect(ctx context.Context) (*connection, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.connectLock <- struct{}{}:
+		defer func() { <-s.connectLock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -84,7 +84,7 @@ func (s *server) connect(ctx context.Context) (*connection, error) {
 	return opened, nil
 }
 
-// disconnect needs the turn. A command has exited when it returns, so two never run at once.
+// disconnect needs connectLock. A command has exited when it returns, so two never run at once.
 func (s *server) disconnect() {
 	old := s.current.Swap(nil)
 	switch {
@@ -102,7 +102,7 @@ func (s *server) disconnect() {
 
 // close is called once the plugin's context has ended.
 func (s *server) close() {
-	s.turn <- struct{}{} // It is never given back.
+	s.connectLock <- struct{}{} // It is never released.
 	s.disconnect()
 	s.closing.Wait()
 }

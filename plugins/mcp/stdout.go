@@ -11,7 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// maxLoggedLine is the length of the longest stray line that is logged. To cut one could keep a secret from its mask.
+// maxLoggedLine is the length of the longest stray line that is logged. A cut line could end in part
+// of a secret, which would not be masked.
 const maxLoggedLine = 4096
 
 // messageReader passes on the JSON-RPC messages in a command's standard output, and logs its other lines.
@@ -54,7 +55,8 @@ func (r *messageReader) takeLine(line []byte) []byte {
 		if string(line) != "}" {
 			return nil
 		}
-		line, r.indented = r.indented, nil
+		line = r.indented
+		r.indented = nil
 	}
 	// A greeting without a line break, or a byte order mark, stands in front of a response.
 	if start := bytes.IndexByte(line, '{'); start >= 0 && isResponse(line[start:]) {
@@ -68,8 +70,10 @@ func (r *messageReader) takeLine(line []byte) []byte {
 
 func isMessage(line []byte) bool {
 	var batch []json.RawMessage
-	if bytes.HasPrefix(line, []byte("[")) && json.Unmarshal(line, &batch) == nil && len(batch) > 0 {
-		line = batch[0]
+	if bytes.HasPrefix(line, []byte("[")) {
+		if err := json.Unmarshal(line, &batch); err == nil && len(batch) > 0 {
+			line = batch[0]
+		}
 	}
 	_, err := jsonrpc.DecodeMessage(line)
 	return err == nil && json.Valid(line)

@@ -25,7 +25,7 @@ const (
 	maxListed = 10_000
 )
 
-// supervise keeps the catalog true to the server until ctx ends, starting with the outcome of a first refresh.
+// supervise keeps the catalog up to date with the server until ctx ends, starting with the outcome of a first refresh.
 func (s *server) supervise(ctx context.Context, err error) {
 	backoff := minBackoff
 	for ctx.Err() == nil {
@@ -35,14 +35,14 @@ func (s *server) supervise(ctx context.Context, err error) {
 			err = s.refresh(ctx)
 			continue
 		}
-		quiet := s.sleep(ctx, checkInterval)
-		if quiet {
+		idle := s.sleep(ctx, checkInterval)
+		if idle {
 			backoff = minBackoff // Not sooner, or a command that exits after each start would run without pause.
 		}
 		if current := s.current.Load(); current != nil && current.ended.Load() {
 			err = errConnectionEnded
 			s.markUnavailable(err)
-		} else if !quiet || s.activeCalls.Load() == 0 {
+		} else if !idle || s.activeCalls.Load() == 0 {
 			err = s.refresh(ctx)
 		}
 	}
@@ -65,8 +65,13 @@ func (s *server) sleep(ctx context.Context, duration time.Duration) bool {
 
 // awaitRetry returns after the backoff, or sooner when a call has reconnected.
 func (s *server) awaitRetry(ctx context.Context, backoff time.Duration) {
-	failed, deadline := s.current.Load(), time.Now().Add(backoff)
-	for ctx.Err() == nil && !s.sleep(ctx, time.Until(deadline)) {
+	failed := s.current.Load()
+	deadline := time.Now().Add(backoff)
+	for ctx.Err() == nil {
+		elapsed := s.sleep(ctx, time.Until(deadline))
+		if elapsed {
+			return
+		}
 		if current := s.current.Load(); current != nil && current != failed {
 			return
 		}
@@ -83,7 +88,8 @@ func (s *server) refresh(ctx context.Context) error {
 		s.markUnavailable(err)
 		return err
 	}
-	if s.catalog.setTools(s.name, s.allowedTools(listed)) {
+	changed := s.catalog.setTools(s.name, s.allowedTools(listed))
+	if changed {
 		s.logTools(listed)
 	}
 	return nil
@@ -102,7 +108,8 @@ func (s *server) listTools(ctx context.Context) (map[string]*sdk.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, count := map[string]*sdk.Tool{}, 0
+	listed := map[string]*sdk.Tool{}
+	count := 0
 	for tool, err := range conn.session.Tools(ctx, nil) {
 		count++
 		switch {

@@ -52,7 +52,8 @@ func readChat(body []byte, key string) (messages []message, err error) {
 	for _, wire := range request.Messages {
 		m := message{role: wire.Role, text: wire.Content}
 		if wire.Role == "tool" {
-			m.answers, m.results = []string{wire.ToolCallID}, []string{wire.Content}
+			m.answers = []string{wire.ToolCallID}
+			m.results = []string{wire.Content}
 		}
 		for _, call := range wire.ToolCalls {
 			m.calls = append(m.calls, call.ID)

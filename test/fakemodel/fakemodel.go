@@ -55,9 +55,9 @@ type format struct {
 
 // message is a message of any format.
 type message struct {
-	role, text     string
-	calls, answers []string
-	results        []string
+	role, text string
+	// calls and answers are the ids of the calls that it makes and answers, and results has the text of each answer.
+	calls, answers, results []string
 	// refused marks a prompt that the model refuses.
 	refused bool
 }
@@ -75,10 +75,11 @@ func (s *Server) formatOf(path string) format {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // Half a body does not parse.
-	api, key := s.formatOf(r.URL.Path), cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"))
+	api := s.formatOf(r.URL.Path)
+	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"))
 	messages, err := api.read(body, key)
 	if err == nil {
-		err = check(messages)
+		err = checkConversation(messages)
 	}
 	s.mu.Lock()
 	s.requests = append(s.requests, string(body))
@@ -91,7 +92,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"error": {"type": "invalid_request_error", "message": %s}}`, quote(err.Error()))
 		return
 	}
-	reply, delay := follow(messages, key)
+	reply, delay := runScript(messages, key)
 	select {
 	case <-time.After(delay):
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -100,7 +101,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func check(messages []message) error {
+func checkConversation(messages []message) error {
 	if len(messages) == 0 || messages[0].role != "user" || messages[len(messages)-1].role == "assistant" {
 		return errors.New("the conversation must begin with the user and not end with the assistant")
 	}
@@ -123,7 +124,8 @@ func check(messages []message) error {
 			if seen[id] || id == "" {
 				return fmt.Errorf("message %d has a call without an id of its own", i)
 			}
-			seen[id], open = true, append(open, id)
+			seen[id] = true
+			open = append(open, id)
 		}
 	}
 	return nil

@@ -45,7 +45,8 @@ func readMessages(body []byte, key string) (messages []message, err error) {
 func (m *message) addBlock(b block, key string) error {
 	switch b.Type {
 	case "text":
-		m.text, m.refused = b.Text, m.refused || hasLine(b.Text, "/refuse")
+		m.text = b.Text
+		m.refused = m.refused || hasLine(b.Text, "/refuse")
 		if strings.TrimSpace(b.Text) == "" {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
@@ -57,7 +58,8 @@ func (m *message) addBlock(b block, key string) error {
 		m.calls = append(m.calls, b.ID)
 		return checkToolName(b.Name, maxAnthropicName)
 	case "tool_result":
-		m.answers, m.results = append(m.answers, b.ToolUseID), append(m.results, b.Content)
+		m.answers = append(m.answers, b.ToolUseID)
+		m.results = append(m.results, b.Content)
 		if m.text != "" {
 			return errors.New("a result follows text")
 		}
@@ -66,7 +68,8 @@ func (m *message) addBlock(b block, key string) error {
 }
 
 func writeMessages(w io.Writer, reply answer, promptTokens int) {
-	event, index := eventWriter(w), 0
+	event := eventWriter(w)
+	index := 0
 	start := func(fields string, args ...any) {
 		event("content_block_start", `,"index":%d,"content_block":{`+fields+`}`, append([]any{index}, args...)...)
 	}

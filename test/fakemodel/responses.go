@@ -57,7 +57,7 @@ func (s *Server) wantsPhase(text string) bool {
 	return s.phased[text] && len(s.refusals) == 0
 }
 
-func (s *Server) notePhase(text string) {
+func (s *Server) recordPhase(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.phased == nil {
@@ -80,7 +80,7 @@ func (s *Server) writeResponses(w io.Writer, reply answer, promptTokens int) {
 		item(`"type":"function_call","call_id":%q,"name":%s,"arguments":%s`,
 			reply.callID, quote(reply.tool), quote(reply.input))
 	default:
-		s.notePhase(reply.text)
+		s.recordPhase(reply.text)
 		for word := range strings.SplitAfterSeq(reply.text, " ") {
 			event("response.output_text.delta", `,"delta":%s`, quote(word))
 		}

@@ -31,7 +31,8 @@ func hasLine(prompt, line string) bool {
 	return strings.Contains(prompt, line) && slices.Contains(strings.Split(prompt, "\n"), line)
 }
 
-func follow(messages []message, key string) (reply answer, delay time.Duration) {
+// runScript returns the next answer to the last prompt, and how long to wait before giving it.
+func runScript(messages []message, key string) (reply answer, delay time.Duration) {
 	var prompt string
 	var results []string
 	for _, m := range messages {
@@ -40,7 +41,8 @@ func follow(messages []message, key string) (reply answer, delay time.Duration) 
 		}
 		results = append(results, m.results...)
 		if m.role == "user" && m.text != "" {
-			prompt, results = m.text, nil
+			prompt = m.text
+			results = nil
 		}
 	}
 	reply.text = cmp.Or(strings.Join(results, "\n"), "You said: "+prompt)
@@ -49,7 +51,8 @@ func follow(messages []message, key string) (reply answer, delay time.Duration) 
 	}
 	done := len(results)
 	for line := range strings.Lines(prompt) {
-		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); {
+		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch {
 		case word == "/sleep" && results == nil:
 			delay, _ = time.ParseDuration(rest)
 		case word == "/key":
@@ -67,7 +70,8 @@ func follow(messages []message, key string) (reply answer, delay time.Duration) 
 func splitCall(call string) (tool, input string) {
 	end := " "
 	if strings.HasPrefix(call, `"`) {
-		call, end = call[1:], `" `
+		call = call[1:]
+		end = `" `
 	}
 	tool, input, _ = strings.Cut(call, end)
 	return tool, input
