@@ -31,6 +31,7 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 # Results are not cached: some suites build our programs themselves, and go test does not see when those change.
 test: $(CONTROL_PLANE) $(MCP_SERVERS) ## Run the unit and envtest suites with the race detector
 	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
+	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 
 browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser

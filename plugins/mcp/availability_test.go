@@ -8,6 +8,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("A server that is down", func() {
@@ -17,14 +19,14 @@ var _ = Describe("A server that is down", func() {
 	BeforeEach(func() {
 		isUp.Store(false)
 		handler := streamable(serverWith("echo"), nil)
-		flaky = serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		flaky = Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if !isUp.Load() {
 				w.WriteHeader(http.StatusServiceUnavailable)
 				return
 			}
 			handler.ServeHTTP(w, r)
 		}))
-		steady = serve(streamable(serverWith("echo"), nil))
+		steady = Serve(streamable(serverWith("echo"), nil))
 	})
 	both := func(more string) string {
 		return fmt.Sprintf(`{"mcpServers": {"steady": {"url": %q}, "s": {"url": %q%s}}}`, steady, flaky, more)
@@ -58,10 +60,10 @@ var _ = Describe("A server that is down", func() {
 	})
 
 	It("leaves an optional plugin active, and is logged without its address", func(ctx context.Context) {
-		settings := fmt.Sprintf(`{"mcpServers": {"s": {"url": "%s/?k=%s", "required": true}}}`, flaky, marker)
+		settings := fmt.Sprintf(`{"mcpServers": {"s": {"url": "%s/?k=%s", "required": true}}}`, flaky, Marker)
 		a := start(ctx, settings, optional)
 		Expect(a.warnings()).To(ConsistOf(unavailable("s")))
-		Expect(a.log()).To(And(ContainSubstring("Service Unavailable"), Not(ContainSubstring(marker))))
+		Expect(a.log()).To(And(ContainSubstring("Service Unavailable"), Not(ContainSubstring(Marker))))
 		isUp.Store(true)
 		Eventually(a.tools).Should(ConsistOf("s__echo"))
 	})
@@ -69,7 +71,7 @@ var _ = Describe("A server that is down", func() {
 	It("does not keep the harness from starting by hanging", func(ctx context.Context) {
 		released := make(chan struct{})
 		handler := streamable(serverWith("echo"), nil)
-		flaky = serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		flaky = Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			<-released
 			handler.ServeHTTP(w, r)
 		}))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins/mcp"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("A pasted config", func() {
@@ -20,7 +21,7 @@ var _ = Describe("A pasted config", func() {
 	var fill func(string) string
 	BeforeEach(func() {
 		handler := streamable(serverWith("a", "b"), nil)
-		url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		url := Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("X-Team") != "7" {
 				w.WriteHeader(http.StatusUnauthorized)
 				return
@@ -67,7 +68,7 @@ var _ = Describe("A pasted config", func() {
 
 	It("gives a command its arguments, directory and variables as they are written", func(ctx context.Context) {
 		envFile := fileWith("\ufeff# note\r\nexport PRICE=\"$FIVE each\"\r\nPORT=1\r\n")
-		dir := must(filepath.EvalSymlinks(filepath.Dir(envFile)))
+		dir := Must(filepath.EvalSymlinks(filepath.Dir(envFile)))
 		a := start(ctx, fill(fmt.Sprintf(`{"servers": {"s": {"command": "python3", "cwd": %q, "envFile": %q,
 			"args": ["SCRIPT", 8080, true, "${HOME}"], "env": {"PORT": 10000000, "DEBUG": false}}}}`, dir, envFile)))
 		var got struct {

@@ -14,6 +14,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
+
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("A remote MCP server", func() {
@@ -30,7 +32,7 @@ var _ = Describe("A remote MCP server", func() {
 			current.Store(streamable(server, nil))
 		}
 		redeploy()
-		url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		url := Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			current.Load().(http.Handler).ServeHTTP(w, r)
 		}))
 		a := start(ctx, fmt.Sprintf(`{"mcpServers": {"s": {"url": %q, "callTimeout": "2s"}}}`, url))
@@ -43,7 +45,7 @@ var _ = Describe("A remote MCP server", func() {
 	It("on protocol 2026-07-28 gets no ping, and is connected once", func(ctx context.Context) {
 		handler := streamable(serverWith("echo"), &sdk.StreamableHTTPOptions{Stateless: true})
 		requests := gbytes.NewBuffer()
-		a := start(ctx, oneServerAt(serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a := start(ctx, oneServerAt(Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(io.TeeReader(r.Body, requests))
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			handler.ServeHTTP(w, r)
@@ -63,14 +65,14 @@ var _ = Describe("A remote MCP server", func() {
 			return textResult("done"), nil
 		})
 		options := &sdk.StreamableHTTPOptions{EventStore: sdk.NewMemoryEventStore(nil)}
-		a := start(ctx, oneServerAt(serve(streamable(server, options))))
+		a := start(ctx, oneServerAt(Serve(streamable(server, options))))
 		Expect(a.call(ctx, "s__slow", "{}")).To(Equal("done"))
 		Expect(calls.Load()).To(BeEquivalentTo(1))
 	})
 
 	It("that never opens its stream of notifications still works", func(ctx context.Context) {
 		handler := streamable(serverWith("echo"), nil)
-		a := start(ctx, oneServerAt(serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a := start(ctx, oneServerAt(Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodGet {
 				<-r.Context().Done()
 				return
@@ -82,7 +84,7 @@ var _ = Describe("A remote MCP server", func() {
 
 	DescribeTable("with the old SSE transport is called", func(ctx context.Context, more string) {
 		server := serverWith("echo")
-		url := serve(sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return server }, nil))
+		url := Serve(sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return server }, nil))
 		a := start(ctx, fmt.Sprintf(`{"mcpServers": {"s": {"url": %q%s}}}`, url, more))
 		Expect(a.call(ctx, "s__echo", "{}")).To(Equal("echo"))
 	}, Entry("when the entry says so", `, "type": "sse"`), Entry("when it does not", ""))
@@ -91,13 +93,13 @@ var _ = Describe("A remote MCP server", func() {
 		routes := http.NewServeMux()
 		routes.Handle("/mcp", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect))
 		routes.Handle("/mcp/", streamable(serverWith("echo"), nil))
-		Expect(start(ctx, oneServerAt(serve(routes)+"/mcp")).call(ctx, "s__echo", "{}")).To(Equal("echo"))
+		Expect(start(ctx, oneServerAt(Serve(routes)+"/mcp")).call(ctx, "s__echo", "{}")).To(Equal("echo"))
 	})
 
 	DescribeTable("cannot lead the headers to another origin", func(ctx context.Context, overSSE bool) {
 		var requests atomic.Int32
-		other := serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
-		url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		other := Serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+		url := Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if !overSSE {
 				http.Redirect(w, r, other, http.StatusTemporaryRedirect)
 				return
@@ -113,8 +115,8 @@ var _ = Describe("A remote MCP server", func() {
 
 	DescribeTable("that sends too much is told by the limit", func(ctx context.Context, asJSON bool) {
 		server := serverWith()
-		addTool(server, "flood", answering(textResult(strings.Repeat("a", 17<<20))))
-		a := start(ctx, oneServerAt(serve(streamable(server, &sdk.StreamableHTTPOptions{JSONResponse: asJSON}))))
+		addTool(server, "flood", fixedResult(textResult(strings.Repeat("a", 17<<20))))
+		a := start(ctx, oneServerAt(Serve(streamable(server, &sdk.StreamableHTTPOptions{JSONResponse: asJSON}))))
 		Expect(a.call(ctx, "s__flood", "{}")).To(ContainSubstring("16 MiB"))
 	}, Entry("in a stream", false), Entry("as JSON", true))
 })

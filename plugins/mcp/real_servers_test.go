@@ -16,23 +16,24 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
-// installed returns where the Makefile has put a server.
-func installed(variable string) string {
+// serverDir returns where the Makefile has put a server.
+func serverDir(variable string) string {
 	dir := os.Getenv(variable)
 	if dir == "" {
-		AddReportEntry("SKIPPED", variable+" is not set; make test installs the server and sets it")
-		Skip(variable + " is not set")
+		SkipForLackOf("the server in $" + variable + ", which make test installs")
 	}
 	return dir
 }
 
 // readmeBlock returns the first block of JSON that has the text, in the file that the pattern matches.
 func readmeBlock(pattern, text string) string {
-	files := must(filepath.Glob(pattern))
+	files := Must(filepath.Glob(pattern))
 	Expect(files).NotTo(BeEmpty())
-	readme := string(must(os.ReadFile(files[0])))
+	readme := string(Must(os.ReadFile(files[0])))
 	for _, match := range regexp.MustCompile("(?s)```json\\s+(.*?)```").FindAllStringSubmatch(readme, -1) {
 		if strings.Contains(match[1], text) {
 			return match[1]
@@ -48,37 +49,40 @@ func recordStarts(program, command string) (pids func() []string) {
 	script := fmt.Sprintf("#!/bin/sh\necho $$ >>%q\nexec %s \"$@\"\n", filepath.Join(dir, "pids"), command)
 	Expect(os.WriteFile(filepath.Join(dir, program), []byte(script), 0o700)).To(Succeed())
 	GinkgoT().Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	return func() []string { return strings.Fields(string(must(os.ReadFile(filepath.Join(dir, "pids"))))) }
+	return func() []string { return strings.Fields(string(Must(os.ReadFile(filepath.Join(dir, "pids"))))) }
 }
 
 var _ = Describe("The MCP project's own server", func() {
 	const everything = "node_modules/@modelcontextprotocol/server-everything"
 
 	It("in TypeScript runs from its README's block, in one process until that is killed", func(ctx context.Context) {
-		dir := installed("MCP_EVERYTHING_DIR")
+		dir := serverDir("MCP_EVERYTHING_DIR")
 		// npx takes a package that is installed in its working directory.
 		const offline = `sh -c 'cd "$0" && exec %q --offline "$@"' %q`
-		pids := recordStarts("npx", fmt.Sprintf(offline, must(exec.LookPath("npx")), dir))
+		pids := recordStarts("npx", fmt.Sprintf(offline, Must(exec.LookPath("npx")), dir))
 		a := start(ctx, readmeBlock(filepath.Join(dir, everything, "README.md"), `"npx"`))
 		Expect(a.call(ctx, "everything__echo", `{"message": "a"}`)).To(Equal("Echo: a"))
 		Expect(a.call(ctx, "everything__get-sum", `{"a": 2, "b": 3}`)).To(ContainSubstring("is 5"))
 		Expect(a.warnings()).To(BeEmpty())
 		Expect(pids()).To(HaveLen(1))
 
-		Expect(syscall.Kill(-must(strconv.Atoi(pids()[0])), syscall.SIGKILL)).To(Succeed())
+		Expect(syscall.Kill(-Must(strconv.Atoi(pids()[0])), syscall.SIGKILL)).To(Succeed())
 		Expect(a.call(ctx, "everything__echo", `{"message": "b"}`)).To(Equal("Echo: b"))
 	})
 
 	DescribeTable("in TypeScript is called over HTTP across restarts", func(ctx context.Context, mode, path string) {
-		script := filepath.Join(installed("MCP_EVERYTHING_DIR"), everything, "dist/index.js")
-		listener := must(new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"))
+		script := filepath.Join(serverDir("MCP_EVERYTHING_DIR"), everything, "dist/index.js")
+		listener := Must(new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"))
 		address := listener.Addr().String()
 		Expect(listener.Close()).To(Succeed())
 		launch := func() (stop func()) {
 			cmd := exec.CommandContext(ctx, "node", script, mode)
 			cmd.Env = append(os.Environ(), "PORT="+strings.TrimPrefix(address, "127.0.0.1:"))
 			Expect(cmd.Start()).To(Succeed())
-			stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+			stop = func() {
+				_ = cmd.Process.Kill()
+				_ = cmd.Wait()
+			}
 			DeferCleanup(stop)
 			Eventually(func() error {
 				conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
@@ -102,9 +106,9 @@ var _ = Describe("The MCP project's own server", func() {
 	}, Entry("streamable", "streamableHttp", "/mcp"), Entry("SSE", "sse", "/sse"))
 
 	It("in Python runs from its README's block, in one process", func(ctx context.Context) {
-		dir := installed("MCP_FETCH_DIR")
+		dir := serverDir("MCP_FETCH_DIR")
 		pids := recordStarts("python", strconv.Quote(filepath.Join(dir, "bin/python")))
-		page := serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		page := Serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = io.WriteString(w, "a plain page")
 		}))
 		block := readmeBlock(filepath.Join(dir, "lib/python*/site-packages/mcp_server_fetch-*/METADATA"), `"python"`)
@@ -131,8 +135,8 @@ var _ = Describe("The MCP project's own server", func() {
 
 var _ = Describe("kubernetes-mcp-server, of the Go SDK,", func() {
 	It("runs from its README's block, in one process", func(ctx context.Context) {
-		modules := filepath.Join(installed("MCP_KUBERNETES_DIR"), "node_modules")
-		cluster := serve(http.NotFoundHandler())
+		modules := filepath.Join(serverDir("MCP_KUBERNETES_DIR"), "node_modules")
+		cluster := Serve(http.NotFoundHandler())
 		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		const format = `{"kind": "Config", "apiVersion": "v1", "current-context": "fake",
 			"contexts": [{"name": "fake", "context": {"cluster": "fake"}}],
@@ -166,7 +170,7 @@ serveStdio(() => {
 var _ = DescribeTable("A server of the current TypeScript SDK keeps its process", func(ctx context.Context, delay int) {
 	const format = `{"mcpServers": {"s": {"command": "node", "args": ["--input-type=module", "-e", %q],
 		"cwd": %q, "env": {"DELAY": %d}}}}`
-	a := start(ctx, fmt.Sprintf(format, statelessServer, installed("MCP_EVERYTHING_DIR"), delay))
+	a := start(ctx, fmt.Sprintf(format, statelessServer, serverDir("MCP_EVERYTHING_DIR"), delay))
 	pid := a.call(ctx, "s__grow", "{}")
 	Eventually(a.tools).Should(ContainElement("s__pid"))
 	Expect(a.call(ctx, "s__pid", "{}")).To(Equal(pid))

@@ -13,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/plugins/mcp"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 // stdioServer answers with its process id, and misbehaves as the call's "then" says.
@@ -57,8 +58,8 @@ var _ = Describe("A stdio MCP server", func() {
 		settings := fmt.Sprintf(format, fileWith(stdioServer), callTimeout)
 		return plugintest.Start(GinkgoT(), mcp.Plugin(), settings, plugin.Environment{})
 	}
-	// calling does not hold up the spec when the call never returns.
-	calling := func(ctx context.Context, m *plugintest.Running, input string) <-chan error {
+	// callAsync does not hold up the spec when the call never returns.
+	callAsync := func(ctx context.Context, m *plugintest.Running, input string) <-chan error {
 		done := make(chan error, 1)
 		go func() {
 			_, err := m.Call(ctx, "s__pid", input)
@@ -70,10 +71,10 @@ var _ = Describe("A stdio MCP server", func() {
 
 	DescribeTable("that stops reading times out, and is restarted", func(ctx context.Context, input string) {
 		m := launch("3s")
-		stalled := must(m.Call(ctx, "s__pid", `{"then": "stall"}`))
-		Eventually(calling(ctx, m, input)).Should(Receive(timedOut))
+		stalled := Must(m.Call(ctx, "s__pid", `{"then": "stall"}`))
+		Eventually(callAsync(ctx, m, input)).Should(Receive(timedOut))
 		Expect(m.Call(ctx, "s__pid", input)).NotTo(Equal(stalled))
-		Expect(alive(stalled)).To(BeFalse())
+		Expect(isRunning(stalled)).To(BeFalse())
 	},
 		Entry("with a small call", "{}"),
 		Entry("with a call that its pipe cannot hold", large),
@@ -81,17 +82,17 @@ var _ = Describe("A stdio MCP server", func() {
 
 	It("that stops reading holds up neither a cancelled call nor shutdown", func(ctx context.Context) {
 		m := launch("1h")
-		stalled := must(m.Call(ctx, "s__pid", `{"then": "stall"}`))
+		stalled := Must(m.Call(ctx, "s__pid", `{"then": "stall"}`))
 		afterThePing, cancel := context.WithTimeout(ctx, 4*time.Second)
 		defer cancel()
-		Eventually(calling(afterThePing, m, large)).Should(Receive(HaveOccurred()))
+		Eventually(callAsync(afterThePing, m, large)).Should(Receive(HaveOccurred()))
 		Expect(m.Stop()).To(Succeed())
-		Expect(alive(stalled)).To(BeFalse())
+		Expect(isRunning(stalled)).To(BeFalse())
 	})
 
 	It("that still reads keeps its process after a call has timed out", func(ctx context.Context) {
 		m := launch("3s")
-		pid := must(m.Call(ctx, "s__pid", "{}"))
+		pid := Must(m.Call(ctx, "s__pid", "{}"))
 		Expect(m.Call(ctx, "s__pid", `{"then": "ignore"}`)).Error().To(timedOut)
 		Expect(m.Call(ctx, "s__pid", large)).To(Equal(pid))
 	})
@@ -100,7 +101,7 @@ var _ = Describe("A stdio MCP server", func() {
 		const format = `{"mcpServers": {"s": {"command": "python3", "args": [%q], "env": %s}}}`
 		a := start(ctx, fmt.Sprintf(format, fileWith(stdioServer), env))
 		pid := a.call(ctx, "s__pid", "{}")
-		Expect(alive(pid)).To(BeTrue())
+		Expect(isRunning(pid)).To(BeTrue())
 		Expect(a.call(ctx, "s__pid", "{}")).To(Equal(pid))
 	},
 		Entry("a greeting", `{"NOISE": "Server running on stdio\r\n\n"}`),
@@ -115,10 +116,10 @@ var _ = Describe("A stdio MCP server", func() {
 	It("has its secrets masked in results and in the log, and its settings left", func(ctx context.Context) {
 		const format = `{"mcpServers": {"s": {"command": "python3", "args": [%q],
 			"env": {"AWS_REGION": "eu-north-1", "API_KEY": %q, "NOISE": "using %[2]s\n"}}}}`
-		a := start(ctx, fmt.Sprintf(format, fileWith(stdioServer), marker))
+		a := start(ctx, fmt.Sprintf(format, fileWith(stdioServer), Marker))
 		Expect(a.call(ctx, "s__pid", `{"then": "describe"}`)).
 			To(And(ContainSubstring(`"AWS_REGION": "eu-north-1"`), ContainSubstring(`"API_KEY": "[redacted]"`)))
-		Expect(a.log()).To(And(ContainSubstring("using [redacted]"), Not(ContainSubstring(marker))))
+		Expect(a.log()).To(And(ContainSubstring("using [redacted]"), Not(ContainSubstring(Marker))))
 	})
 
 	It("that exits is started again, without a call to ask for it", func(ctx context.Context) {
@@ -135,6 +136,6 @@ var _ = Describe("A stdio MCP server", func() {
 	It("that sends too long a line is told by the limit, and works again", func(ctx context.Context) {
 		m := launch("1m")
 		Expect(m.Call(ctx, "s__pid", `{"then": "flood"}`)).Error().To(MatchError(ContainSubstring("16 MiB")))
-		must(m.Call(ctx, "s__pid", "{}"))
+		Must(m.Call(ctx, "s__pid", "{}"))
 	})
 })

@@ -6,8 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -19,41 +17,21 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/report"
 	"github.com/oharness/oharness-operator/plugins"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
-// marker stands for a secret. It must show up nowhere.
-const marker = "s3cr3t-m4rk3r-value"
+func TestMCP(t *testing.T) { RunSuite(t, "MCP") }
 
-func TestMCP(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "MCP")
-}
+// A server that was down is tried again after a backoff of up to 30 seconds.
+var _ = BeforeSuite(func() { SetDefaultEventuallyTimeout(time.Minute) })
 
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
+func fileWith(content string) string { return filepath.Join(DirWith("file", content), "file") }
 
-func fileWith(content string) string {
-	path := filepath.Join(GinkgoT().TempDir(), "file")
-	Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
-	return path
-}
-
-func alive(pid string) bool { return syscall.Kill(must(strconv.Atoi(pid)), 0) == nil }
-
-func serve(handler http.Handler) string {
-	server := httptest.NewServer(handler)
-	DeferCleanup(server.Close)
-	return server.URL
-}
+func isRunning(pid string) bool { return syscall.Kill(Must(strconv.Atoi(pid)), 0) == nil }
 
 func textResult(text string) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
@@ -63,7 +41,7 @@ func addTool(server *sdk.Server, name string, handler sdk.ToolHandler) {
 	server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type": "object"}`)}, handler)
 }
 
-func answering(result *sdk.CallToolResult) sdk.ToolHandler {
+func fixedResult(result *sdk.CallToolResult) sdk.ToolHandler {
 	return func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return result, nil }
 }
 
@@ -71,7 +49,7 @@ func answering(result *sdk.CallToolResult) sdk.ToolHandler {
 func serverWith(tools ...string) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, &sdk.ServerOptions{PageSize: 20})
 	for _, name := range tools {
-		addTool(server, name, answering(textResult(name)))
+		addTool(server, name, fixedResult(textResult(name)))
 	}
 	DeferCleanup(func() {
 		for session := range server.Sessions() {
@@ -87,56 +65,44 @@ func streamable(server *sdk.Server, options *sdk.StreamableHTTPOptions) http.Han
 
 func oneServerAt(url string) string { return `{"mcpServers": {"s": {"url": "` + url + `"}}}` }
 
-// agent is a harness with the demo model that allows every call, and one session of it.
+// agent is a harness with the plugin, and its log.
 type agent struct {
-	*harness.Harness
-	session string
-	logs    *gbytes.Buffer
+	Agent
+	logs *gbytes.Buffer
 }
 
 func optional(entry *config.PluginEntry) { entry.Required = new(false) }
 
 // tryStart returns the agent's logs also with an error.
 func tryStart(ctx context.Context, settings string, adjust ...func(*config.PluginEntry)) (agent, error) {
-	entry := config.PluginEntry{ID: "mcp", Config: json.RawMessage(settings)}
+	listed := PluginEntry("mcp", settings)
 	for _, apply := range adjust {
-		apply(&entry)
+		apply(&listed)
 	}
 	logs := gbytes.NewBuffer()
-	h, err := plugins.New(ctx, harness.Options{
-		DataDir:  GinkgoT().TempDir(),
-		Logger:   slog.New(slog.NewTextHandler(io.MultiWriter(logs, GinkgoWriter), nil)),
-		Settings: &config.Settings{Model: "demo/scripted", Permissions: config.Permissions{Mode: config.ModeAuto}},
-		Entries:  []config.PluginEntry{entry, {ID: "demo-model"}},
-	})
+	options := OptionsWith(listed)
+	options.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(logs, GinkgoWriter), nil))
+	h, err := plugins.New(ctx, options)
 	if err != nil {
 		return agent{logs: logs}, err
 	}
 	DeferCleanup(h.Close)
-	return agent{h, must(h.CreateSession(ctx, api.SessionSettings{})).ID, logs}, nil
+	session := Must(h.CreateSession(ctx, api.SessionSettings{}))
+	return agent{Agent{Harness: h, SessionID: session.ID}, logs}, nil
 }
 
 func start(ctx context.Context, settings string, adjust ...func(*config.PluginEntry)) agent {
 	GinkgoHelper()
-	return must(tryStart(ctx, settings, adjust...))
+	return Must(tryStart(ctx, settings, adjust...))
 }
 
 // call returns the result that the model gets.
 func (a agent) call(ctx context.Context, tool, input string) string {
 	GinkgoHelper()
-	turn := must(a.Run(ctx, a.session, api.TurnRequest{Text: "/call " + tool + " " + input}))
-	Expect(turn.Error).NotTo(HaveOccurred())
-	return turn.Text
+	return a.Say(ctx, "/call "+tool+" "+input)
 }
 
-func (a agent) tools() (names []string) {
-	for _, tool := range a.Context().Tools {
-		if tool.Plugin == "mcp" {
-			names = append(names, tool.Name)
-		}
-	}
-	return names
-}
+func (a agent) tools() []string { return a.ToolNames("mcp") }
 
 func (a agent) warnings() []report.Warning { return a.Report().Warnings }
 

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness/report"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = Describe("A server's tools", func() {
@@ -19,9 +20,9 @@ var _ = Describe("A server's tools", func() {
 		server.AddTool(&sdk.Tool{
 			Name: "look", InputSchema: json.RawMessage(`{"type": "object"}`),
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		}, answering(textResult("")))
+		}, fixedResult(textResult("")))
 		const format = `{"mcpServers": {"my server": {"url": %q, "trust": true, "autoApprove": ["look"]}}}`
-		a := start(ctx, fmt.Sprintf(format, serve(streamable(server, nil))))
+		a := start(ctx, fmt.Sprintf(format, Serve(streamable(server, nil))))
 		Expect(a.tools()).To(And(HaveLen(4), HaveEach(MatchRegexp(`^my_server__[\w-]{1,53}$`))))
 		skipsApproval := Or(HaveField("ReadOnly", true), HaveField("SessionLocal", true))
 		Expect(a.Context().Tools).NotTo(ContainElement(And(HaveField("Plugin", "mcp"), skipsApproval)))
@@ -38,7 +39,7 @@ var _ = Describe("A server's tools", func() {
 				return &sdk.ListToolsResult{Tools: []*sdk.Tool{tool}}, nil
 			}
 		})
-		a := start(ctx, oneServerAt(serve(streamable(server, nil))))
+		a := start(ctx, oneServerAt(Serve(streamable(server, nil))))
 		Expect(a.call(ctx, "s__send", `{"to": "a@b.c"}`)).To(Equal("send"))
 		Expect(a.warnings()).To(BeEmpty())
 	},
@@ -54,7 +55,7 @@ var _ = Describe("A server's tools", func() {
 		for i := range 101 {
 			names = append(names, fmt.Sprintf("t%03d", i))
 		}
-		big, small := serve(streamable(serverWith(names...), nil)), serve(streamable(serverWith("echo"), nil))
+		big, small := Serve(streamable(serverWith(names...), nil)), Serve(streamable(serverWith("echo"), nil))
 		a := start(ctx, fmt.Sprintf(`{"mcpServers": {"big": {"url": %q}, "small": {"url": %q}}}`, big, small))
 		Expect(a.tools()).To(And(HaveLen(100), ContainElement("small__echo")))
 		Expect(a.warnings()).To(ConsistOf(
@@ -65,8 +66,8 @@ var _ = Describe("A server's tools", func() {
 
 	DescribeTable("follow the server's list", func(ctx context.Context, stateless bool) {
 		server := serverWith("old")
-		a := start(ctx, oneServerAt(serve(streamable(server, &sdk.StreamableHTTPOptions{Stateless: stateless}))))
-		addTool(server, "new", answering(textResult("new")))
+		a := start(ctx, oneServerAt(Serve(streamable(server, &sdk.StreamableHTTPOptions{Stateless: stateless}))))
+		addTool(server, "new", fixedResult(textResult("new")))
 		Eventually(a.tools).Should(ConsistOf("s__old", "s__new"))
 		server.RemoveTools("old")
 		Eventually(a.tools).Should(ConsistOf("s__new"))
@@ -77,8 +78,8 @@ var _ = Describe("A server's tools", func() {
 		result := textResult(text)
 		result.StructuredContent = json.RawMessage(data)
 		server := serverWith()
-		addTool(server, "find", answering(result))
-		Expect(start(ctx, oneServerAt(serve(streamable(server, nil)))).call(ctx, "s__find", "{}")).To(Equal(want))
+		addTool(server, "find", fixedResult(result))
+		Expect(start(ctx, oneServerAt(Serve(streamable(server, nil)))).call(ctx, "s__find", "{}")).To(Equal(want))
 	},
 		Entry("beside a summary", "Found 1 item.", `{"items": ["a&b"]}`, "Found 1 item.\n"+`{"items":["a&b"]}`),
 		Entry("when the text is the same data", `{"b": 2, "a": 1}`, `{"a": 1, "b": 2}`, `{"b": 2, "a": 1}`),

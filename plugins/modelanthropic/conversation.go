@@ -35,8 +35,8 @@ type message struct {
 	lastBlock     []byte
 }
 
-func (m message) encode() provider.Elements {
-	return provider.WithArray([]byte(`{"role":"`+m.role+`"}`), "content", m.earlierBlocks, m.lastBlock)
+func (m message) appendTo(list provider.Elements) provider.Elements {
+	return list.AppendWithArray([]byte(`{"role":"`+m.role+`"}`), "content", m.earlierBlocks, m.lastBlock)
 }
 
 func (m message) withCacheBreakpoint() message {
@@ -82,7 +82,7 @@ func (c *conversation) addBlock(role string, encoded []byte) {
 		return
 	}
 	if len(c.tail) == tailLength {
-		c.settled = c.settled.Append(c.tail[0].encode())
+		c.settled = c.tail[0].appendTo(c.settled)
 		c.tail = slices.Delete(c.tail, 0, 1)
 	}
 	c.tail = append(c.tail, message{role: role, lastBlock: encoded})
@@ -90,14 +90,14 @@ func (c *conversation) addBlock(role string, encoded []byte) {
 
 // body returns a request with the fields of head, and then the messages.
 func (c *conversation) body(head []byte) []byte {
-	lists := []provider.Elements{c.settled}
+	var tail provider.Elements
 	for i, m := range c.tail {
 		if fromEnd := len(c.tail) - i; fromEnd == 1 || fromEnd == tailLength {
 			m = m.withCacheBreakpoint()
 		}
-		lists = append(lists, m.encode())
+		tail = m.appendTo(tail)
 	}
-	return provider.WithArray(head, "messages", lists...)
+	return provider.WithArray(head, "messages", c.settled, tail)
 }
 
 var acceptedID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`).MatchString

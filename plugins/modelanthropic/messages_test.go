@@ -11,6 +11,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 const messageStop = `{"type": "message_stop"}`
@@ -21,11 +22,11 @@ var _ = Describe("A request to Anthropic", func() {
 
 	BeforeEach(func() {
 		server = &fakemodel.Server{}
-		url = serve(server)
+		url = Serve(server)
 	})
 
 	sentSchema := func(ctx context.Context, schema string) string {
-		must(modelAt(url).call(ctx, prompt("Hi", schema)))
+		Must(modelAt(url).Call(ctx, Prompt("Hi", schema)))
 		var sent struct {
 			Tools []struct {
 				InputSchema json.RawMessage `json:"input_schema"`
@@ -40,7 +41,7 @@ var _ = Describe("A request to Anthropic", func() {
 
 		unadapted := strings.NewReader(`{"tools": [{"name": "t", "input_schema": ` + schema + `}],
 			"messages": [{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]}`)
-		request := must(http.NewRequestWithContext(ctx, http.MethodPost, url+"/messages", unadapted))
+		request := Must(http.NewRequestWithContext(ctx, http.MethodPost, url+"/messages", unadapted))
 		response, err := http.DefaultClient.Do(request)
 		Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
@@ -73,37 +74,35 @@ var _ = Describe("A request to Anthropic", func() {
 	It("restores names in a call at every depth, and replays it as the model wrote it", func(ctx context.Context) {
 		const written = `{"z":"\"top_81bf98e4\":","top_81bf98e4":9007199254740993,` +
 			`"rows":[{"top_81bf98e4":"top_81bf98e4"}]}`
-		request := prompt("/think\n/call t "+written, `{"type": "object",
+		request := Prompt("/think\n/call t "+written, `{"type": "object",
 			"properties": {"$top": {}, "rows": {"items": {"properties": {"$top": {}}}}}}`)
-		reply := must(modelAt(url).call(ctx, request))
+		reply := Must(modelAt(url).Call(ctx, request))
 		Expect(string(reply.Calls[0].Input)).To(
 			Equal(`{"z":"\"top_81bf98e4\":","$top":9007199254740993,"rows":[{"$top":"top_81bf98e4"}]}`))
 
-		must(modelAt(url).call(ctx, after(request, reply)))
+		Must(modelAt(url).Call(ctx, NextRequest(request, reply)))
 		Expect(server.Requests()[1]).To(And(ContainSubstring(`"input":`+written), ContainSubstring(`"signature"`)))
 	})
 
 	It("is valid without the thinking of a call, and without the blank text before it", func(ctx context.Context) {
-		request := prompt("/think\n/call t {}", `{"type": "object"}`)
-		reply := must(modelAt(url).call(ctx, request))
-		reply.Native, reply.Text = nil, "\n\n"
-		Expect(modelAt(url).call(ctx, after(request, reply))).To(HaveField("Text", "done"))
+		request := Prompt("/think\n/call t {}", `{"type": "object"}`)
+		reply := Must(modelAt(url).Call(ctx, request))
+		reply.Native = nil
+		reply.Text = "\n\n"
+		Expect(modelAt(url).Call(ctx, NextRequest(request, reply))).To(HaveField("Text", "done"))
 	})
 
 	It("keeps the query of baseURL", func(ctx context.Context) {
-		var uri string
-		url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			uri = r.RequestURI
-			events(messageStop)(w, r)
-		}))
-		must(modelAt(url+"/anthropic?api-version=1&sig=a%2Fb").call(ctx, prompt("Hi")))
-		Expect(uri).To(Equal("/anthropic/v1/messages?api-version=1&sig=a%2Fb"))
+		sent := &RequestRecorder{Handler: EventStream(messageStop)}
+		url := Serve(sent)
+		Must(modelAt(url+"/anthropic?api-version=1&sig=a%2Fb").Call(ctx, Prompt("Hi")))
+		Expect(sent.URI).To(Equal("/anthropic/v1/messages?api-version=1&sig=a%2Fb"))
 	})
 })
 
 var _ = It("counts thinking tokens as a part of the output", func(ctx context.Context) {
 	usage := `{"type": "message_delta", ` +
 		`"usage": {"output_tokens": 90, "output_tokens_details": {"thinking_tokens": 70}}}`
-	Expect(modelAt(serve(events(usage, messageStop))).call(ctx, prompt("Hi"))).To(
+	Expect(modelAt(Serve(EventStream(usage, messageStop))).Call(ctx, Prompt("Hi"))).To(
 		HaveField("Usage", plugin.Usage{OutputTokens: 90, ReasoningTokens: 70}))
 })

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 const (
@@ -34,39 +35,39 @@ func rawBody(contentType, body string) http.HandlerFunc {
 // sentBack returns the assistant's message that a reply becomes in the next request.
 func sentBack(ctx context.Context, reply plugin.Reply) json.RawMessage {
 	var sent struct{ Messages []json.RawMessage }
-	url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	url := Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewDecoder(r.Body).Decode(&sent)
-		events(stop)(w, r)
+		EventStream(stop)(w, r)
 	}))
-	must(modelAt(url).call(ctx, after(prompt("Hi"), reply)))
+	Must(modelAt(url).Call(ctx, NextRequest(Prompt("Hi"), reply)))
 	return sent.Messages[1]
 }
 
 var _ = Describe("A reply of Chat Completions", func() {
 	It("may have parts for its content, and its thinking goes back as one", func(ctx context.Context) {
-		m := modelAt(serve(events(
+		m := modelAt(Serve(EventStream(
 			delta(`"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "Let me "}]}]`),
 			delta(`"content": [{"type": "thinking", "thinking": "see."}, {"type": "text", "text": "Hel"}]`),
 			delta(`"content": [{"type": "reference", "text": {"id": 1}}]`), delta(`"content": null`),
 			delta(`"content": {"type": "text", "text": "l"}`), delta(`"content": "o"`), stop)))
-		reply := must(m.call(ctx, prompt("Hi")))
-		Expect(m.streamed).To(Equal(plugin.Delta{Text: "Hello", Reasoning: "Let me see."}))
+		reply := Must(m.Call(ctx, Prompt("Hi")))
+		Expect(m.Streamed).To(Equal(plugin.Delta{Text: "Hello", Reasoning: "Let me see."}))
 		Expect(sentBack(ctx, reply)).To(MatchJSON(`{"role": "assistant", "content": [
 			{"type": "thinking", "thinking": [{"type": "text", "text": "Let me see."}]},
 			{"type": "text", "text": "Hello"}]}`))
 	})
 
 	It("may have an object for a call's arguments", func(ctx context.Context) {
-		reply := must(modelAt(serve(events(callWith(`{"a": 1}`), stop))).call(ctx, prompt("Hi")))
+		reply := Must(modelAt(Serve(EventStream(callWith(`{"a": 1}`), stop))).Call(ctx, Prompt("Hi")))
 		Expect(reply.Calls).To(ConsistOf(HaveField("Input", MatchJSON(`{"a": 1}`))))
 	})
 
 	DescribeTable("is whole", func(ctx context.Context, server http.HandlerFunc, calls int) {
-		Expect(modelAt(serve(server)).call(ctx, prompt("Hi"))).To(And(
+		Expect(modelAt(Serve(server)).Call(ctx, Prompt("Hi"))).To(And(
 			HaveField("Text", "Hello"), HaveField("Calls", HaveLen(calls)), HaveField("Stop", plugin.StopFinished)))
 	},
-		Entry("with [DONE] and no finish reason", events(hello, "", "[DONE]"), 0),
-		Entry("with a call and no finish reason", events(hello, callWith(`"{}"`), "[DONE]"), 1),
+		Entry("with [DONE] and no finish reason", EventStream(hello, "", "[DONE]"), 0),
+		Entry("with a call and no finish reason", EventStream(hello, callWith(`"{}"`), "[DONE]"), 1),
 		Entry("with no blank line after [DONE]", rawBody("text/event-stream", "data: "+hello+"\n\ndata: [DONE]"), 0),
 		Entry("when cut after the finish reason",
 			rawBody("text/event-stream", "data: "+hello+"\n\ndata: "+stop+"\n\ndata: {\"usage"), 0),
@@ -74,13 +75,13 @@ var _ = Describe("A reply of Chat Completions", func() {
 	)
 
 	DescribeTable("is cut", func(ctx context.Context, server http.HandlerFunc) {
-		Expect(modelAt(serve(server)).call(ctx, prompt("Hi"))).Error().To(And(
+		Expect(modelAt(Serve(server)).Call(ctx, Prompt("Hi"))).Error().To(And(
 			HaveField("Kind", plugin.ModelUnavailable), MatchError(ContainSubstring("ended before the reply did"))))
 	},
-		Entry("with neither [DONE] nor a finish reason", events(hello)),
+		Entry("with neither [DONE] nor a finish reason", EventStream(hello)),
 		Entry("within an event", rawBody("text/event-stream", "data: "+hello+"\n\ndata: {\"choi")),
-		Entry("with [DONE] after half a call", events(hello, callWith(`"{\"a\":"`), "[DONE]")),
-		Entry("with [DONE] after nothing but reasoning", events(delta(`"reasoning": "Hm"`), "[DONE]")),
+		Entry("with [DONE] after half a call", EventStream(hello, callWith(`"{\"a\":"`), "[DONE]")),
+		Entry("with [DONE] after nothing but reasoning", EventStream(delta(`"reasoning": "Hm"`), "[DONE]")),
 	)
 
 	DescribeTable("has its reasoning_details merged", func(ctx context.Context, wanted string, fragments ...string) {
@@ -89,7 +90,7 @@ var _ = Describe("A reply of Chat Completions", func() {
 			stream = append(stream, delta(`"reasoning_details": [`+fragment+`]`))
 		}
 		message := `{"role": "assistant", "content": "Hello", "reasoning_details": [` + wanted + `]}`
-		reply := must(modelAt(serve(events(append(stream, hello, stop)...))).call(ctx, prompt("Hi")))
+		reply := Must(modelAt(Serve(EventStream(append(stream, hello, stop)...))).Call(ctx, Prompt("Hi")))
 		Expect(sentBack(ctx, reply)).To(MatchJSON(message))
 
 		By("merging what a session has stored as fragments")
@@ -121,8 +122,9 @@ var _ = Describe("A reply of Chat Completions", func() {
 
 	It("keeps reasoning with its call when the call gets another id", func(ctx context.Context) {
 		signed := delta(`"reasoning_details": [{"type": "reasoning.encrypted", "id": "c", "data": "d"}]`)
-		reply := must(modelAt(serve(events(signed, callWith(`"{}"`), stop))).call(ctx, prompt("Hi")))
-		reply.Calls[0].ID, reply.Calls[0].Name = "other", "renamed"
+		reply := Must(modelAt(Serve(EventStream(signed, callWith(`"{}"`), stop))).Call(ctx, Prompt("Hi")))
+		reply.Calls[0].ID = "other"
+		reply.Calls[0].Name = "renamed"
 		Expect(sentBack(ctx, reply)).To(MatchJSON(`{"role": "assistant",
 			"tool_calls": [{"id": "other", "type": "function", "function": {"name": "renamed", "arguments": "{}"}}],
 			"reasoning_details": [{"type": "reasoning.encrypted", "id": "other", "data": "d"}]}`))
@@ -132,17 +134,17 @@ var _ = Describe("A reply of Chat Completions", func() {
 var _ = DescribeTable("A model that demands reasoning with each call gets a stand-in, and need not ask twice",
 	func(ctx context.Context, refusal, standIn string) {
 		refused := 0
-		m := modelAt(serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m := modelAt(Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if body, _ := io.ReadAll(r.Body); !strings.Contains(string(body), standIn) {
 				refused++
 				http.Error(w, `{"error": {"message": "`+refusal+`"}}`, http.StatusBadRequest)
 				return
 			}
-			events(hello, stop)(w, r)
+			EventStream(hello, stop)(w, r)
 		})))
 		bare := plugin.Reply{Calls: []plugin.ToolCall{{ID: "c", Name: "t", Input: json.RawMessage("{}")}}}
 		for range 2 {
-			Expect(m.call(ctx, after(prompt("Hi"), bare))).To(HaveField("Text", "Hello"))
+			Expect(m.Call(ctx, NextRequest(Prompt("Hi"), bare))).To(HaveField("Text", "Hello"))
 		}
 		Expect(refused).To(Equal(1))
 	},

@@ -10,33 +10,34 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 // inStream is the status of an error that comes as an event.
 const inStream = http.StatusOK
 
-func failure(ctx context.Context, status int, body string) error {
-	server := events(body)
+func callError(ctx context.Context, status int, body string) error {
+	server := EventStream(body)
 	if status != inStream {
 		server = func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) }
 	}
-	_, err := modelAt(serve(server)+"/v1?code=p%40ssw").call(ctx, prompt("Hi"))
+	_, err := modelAt(Serve(server)+"/v1?code=p%40ssw").Call(ctx, Prompt("Hi"))
 	return err
 }
 
-func saying(message string) string { return fmt.Sprintf(`{"error": {"message": %q}}`, message) }
+func errorBody(message string) string { return fmt.Sprintf(`{"error": {"message": %q}}`, message) }
 
-// viaOpenRouter wraps what a provider said.
+// viaOpenRouter wraps a provider's error as OpenRouter does.
 func viaOpenRouter(raw string) string {
 	return fmt.Sprintf(`{"error": {"message": "Provider returned error", "code": 400, "metadata": {"raw": %q}}}`, raw)
 }
 
 var _ = Describe("A server's error", func() {
 	DescribeTable("is an overflow, in any wrapping", func(ctx context.Context, message string) {
-		body := saying(message)
+		body := errorBody(message)
 		for _, wrapped := range []string{body, "[" + body + "]", viaOpenRouter(body), viaOpenRouter(message)} {
 			for _, status := range []int{http.StatusBadRequest, inStream} {
-				Expect(failure(ctx, status, wrapped)).To(And(
+				Expect(callError(ctx, status, wrapped)).To(And(
 					HaveField("Kind", plugin.ModelContextOverflow), MatchError(HaveSuffix(message))), wrapped)
 			}
 		}
@@ -54,19 +55,19 @@ var _ = Describe("A server's error", func() {
 	)
 
 	DescribeTable("has a kind", func(ctx context.Context, status int, body string, kind plugin.ModelErrorKind) {
-		Expect(failure(ctx, status, body)).To(HaveField("Kind", kind))
+		Expect(callError(ctx, status, body)).To(HaveField("Kind", kind))
 	},
 		Entry("for moderation", 403, `{"error": {"code": 403, "metadata": {"reasons": ["violence"]}}}`,
 			plugin.ModelRejected),
-		Entry("for moderation in words", 403, saying("m requires moderation. Your input was flagged"),
+		Entry("for moderation in words", 403, errorBody("m requires moderation. Your input was flagged"),
 			plugin.ModelRejected),
-		Entry("for a key without access", 403, saying("Forbidden"), plugin.ModelUnauthorized),
-		Entry("for a key's spending limit", 403, saying("Key limit exceeded (total limit)"), plugin.ModelOutOfQuota),
-		Entry("for Gemini's bad key", 400, "["+saying("Please pass a valid API key")+"]", plugin.ModelUnauthorized),
-		Entry("for Bedrock's throttle", 429, saying("Too many tokens, please wait"), plugin.ModelRateLimited),
-		Entry("for encrypted reasoning", inStream, saying("The encrypted content could not be verified."),
+		Entry("for a key without access", 403, errorBody("Forbidden"), plugin.ModelUnauthorized),
+		Entry("for a key's spending limit", 403, errorBody("Key limit exceeded (total limit)"), plugin.ModelOutOfQuota),
+		Entry("for Gemini's bad key", 400, "["+errorBody("Please pass a valid API key")+"]", plugin.ModelUnauthorized),
+		Entry("for Bedrock's throttle", 429, errorBody("Too many tokens, please wait"), plugin.ModelRateLimited),
+		Entry("for encrypted reasoning", inStream, errorBody("The encrypted content could not be verified."),
 			plugin.ModelRejected),
-		Entry("for a signature, under a gateway's status", 500, saying("Invalid `signature` in `thinking` block"),
+		Entry("for a signature, under a gateway's status", 500, errorBody("Invalid `signature` in `thinking` block"),
 			plugin.ModelRejected),
 		Entry("for a status that is a string", inStream, `{"error": {"code": "400"}}`, plugin.ModelRejected),
 		Entry("for an error in a choice", inStream, `{"choices": [{"error": {"code": 429}}]}`, plugin.ModelRateLimited),
@@ -74,34 +75,31 @@ var _ = Describe("A server's error", func() {
 	)
 
 	DescribeTable("says how long to wait", func(ctx context.Context, body string, wait time.Duration) {
-		Expect(failure(ctx, inStream, body)).To(And(
+		Expect(callError(ctx, inStream, body)).To(And(
 			HaveField("Kind", plugin.ModelRateLimited), HaveField("RetryAfter", wait)))
 	},
-		Entry(nil, saying("Rate limit reached. Please try again in 11.054s. Visit us."), 11054*time.Millisecond),
-		Entry(nil, saying("Rate limit reached. Please try again in 20ms."), 20*time.Millisecond),
-		Entry(nil, saying("Rate limit reached. Please try again in 1m26.5s."), 86500*time.Millisecond),
-		Entry(nil, saying("You exceeded the token rate limit. Please retry after 6 seconds."), 6*time.Second),
+		Entry(nil, errorBody("Rate limit reached. Please try again in 11.054s. Visit us."), 11054*time.Millisecond),
+		Entry(nil, errorBody("Rate limit reached. Please try again in 20ms."), 20*time.Millisecond),
+		Entry(nil, errorBody("Rate limit reached. Please try again in 1m26.5s."), 86500*time.Millisecond),
+		Entry(nil, errorBody("You exceeded the token rate limit. Please retry after 6 seconds."), 6*time.Second),
 		Entry(nil, `[{"error": {"status": "RESOURCE_EXHAUSTED", "details": [{"retryDelay": "23s"}]}}]`, 23*time.Second),
-		Entry(nil, saying("Rate limit reached. Try again in a while."), time.Duration(0)),
+		Entry(nil, errorBody("Rate limit reached. Try again in a while."), time.Duration(0)),
 	)
 
 	DescribeTable("is quoted without what may be secret", func(ctx context.Context, body, quote string) {
-		Expect(failure(ctx, 400, body)).To(MatchError("the model provider rejected the request (HTTP 400)" + quote))
+		Expect(callError(ctx, 400, body)).To(MatchError("the model provider rejected the request (HTTP 400)" + quote))
 	},
-		Entry("a URL", saying("cannot reach https://host/a?token=b today"), ": cannot reach [URL] today"),
-		Entry("a value of the query", saying("p@ssw is wrong"), ""),
-		Entry("a gateway's own key", viaOpenRouter(saying("Incorrect API key provided: abc***xyz")), ""),
+		Entry("a URL", errorBody("cannot reach https://host/a?token=b today"), ": cannot reach [URL] today"),
+		Entry("a value of the query", errorBody("p@ssw is wrong"), ""),
+		Entry("a gateway's own key", viaOpenRouter(errorBody("Incorrect API key provided: abc***xyz")), ""),
 		Entry("a page", viaOpenRouter("<html>headers</html>"), ": Provider returned error"),
 		Entry("a body without a message", viaOpenRouter(`{"headers": "x"}`), ": Provider returned error"),
 	)
 })
 
 var _ = It("keeps the query of baseURL", func(ctx context.Context) {
-	var uri string
-	url := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		uri = r.RequestURI
-		events(stop)(w, r)
-	}))
-	must(modelAt(url+"/openai/v1?api-version=preview&sig=a%2Fb").call(ctx, prompt("Hi")))
-	Expect(uri).To(Equal("/openai/v1/chat/completions?api-version=preview&sig=a%2Fb"))
+	sent := &RequestRecorder{Handler: EventStream(stop)}
+	url := Serve(sent)
+	Must(modelAt(url+"/openai/v1?api-version=preview&sig=a%2Fb").Call(ctx, Prompt("Hi")))
+	Expect(sent.URI).To(Equal("/openai/v1/chat/completions?api-version=preview&sig=a%2Fb"))
 })

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 // withProperty returns a schema whose one property has this schema.
@@ -17,7 +18,7 @@ func withProperty(schema string) string { return `{"type":"object","properties":
 
 func sentSchema(ctx context.Context, schema string) string {
 	server := &fakemodel.Server{}
-	must(modelAt(serve(server)).call(ctx, prompt("Hi", schema)))
+	Must(modelAt(Serve(server)).Call(ctx, Prompt("Hi", schema)))
 	var sent struct {
 		Tools []struct {
 			Function struct{ Parameters json.RawMessage }
@@ -30,8 +31,8 @@ func sentSchema(ctx context.Context, schema string) string {
 func statusForUnadapted(ctx context.Context, schema string) int {
 	body := `{"messages": [{"role": "user", "content": "Hi"}],
 		"tools": [{"function": {"name": "t", "parameters": ` + schema + `}}]}`
-	url := serve(&fakemodel.Server{})
-	request := must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body)))
+	url := Serve(&fakemodel.Server{})
+	request := Must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body)))
 	response, err := http.DefaultClient.Do(request)
 	Expect(err).NotTo(HaveOccurred())
 	defer response.Body.Close()

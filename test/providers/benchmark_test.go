@@ -12,11 +12,12 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/plugin/plugintest"
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 // BenchmarkLongConversation sends 900 messages, in a session that has sent them before and in a new one.
 func BenchmarkLongConversation(b *testing.B) {
-	request := userPrompt("Hi")
+	request := Prompt("Hi")
 	for i := range 300 {
 		id := fmt.Sprint("call_", i)
 		call := plugin.ToolCall{ID: id, Name: "read", Input: json.RawMessage(`{"path":"notes.md"}`)}
@@ -27,7 +28,7 @@ func BenchmarkLongConversation(b *testing.B) {
 			plugin.Message{Role: plugin.RoleUser, Text: "Go on"})
 	}
 	for _, format := range formats {
-		provider := echoing(b, format, "Hi")
+		provider := startRepeating(b, format, "Hi")
 		b.Run(format.name+"/known", func(b *testing.B) {
 			for b.Loop() {
 				mustStream(b, provider, request)
@@ -45,21 +46,17 @@ func BenchmarkLongConversation(b *testing.B) {
 // BenchmarkLongReply reads a stream of 1,000 deltas.
 func BenchmarkLongReply(b *testing.B) {
 	for _, format := range formats {
-		provider := echoing(b, format, strings.Repeat("word ", 1000))
+		provider := startRepeating(b, format, strings.Repeat("word ", 1000))
 		b.Run(format.name, func(b *testing.B) {
 			for b.Loop() {
-				mustStream(b, provider, userPrompt("Hi"))
+				mustStream(b, provider, Prompt("Hi"))
 			}
 		})
 	}
 }
 
-func userPrompt(text string) plugin.ModelRequest {
-	return plugin.ModelRequest{Model: "m", Messages: []plugin.Message{{Role: plugin.RoleUser, Text: text}}}
-}
-
-// echoing returns a provider whose server repeats the fake model's reply to text, so that the server's work is small.
-func echoing(b *testing.B, format wireFormat, text string) plugin.ModelProvider {
+// startRepeating returns a provider whose server repeats the fake model's reply to text, and so has little work.
+func startRepeating(b *testing.B, format wireFormat, text string) plugin.ModelProvider {
 	first := httptest.NewRecorder()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if first.Body.Len() == 0 {
@@ -71,7 +68,7 @@ func echoing(b *testing.B, format wireFormat, text string) plugin.ModelProvider 
 	b.Cleanup(server.Close)
 	config := fmt.Sprintf(`{"baseURL": %q%s}`, server.URL, format.config)
 	provider := plugintest.Start(b, format.plugin(), config, plugin.Environment{}).ModelProviders[0]
-	mustStream(b, provider, userPrompt(text))
+	mustStream(b, provider, Prompt(text))
 	return provider
 }
 

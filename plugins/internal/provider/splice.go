@@ -8,6 +8,8 @@ import (
 // This file is the only place that joins JSON by hand. encoding/json would scan a json.RawMessage again for each
 // request, and a request repeats the whole conversation.
 
+const fieldPunctuation = len(`,"":`)
+
 // Elements is the inside of a JSON array: encoded values with commas between them. One encoded value is a list of one.
 type Elements []byte
 
@@ -31,31 +33,48 @@ func AppendValues[T any](list Elements, values []T) (Elements, error) {
 	return list, nil
 }
 
-// WithField returns a copy of a compact JSON object with one more field, whose encoded value is given in pieces. The
-// name must need no escaping.
-func WithField(object []byte, name string, value ...[]byte) []byte {
-	key := `"` + name + `":`
-	if string(object) != "{}" {
-		key = "," + key
-	}
-	pieces := [][]byte{object[:len(object)-1], []byte(key)}
-	pieces = append(pieces, value...)
-	pieces = append(pieces, []byte("}"))
-	return slices.Concat(pieces...)
+// WithField returns a copy of a compact JSON object with one more field. The name must need no escaping.
+func WithField(object []byte, name string, value []byte) []byte {
+	extended := make([]byte, 0, len(object)+len(name)+len(value)+fieldPunctuation)
+	extended = appendUpToValue(extended, object, name)
+	extended = append(extended, value...)
+	return append(extended, '}')
 }
 
-// WithArray is [WithField] for an array of the elements of all lists. It copies each byte once.
+// WithArray is [WithField] for an array of the elements of all lists.
 func WithArray(object []byte, name string, lists ...Elements) []byte {
-	pieces := [][]byte{[]byte("[")}
+	return Elements(nil).AppendWithArray(object, name, lists...)
+}
+
+// AppendWithArray adds what [WithArray] would return to the list, and so saves a copy.
+func (e Elements) AppendWithArray(object []byte, name string, lists ...Elements) Elements {
+	size := len(object) + len(name) + fieldPunctuation + len(",[]")
 	for _, list := range lists {
-		if len(list) == 0 {
-			continue
-		}
-		if len(pieces) > 1 {
-			pieces = append(pieces, []byte(","))
-		}
-		pieces = append(pieces, list)
+		size += len(list) + len(",")
 	}
-	pieces = append(pieces, []byte("]"))
-	return WithField(object, name, pieces...)
+	e = slices.Grow(e, size)
+	if len(e) > 0 {
+		e = append(e, ',')
+	}
+	e = appendUpToValue(e, object, name)
+	e = append(e, '[')
+	start := len(e)
+	for _, list := range lists {
+		if len(e) > start && len(list) > 0 {
+			e = append(e, ',')
+		}
+		e = append(e, list...)
+	}
+	return append(e, "]}"...)
+}
+
+// appendUpToValue appends an object without its closing brace, and the name and colon of another field.
+func appendUpToValue(to, object []byte, name string) []byte {
+	to = append(to, object[:len(object)-1]...)
+	if string(object) != "{}" {
+		to = append(to, ',')
+	}
+	to = append(to, '"')
+	to = append(to, name...)
+	return append(to, `":`...)
 }

@@ -41,6 +41,11 @@ var _ = Describe("Splicing", func() {
 		Expect(string(list.Append(nil).Append([]byte("3")))).To(Equal(`"a","\"b\"",3`))
 	})
 
+	It("appends an object with an array to a list", func() {
+		list := provider.Elements(`0`).AppendWithArray([]byte(`{"a":1}`), "list", []byte("1"), []byte("2"))
+		Expect(string(list)).To(Equal(`0,{"a":1,"list":[1,2]}`))
+	})
+
 	It("reports a value that does not encode", func() {
 		Expect(provider.AppendValues(nil, []any{make(chan int)})).Error().To(HaveOccurred())
 	})

@@ -1,4 +1,4 @@
-package plugins_test
+package providers_test
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
 var _ = DescribeTableSubtree("A session with a strict provider", func(provider, moreConfig string) {
@@ -20,20 +21,23 @@ var _ = DescribeTableSubtree("A session with a strict provider", func(provider, 
 
 	BeforeEach(func() {
 		model = &fakemodel.Server{}
-		url, dataDir := serve(model), GinkgoT().TempDir()
+		url := Serve(model)
+		dataDir := GinkgoT().TempDir()
 		optionsFor = func(key string) harness.Options {
 			config := fmt.Sprintf(`{"baseURL": %q, "apiKey": %q%s}`, url, key, moreConfig)
-			options := optionsWith(entry("model-"+provider, config), entry("demo-tool", ""), entry("files", ""))
-			options.DataDir, options.Settings.Model = dataDir, provider+"/m"
+			options := OptionsWith(
+				PluginEntry("model-"+provider, config), PluginEntry("demo-tool", ""), PluginEntry("files", ""))
+			options.DataDir = dataDir
+			options.Settings.Model = provider + "/m"
 			return options
 		}
 	})
 
 	It("sends back all that the model needs", func(ctx context.Context) {
-		a := start(ctx, optionsFor("first-key"))
-		Expect(a.say(ctx, "Hi")).To(Equal("You said: Hi"))
-		Expect(a.say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
-		Expect(a.say(ctx, "Bye")).To(Equal("You said: Bye"))
+		a := StartAgent(ctx, optionsFor("first-key"))
+		Expect(a.Say(ctx, "Hi")).To(Equal("You said: Hi"))
+		Expect(a.Say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
+		Expect(a.Say(ctx, "Bye")).To(Equal("You said: Bye"))
 		Expect(model.Refusals()).To(BeEmpty())
 	})
 
@@ -47,34 +51,34 @@ var _ = DescribeTableSubtree("A session with a strict provider", func(provider, 
 				return plugin.Result{Text: string(call.Input)}, nil
 			},
 		}}
-		shownName := map[string]string{"openai": "$top", "anthropic": "top_81bf98e4"}[provider]
-		Expect(start(ctx, options).say(ctx, `/call query {"`+shownName+`": 3}`)).To(MatchJSON(`{"$top": 3}`))
+		offeredName := map[string]string{"openai": "$top", "anthropic": "top_81bf98e4"}[provider]
+		Expect(StartAgent(ctx, options).Say(ctx, `/call query {"`+offeredName+`": 3}`)).To(MatchJSON(`{"$top": 3}`))
 		Expect(model.Refusals()).To(BeEmpty())
 	})
 
 	It("goes on after a call of a tool whose name no provider takes", func(ctx context.Context) {
-		a := start(ctx, optionsFor("first-key"))
-		Expect(a.say(ctx, "/think\n"+`/call "a.b c" {}`)).To(ContainSubstring("tool"))
-		Expect(a.say(ctx, "Hi")).To(Equal("You said: Hi"))
+		a := StartAgent(ctx, optionsFor("first-key"))
+		Expect(a.Say(ctx, "/think\n"+`/call "a.b c" {}`)).To(ContainSubstring("tool"))
+		Expect(a.Say(ctx, "Hi")).To(Equal("You said: Hi"))
 		Expect(model.Refusals()).To(BeEmpty())
 	})
 
 	It("goes on after a prompt that the model refused", func(ctx context.Context) {
-		a := start(ctx, optionsFor("first-key"))
-		Expect(a.say(ctx, "Hi")).To(Equal("You said: Hi"))
-		Expect(a.turn(ctx, "/refuse").Error).To(HaveOccurred())
-		Expect(a.say(ctx, "Bye")).To(Equal("You said: Bye"))
+		a := StartAgent(ctx, optionsFor("first-key"))
+		Expect(a.Say(ctx, "Hi")).To(Equal("You said: Hi"))
+		Expect(a.RunTurn(ctx, "/refuse").Error).To(HaveOccurred())
+		Expect(a.Say(ctx, "Bye")).To(Equal("You said: Bye"))
 	})
 
 	It("goes on with a key that cannot read the earlier reasoning", func(ctx context.Context) {
-		before := start(ctx, optionsFor("first-key"))
-		Expect(before.say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
+		before := StartAgent(ctx, optionsFor("first-key"))
+		Expect(before.Say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
 		Expect(before.Close(ctx)).To(Succeed())
 
-		after := agent{must(plugins.New(ctx, optionsFor("other-key"))), before.session}
+		after := Agent{Harness: Must(plugins.New(ctx, optionsFor("other-key"))), SessionID: before.SessionID}
 		DeferCleanup(after.Close)
-		Expect(after.say(ctx, "/think\n"+`/call demo_echo {"text": "two"}`)).To(ContainSubstring("two"))
-		Expect(after.say(ctx, "Bye")).To(Equal("You said: Bye"))
+		Expect(after.Say(ctx, "/think\n"+`/call demo_echo {"text": "two"}`)).To(ContainSubstring("two"))
+		Expect(after.Say(ctx, "Bye")).To(Equal("You said: Bye"))
 		Expect(model.Refusals()).To(ConsistOf(MatchRegexp("signature|encrypted content")))
 	})
 },
