@@ -64,15 +64,35 @@ linters:
           files: ["**/harness/config/*.go", "**/harness/report/*.go", "!$test"]
           allow: [$gostd]
         built-ins:
-          files: ["**/plugins/*/*.go", "!$test"]
+          files: ["**/plugins/*/*.go", "**/plugins/*/**/*.go", "!$test"]
           list-mode: lax
           allow:
           - github.com/oharness/oharness-operator/harness/plugin
+          - github.com/oharness/oharness-operator/harness/config
           - github.com/oharness/oharness-operator/cloud/wire
           - github.com/oharness/oharness-operator/cloud/composio
+          # docs/writing-plugins.md says why each of these is shared.
+          - github.com/oharness/oharness-operator/internal/child$
+          - github.com/oharness/oharness-operator/internal/conntrace$
+          - github.com/oharness/oharness-operator/internal/document$
+          - github.com/oharness/oharness-operator/internal/durable$
+          - github.com/oharness/oharness-operator/internal/limit$
+          - github.com/oharness/oharness-operator/internal/lineage$
+          - github.com/oharness/oharness-operator/internal/lrucache$
+          - github.com/oharness/oharness-operator/internal/origin$
+          - github.com/oharness/oharness-operator/internal/schema$
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
           - {pkg: github.com/oharness/oharness-operator/cloud, desc: a built-in knows the gateway by its wire types}
+          - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/writing-plugins.md lists}
+        shared:
+          files:
+          - "**/internal/{child,conntrace,document,durable,limit,lineage,lrucache,origin,schema}/*.go"
+          - "!$test"
+          deny:
+          - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}
+          - {pkg: github.com/oharness/oharness-operator/cloud, desc: what built-ins share must not lead to the gateway}
+          - {pkg: github.com/oharness/oharness-operator/internal/cmd, desc: what built-ins share must not lead to a program}
         cloud:
           files: ["**/cloud/**", "!$test"]
           deny:
