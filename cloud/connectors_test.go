@@ -133,8 +133,13 @@ var _ = Describe("The free plan", func() {
 	It("is set or lifted by the environment", func() {
 		GinkgoT().Setenv("COMPOSIO_API_KEY", key)
 		GinkgoT().Setenv("COMPOSIO_BASE_URL", upstream.URL)
+		GinkgoT().Setenv("OHARNESS_FREE_CONNECTOR_APPS", "")
+		Expect(options.ReadEnvironment()).To(Succeed())
+		Expect(execute(ann, "GMAIL_SEND_EMAIL")).To(succeeded)
+		Expect(post(ann, wire.PathLink, app("github"))).To(refused(402, wire.CodePlanRequired))
 		GinkgoT().Setenv("OHARNESS_FREE_CONNECTOR_APPS", "1")
 		Expect(options.ReadEnvironment()).To(Succeed())
+		restartGateway()
 		Expect(execute(ann, "GMAIL_SEND_EMAIL")).To(refused(402, wire.CodePlanRequired))
 		GinkgoT().Setenv("OHARNESS_CONNECTORS_FREE", "1")
 		Expect(options.ReadEnvironment()).To(Succeed())

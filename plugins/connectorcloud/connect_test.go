@@ -120,6 +120,37 @@ var _ = Describe("The connect flow", func() {
 		Expect((<-done).Text).To(ContainSubstring("login changed"))
 	})
 
+	It("goes on waiting while the person has not consented", func(ctx context.Context) {
+		a := StartAgent(ctx, options)
+		question, done := a.RunUntilQuestion(ctx, gmailTools)
+		a.AnswerWith(ctx, question, api.ActionConnect)
+		afterTwoPolls := s.Requests.Load() + 2
+		Eventually(s.Requests.Load, "20s").Should(BeNumerically(">=", afterTwoPolls))
+		Expect(done).NotTo(Receive())
+	})
+
+	It("gives no link to another login", func(ctx context.Context) {
+		a := StartAgent(ctx, options)
+		question, done := a.RunUntilQuestion(ctx, gmailTools)
+		WriteFile(filepath.Join(options.HomeDir, "token"), s.Issuer.Token("bob", nil))
+		Expect(a.Answer(ctx, question.ID, api.Answer{Action: api.ActionConnect})).Error().
+			To(MatchError(ContainSubstring("login changed")))
+		Expect((<-done).Text).To(ContainSubstring("login changed"))
+		Expect(s.State().Accounts).To(BeEmpty())
+	})
+
+	It("releases a waiting call although the one that got the link was cancelled", func(ctx context.Context) {
+		a := StartAgent(ctx, options)
+		b := Agent{Harness: a.Harness, SessionID: Must(a.CreateSession(ctx, api.SessionSettings{})).ID}
+		question, first := a.RunUntilQuestion(ctx, gmailTools)
+		_, second := b.RunUntilQuestion(ctx, gmailTools)
+		link := a.AnswerWith(ctx, question, api.ActionConnect).URL
+		a.AnswerWith(ctx, question, api.ActionCancel)
+		Expect((<-first).Text).To(ContainSubstring("chose Cancel"))
+		consent(ctx, link)
+		Eventually(second, "20s").Should(Receive(HaveField("Text", ContainSubstring("GMAIL_SEND_EMAIL"))))
+	})
+
 	It("starts the flow for a revoked account, and leaves the execution to the next call", func(ctx context.Context) {
 		s.Connect("ann", "gmail", func(a *fakecomposio.Account) { a.Status = "REVOKED" })
 		a := StartAgent(ctx, options)

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness"
+	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/test/fakecomposio"
 	"github.com/oharness/oharness-operator/test/fakeissuer"
 	. "github.com/oharness/oharness-operator/test/testbed"
@@ -43,6 +44,15 @@ var _ = Describe("connector-cloud", func() {
 			NotTo(ContainElement(And(HaveField("Plugin", "connector-cloud"), HaveField("ReadOnly", true))))
 		Expect(s.Requests.Load()).To(BeZero())
 		Expect(a.Say(ctx, "/call cloud_app_tools {}")).To(ContainSubstring(`{"slug":"gmail"}`))
+	})
+
+	It("sends nothing for a call that nobody has approved", func(ctx context.Context) {
+		options.Settings.Permissions.Mode = config.ModeDefault
+		a := StartAgent(ctx, options)
+		for _, call := range []string{gmailTools, sendMail} {
+			Expect(a.Say(ctx, call)).To(ContainSubstring("needs a person's approval"))
+		}
+		Expect(s.Requests.Load()).To(BeZero())
 	})
 
 	It("picks its address by precedence, and sends a login to its own origin alone", func(ctx context.Context) {

@@ -28,4 +28,10 @@ var _ = Describe("The demo plugins", func() {
 		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).
 			To(ContainSubstring("needs a person's approval"))
 	})
+
+	It("post to the mock connector once that is allowed", func(ctx context.Context) {
+		a := StartAgent(ctx, OptionsWith(PluginEntry("demo-connector", "")))
+		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).
+			To(Equal("Posted message 1 to ops."))
+	})
 })
