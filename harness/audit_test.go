@@ -14,6 +14,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/harness/report"
 )
 
 func sinkPlugin(id string, take plugin.AuditSink) plugin.Plugin {
@@ -51,6 +52,24 @@ var _ = Describe("Audit", func() {
 		Expect(r.audited.all()[2].Subject).To(Equal("/etc/passwd"))
 		Expect(r.audited.all()).
 			To(HaveEach(And(HaveField("Version", 1), HaveField("SessionID", r.session), HaveField("Plugin", "tools"))))
+	})
+
+	It("records a question that the person dismisses as their denial", func(ctx context.Context) {
+		done := r.start(ctx).startTurn(ctx, "call post")
+		dismiss := api.Answer{Action: api.ActionCancel, Principal: "approver"}
+		Expect(r.Answer(ctx, r.awaitInteraction().ID, dismiss)).Error().To(Succeed())
+		<-done
+
+		Expect(r.flushAudit(ctx)).To(Equal([]string{"post ask mode starter", "post deny person approver"}))
+	})
+
+	It("records a question that ends with its turn as a denial", func(ctx context.Context) {
+		done := r.start(ctx).startTurn(ctx, "call post")
+		r.awaitInteraction()
+		Expect(r.Cancel(ctx, r.session)).To(Succeed())
+		<-done
+
+		Expect(r.flushAudit(ctx)).To(Equal([]string{"post ask mode starter", "post deny cancelled starter"}))
 	})
 
 	It("records a subagent's calls", func(ctx context.Context) {
@@ -117,6 +136,19 @@ var _ = Describe("Audit", func() {
 		close(release)
 		Expect(r.Close(ctx)).To(Succeed())
 		Expect(r.logged()).To(And(ContainSubstring("audit sink failed"), Not(ContainSubstring(secret))))
+	})
+
+	It("keeps a required plugin active, and its sink supplied, after a failed write", func(ctx context.Context) {
+		offered := &syncList[plugin.AuditEvent]{}
+		r.with(sinkPlugin("fails", func(_ context.Context, event plugin.AuditEvent) error {
+			offered.add(event)
+			return errWithSecret
+		})).start(ctx)
+		r.turn(ctx, "call look")
+
+		Eventually(offered.all).Should(HaveLen(2))
+		Expect(r.RuntimePluginStatus()).To(ContainElement(inState("fails", report.StateActive)))
+		Expect(r.Failed()).NotTo(BeClosed())
 	})
 
 	It("queues 1,000 events, warns of the rest, and flushes in order before disposal", func(ctx context.Context) {

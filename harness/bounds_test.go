@@ -85,6 +85,29 @@ func TestCloseBoundsTheWaitForTurns(t *testing.T) {
 	})
 }
 
+func TestCloseWaitsForASlowSinkBeforeDisposal(t *testing.T) {
+	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
+		steps := &syncList[string]{}
+		r.withTools(echo("look", plugin.ReadOnly)).with(newPlugin("slow", func(reg *plugin.Registrar) error {
+			return errors.Join(
+				reg.AuditSink(func(_ context.Context, event plugin.AuditEvent) error {
+					time.Sleep(time.Second)
+					steps.add(string(event.Type))
+					return nil
+				}),
+				reg.OnDispose(func(context.Context) error {
+					steps.add("dispose")
+					return nil
+				}))
+		})).start(ctx).turn(ctx, "call look")
+		g.Expect(steps.all()).To(BeEmpty())
+
+		g.Expect(r.Close(ctx)).To(Succeed())
+
+		g.Expect(steps.all()).To(Equal([]string{"permission", "tool_execution", "dispose"}))
+	})
+}
+
 func TestAHungOptionalSetupIsGivenUpAndReleasedLater(t *testing.T) {
 	onFakeClock(t, func(ctx context.Context, g Gomega, r *rig, _ func()) {
 		disposed := make(chan struct{})

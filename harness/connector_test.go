@@ -2,11 +2,13 @@ package harness_test
 
 import (
 	"context"
+	"encoding/json"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
 )
@@ -31,6 +33,48 @@ var _ = Describe("The tools of a connector", func() {
 		Expect(client.closed).To(BeZero())
 		Expect(r.Close(ctx)).To(Succeed())
 		Expect(client.closed).To(Equal(1))
+	})
+
+	It("are cancelled with their turn", func(ctx context.Context) {
+		block, entered := blockingTool("crm_wait")
+		r.with(connector(&fakeConnector{tools: []plugin.Tool{block}})).
+			withPermissions(config.Permissions{Allow: []string{"crm_wait"}}).start(ctx)
+		done := r.startTurn(ctx, "call crm_wait")
+		Eventually(entered).Should(Receive())
+
+		Expect(r.Cancel(ctx, r.session)).To(Succeed())
+
+		Expect(<-done).To(endWith(api.TurnCancelled, api.CodeCancelled))
+		Expect(r.Close(ctx)).To(Succeed(), "a call that is still running makes Close fail")
+	})
+
+	It("come from a connection that has the parsed config", func(ctx context.Context) {
+		type account struct {
+			User string `json:"user"`
+		}
+		r.with(plugin.Connector("crm", "1",
+			func(_ context.Context, _ plugin.Environment, c account) (plugin.ConnectorClient, error) {
+				return &fakeConnector{tools: []plugin.Tool{echo("crm_" + c.User)}}, nil
+			}))
+		r.withEntries(config.PluginEntry{ID: "crm", Config: json.RawMessage(`{"user": "ann"}`)}).start(ctx)
+
+		Expect(r.toolNames()).To(ContainElement("crm_ann"))
+	})
+
+	It("fail the setup when connecting fails", func(ctx context.Context) {
+		r.with(plugin.Connector("crm", "1",
+			func(context.Context, plugin.Environment, plugin.NoConfig) (plugin.ConnectorClient, error) {
+				return nil, errWithSecret
+			}))
+
+		Expect(r.failToStart(ctx).Report.Plugins).
+			To(ConsistOf(failedIn("crm", report.PhaseSetup, report.ReasonSetupFailed)))
+	})
+
+	It("can be given namespaced names that no two pairs share", func() {
+		Expect(plugin.ToolName("crm", "send")).To(Equal("crm__send"))
+		Expect(plugin.ToolName("a__b", "c")).NotTo(Equal(plugin.ToolName("a", "b__c")))
+		Expect(plugin.ToolName("crm", "a.b")).NotTo(Equal(plugin.ToolName("crm", "a/b")))
 	})
 
 	It("close the client when listing fails", func(ctx context.Context) {

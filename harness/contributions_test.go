@@ -157,6 +157,16 @@ var _ = Describe("Contributions", func() {
 			To(haveCode(api.CodeUnknownModel))
 	},
 		Entry("a tool name with a dot", func(r *plugin.Registrar) error { return r.Tool(echo("a.b")) }),
+		Entry("a tool without a description", func(r *plugin.Registrar) error {
+			tool := echo("vague")
+			tool.Description = ""
+			return r.Tool(tool)
+		}),
+		Entry("a tool that cannot be executed", func(r *plugin.Registrar) error {
+			tool := echo("idle")
+			tool.Execute = nil
+			return r.Tool(tool)
+		}),
 		Entry("a schema that is no object", func(r *plugin.Registrar) error {
 			return r.Tool(withSchema(`{"type": "string"}`))
 		}),
@@ -174,6 +184,13 @@ var _ = Describe("Contributions", func() {
 		}),
 		Entry("a provider id that reaches into another's", func(r *plugin.Registrar) error {
 			return r.ModelProvider(provider("test/p", "good"))
+		}),
+		Entry("a skill name with a space", func(r *plugin.Registrar) error { return r.Skill(skill("a b")) }),
+		Entry("a skill without a description", func(r *plugin.Registrar) error {
+			return r.Skill(plugin.Skill{Name: "s", Body: "b"})
+		}),
+		Entry("a skill without a body", func(r *plugin.Registrar) error {
+			return r.Skill(plugin.Skill{Name: "s", Description: "d"})
 		}),
 		Entry("a skill with a relative directory", func(r *plugin.Registrar) error {
 			return r.Skill(plugin.Skill{Name: "s", Description: "d", Body: "b", Dir: "here"})

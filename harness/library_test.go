@@ -79,6 +79,16 @@ var _ = Describe("Skills, bundles and AGENTS.md", func() {
 			To(HaveSuffix("form.pdf is a binary file (application/pdf, 13 bytes) and cannot be shown"))
 	})
 
+	It("load a file from the directory of a plugin's skill", func(ctx context.Context) {
+		forms := skill("forms")
+		forms.Dir = GinkgoT().TempDir()
+		writeFile(forms.Dir, "more.md", "More of forms")
+		r := newRig().with(newPlugin("teacher", func(reg *plugin.Registrar) error { return reg.Skill(forms) }))
+
+		Expect(r.start(ctx).turn(ctx, `call skill {"name": "forms", "file": "more.md"}`).Text).
+			To(Equal("More of forms"))
+	})
+
 	It("take a long description from a plugin too", func(ctx context.Context) {
 		long := plugin.Skill{Name: "long", Description: strings.Repeat("x", 1068), Body: "Body"}
 		r := newRig().with(newPlugin("teacher", func(reg *plugin.Registrar) error {

@@ -160,6 +160,21 @@ var _ = Describe("The life of plugins", func() {
 		Expect(registrar.Context().Err()).To(MatchError(context.Canceled))
 	})
 
+	It("lets the work of a start function go on until shutdown", func(ctx context.Context) {
+		work := make(chan context.Context, 1)
+		r.with(newPlugin("worker", func(reg *plugin.Registrar) error {
+			return reg.OnStart(func(ctx context.Context) error {
+				work <- ctx
+				return nil
+			})
+		})).start(ctx)
+		workCtx := <-work
+
+		Expect(workCtx.Err()).To(Succeed())
+		Expect(r.Close(ctx)).To(Succeed())
+		Expect(workCtx.Err()).To(MatchError(context.Canceled))
+	})
+
 	It("ends turns, then plugins' contexts, then their contributions, then their resources", func(ctx context.Context) {
 		block, entered := blockingTool("block")
 		r.with(newPlugin("p", func(reg *plugin.Registrar) error {

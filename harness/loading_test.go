@@ -104,6 +104,17 @@ var _ = Describe("Loading plugins", func() {
 			ConsistOf(failedIn("greeter", report.PhaseResolve, report.ReasonIncompatibleAPI)))
 	}, Entry(nil, 0), Entry(nil, 2))
 
+	DescribeTable("refuses an incomplete plugin", func(ctx context.Context, omit func(), reason report.Reason) {
+		omit()
+		Expect(r.with(greeter).failToStart(ctx).Report.Plugins).To(ConsistOf(HaveField("Reason", reason)))
+	},
+		Entry("without a version", func() { greeter.Version = "" }, report.ReasonIncompatibleAPI),
+		Entry("without a config parser", func() { greeter.Configure = nil }, report.ReasonIncompatibleAPI),
+		Entry("without a setup", func() {
+			greeter.Configure = func(json.RawMessage, *slog.Logger) (plugin.Setup, error) { return nil, nil }
+		}, report.ReasonConfigInvalid),
+	)
+
 	It("neither finds, parses nor sets up a disabled plugin", func(ctx context.Context) {
 		greeter.Configure = func(json.RawMessage, *slog.Logger) (plugin.Setup, error) {
 			configs.add(greeting{})
@@ -151,6 +162,13 @@ var _ = Describe("Loading plugins", func() {
 
 		Expect(configs.all()).To(ConsistOf(greeting{Times: 2}))
 		Expect(r.RuntimePluginStatus()).To(HaveLen(1))
+	})
+
+	It("lets an empty list replace the file's too", func(ctx context.Context) {
+		writeFile(r.options.HomeDir, "plugins.json", `{"runtimePlugins": [{"id": "greeter"}]}`)
+		r.options.Catalog = []plugin.Plugin{greeter}
+		r.options.Entries = []config.PluginEntry{}
+		Expect(r.start(ctx).RuntimePluginStatus()).To(BeEmpty())
 	})
 
 	It("applies a changed file to the next harness only", func(ctx context.Context) {
