@@ -6,36 +6,29 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-type usage struct {
-	Input         int64 `json:"input_tokens"`
-	CacheWrite    int64 `json:"cache_creation_input_tokens"`
-	CacheRead     int64 `json:"cache_read_input_tokens"`
-	Output        int64 `json:"output_tokens"`
-	OutputDetails struct {
-		Thinking int64 `json:"thinking_tokens"`
-	} `json:"output_tokens_details"`
-}
-
+// event has the SDK's types only for what comes once or twice in a reply. The SDK's own event decodes several times
+// slower.
 type event struct {
 	Type    string `json:"type"`
 	Index   int    `json:"index"`
 	Block   block  `json:"content_block"`
 	Message struct {
-		Usage *usage `json:"usage"`
+		Usage *anthropic.Usage `json:"usage"`
 	} `json:"message"`
-	Usage *usage `json:"usage"`
+	Usage *anthropic.Usage `json:"usage"`
 	Delta struct {
-		Text        string `json:"text"`
-		Thinking    string `json:"thinking"`
-		Signature   string `json:"signature"`
-		PartialJSON string `json:"partial_json"`
-		StopReason  string `json:"stop_reason"`
+		Text        string               `json:"text"`
+		Thinking    string               `json:"thinking"`
+		Signature   string               `json:"signature"`
+		PartialJSON string               `json:"partial_json"`
+		StopReason  anthropic.StopReason `json:"stop_reason"`
 	} `json:"delta"`
 }
 
@@ -47,8 +40,8 @@ type partialBlock struct {
 
 func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) (plugin.Reply, error) {
 	var blocks []*partialBlock
-	var used usage
-	var stopReason string
+	var used anthropic.Usage
+	var stopReason anthropic.StopReason
 	events := ssestream.NewDecoder(response)
 	for events.Next() {
 		// Later counts are totals: decoding into the same value overwrites those that an event has.
@@ -78,18 +71,25 @@ func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) 
 	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
 }
 
-func assemble(blocks []*partialBlock, used usage, stopReason, prefix string) (reply plugin.Reply, err error) {
+func assemble(
+	blocks []*partialBlock,
+	used anthropic.Usage,
+	stopReason anthropic.StopReason,
+	prefix string,
+) (reply plugin.Reply, err error) {
 	reply.Usage = plugin.Usage{
-		InputTokens: used.Input + used.CacheRead + used.CacheWrite, OutputTokens: used.Output,
-		CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
-		ReasoningTokens: used.OutputDetails.Thinking,
+		InputTokens:      used.InputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens,
+		CacheReadTokens:  used.CacheReadInputTokens,
+		CacheWriteTokens: used.CacheCreationInputTokens,
+		OutputTokens:     used.OutputTokens,
+		ReasoningTokens:  used.OutputTokensDetails.ThinkingTokens,
 	}
 	switch stopReason {
-	case "max_tokens":
+	case anthropic.StopReasonMaxTokens:
 		reply.Stop = plugin.StopCutOff
-	case "refusal":
+	case anthropic.StopReasonRefusal:
 		reply.Stop = plugin.StopRefused
-	case "model_context_window_exceeded":
+	case anthropic.StopReasonModelContextWindowExceeded:
 		return reply, &provider.Fault{Type: "context_length_exceeded"}
 	}
 	stored := native{Prefix: prefix}

@@ -16,7 +16,7 @@ const (
 	blockRedacted   = "redacted_thinking"
 )
 
-// request is all of a request but its messages.
+// request is all of a request but its messages. The SDK's parameter types encode several times slower.
 type request struct {
 	Model     string  `json:"model"`
 	MaxTokens int     `json:"max_tokens"`

@@ -18,6 +18,8 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
+// chatChunk is not the SDK's chunk, which decodes several times slower, has no field for reasoning, and reads a content
+// in parts as JSON text.
 type chatChunk struct {
 	Choices []struct {
 		Delta chatDelta `json:"delta"`
@@ -26,16 +28,35 @@ type chatChunk struct {
 		FinishReason string           `json:"finish_reason"`
 		Error        *json.RawMessage `json:"error"`
 	} `json:"choices"`
-	Usage *struct {
-		Prompt            int64        `json:"prompt_tokens"`
-		Completion        int64        `json:"completion_tokens"`
-		Total             int64        `json:"total_tokens"`
-		PromptDetails     tokenDetails `json:"prompt_tokens_details"`
-		CompletionDetails tokenDetails `json:"completion_tokens_details"`
-	} `json:"usage"`
+	Usage *chatUsage       `json:"usage"`
 	Error *json.RawMessage `json:"error"`
 	// Object is "error" if the error's fields are at the top.
 	Object string `json:"object"`
+}
+
+// chatUsage may come with every chunk, so it avoids the SDK's slower type too.
+type chatUsage struct {
+	Prompt        int64 `json:"prompt_tokens"`
+	Completion    int64 `json:"completion_tokens"`
+	Total         int64 `json:"total_tokens"`
+	PromptDetails struct {
+		Cached     int64 `json:"cached_tokens"`
+		CacheWrite int64 `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning int64 `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+}
+
+func (u *chatUsage) tokens() plugin.Usage {
+	return plugin.Usage{
+		InputTokens:      u.Prompt,
+		CacheReadTokens:  u.PromptDetails.Cached,
+		CacheWriteTokens: u.PromptDetails.CacheWrite,
+		// Some servers count reasoning in the total alone.
+		OutputTokens:    max(u.Completion, u.Total-u.Prompt),
+		ReasoningTokens: u.CompletionDetails.Reasoning,
+	}
 }
 
 type chatDelta struct {
@@ -142,9 +163,8 @@ func (r *chatReply) add(data []byte) error {
 	case err != nil:
 		return provider.ErrGarbled
 	}
-	if u := chunk.Usage; u != nil {
-		// Some servers count reasoning in the total alone.
-		r.usage = usageOf(u.Prompt, max(u.Completion, u.Total-u.Prompt), u.PromptDetails, u.CompletionDetails)
+	if chunk.Usage != nil {
+		r.usage = chunk.Usage.tokens()
 	}
 	if len(chunk.Choices) == 0 {
 		return nil

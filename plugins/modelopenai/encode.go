@@ -7,7 +7,8 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// encoder makes the bodies of an API whose conversation is a flat list of items.
+// encoder makes the bodies of an API whose conversation is a flat list of items. The SDK's parameter types encode
+// several times slower than this package's.
 type encoder[Item any] struct {
 	// convert gives the items that a message becomes.
 	convert func(plugin.Message) []Item

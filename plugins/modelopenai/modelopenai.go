@@ -80,16 +80,3 @@ type function struct {
 	Parameters  json.RawMessage `json:"parameters"`
 	Strict      *bool           `json:"strict,omitempty"`
 }
-
-type tokenDetails struct {
-	Cached     int64 `json:"cached_tokens"`
-	CacheWrite int64 `json:"cache_write_tokens"`
-	Reasoning  int64 `json:"reasoning_tokens"`
-}
-
-func usageOf(input, output int64, ofInput, ofOutput tokenDetails) plugin.Usage {
-	return plugin.Usage{
-		InputTokens: input, CacheReadTokens: ofInput.Cached, CacheWriteTokens: ofInput.CacheWrite,
-		OutputTokens: output, ReasoningTokens: ofOutput.Reasoning,
-	}
-}

@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
+// responsesEvent has the SDK's type only for the usage, which comes once. The SDK's own event decodes several times
+// slower.
 type responsesEvent struct {
 	Type     string `json:"type"`
 	Delta    string `json:"delta"`
@@ -20,12 +23,7 @@ type responsesEvent struct {
 		IncompleteDetails struct {
 			Reason string `json:"reason"`
 		} `json:"incomplete_details"`
-		Usage struct {
-			Input         int64        `json:"input_tokens"`
-			Output        int64        `json:"output_tokens"`
-			InputDetails  tokenDetails `json:"input_tokens_details"`
-			OutputDetails tokenDetails `json:"output_tokens_details"`
-		} `json:"usage"`
+		Usage *responses.ResponseUsage `json:"usage"`
 	} `json:"response"`
 }
 
@@ -121,8 +119,15 @@ func (r *responsesReply) addReasoning(done item) {
 }
 
 func (r *responsesReply) finish(last responsesEvent) (_ plugin.Reply, err error) {
-	used := last.Response.Usage
-	r.Usage = usageOf(used.Input, used.Output, used.InputDetails, used.OutputDetails)
+	if used := last.Response.Usage; used != nil {
+		r.Usage = plugin.Usage{
+			InputTokens:      used.InputTokens,
+			CacheReadTokens:  used.InputTokensDetails.CachedTokens,
+			CacheWriteTokens: used.InputTokensDetails.CacheWriteTokens,
+			OutputTokens:     used.OutputTokens,
+			ReasoningTokens:  used.OutputTokensDetails.ReasoningTokens,
+		}
+	}
 	if last.Response.IncompleteDetails.Reason == "content_filter" {
 		r.Stop = plugin.StopRefused
 	} else if last.Type == "response.incomplete" {

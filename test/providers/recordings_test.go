@@ -42,7 +42,10 @@ var _ = Describe("Recorded replies", func() {
 	}
 	for _, row := range rows {
 		It(row["file"], func(ctx context.Context) {
-			recorded := response{status: Must(strconv.Atoi(row["http_status"])), body: ReadFile(recordings, row["file"])}
+			recorded := response{
+				status: Must(strconv.Atoi(row["http_status"])),
+				body:   ReadFile(recordings, row["file"]),
+			}
 			sent := &RequestRecorder{Handler: recorded}
 			m := row.format().start(sent)
 			reply, err := m.Call(ctx, FullRequest())
