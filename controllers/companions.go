@@ -20,101 +20,118 @@ import (
 // companion describes one of the objects that go with a pod.
 type companion[P any] struct {
 	shape func(P)
-	// vital says that no pod starts without it.
-	vital bool
+	// required says that no pod starts without it.
+	required bool
 	// retained says that it outlives the Harness.
 	retained bool
-	// refused is the reason when a change of it is refused, if there is a better one than ObjectRefused.
-	refused string
+	// refusalReason is the reason when a change of it is refused, if there is a better one than ObjectRefused.
+	refusalReason string
 }
 
 // ensureCompanions creates or repairs each, whatever becomes of the others. Its only error is a stale read.
-func (p *pass) ensureCompanions(ctx context.Context) error {
+func (rec *reconciliation) ensureCompanions(ctx context.Context) error {
 	// Once an agent has served, a fault of its Service or policy must not keep its pod from coming back.
-	first := p.facts().Rollout.LastServed() == 0
-	_, account := ensure(ctx, p, companion[*corev1.ServiceAccount]{shape: workload.ServiceAccount, vital: true})
-	_, token := ensure(ctx, p, companion[*corev1.Secret]{shape: workload.Token, vital: true})
-	_, service := ensure(ctx, p, companion[*corev1.Service]{shape: func(s *corev1.Service) { workload.Service(p.harness, s) }, vital: first})
-	return errors.Join(account, token, service, p.ensurePolicy(ctx, first), p.ensureClaim(ctx))
+	neverServed := rec.facts().Rollout.LastServed() == 0
+	_, accountErr := ensure(ctx, rec, companion[*corev1.ServiceAccount]{shape: workload.ServiceAccount, required: true})
+	_, tokenErr := ensure(ctx, rec, companion[*corev1.Secret]{shape: workload.Token, required: true})
+	shapeService := func(service *corev1.Service) { workload.Service(rec.harness, service) }
+	_, serviceErr := ensure(ctx, rec, companion[*corev1.Service]{shape: shapeService, required: neverServed})
+	policyErr := rec.ensurePolicy(ctx, neverServed)
+	claimErr := rec.ensureClaim(ctx)
+	return errors.Join(accountErr, tokenErr, serviceErr, policyErr, claimErr)
 }
 
-func (p *pass) ensurePolicy(ctx context.Context, vital bool) error {
-	if enabled := p.harness.Spec.NetworkPolicy.Enabled; enabled == nil || *enabled {
-		shape := func(policy *networkingv1.NetworkPolicy) { workload.NetworkPolicy(p.harness, policy) }
-		_, err := ensure(ctx, p, companion[*networkingv1.NetworkPolicy]{shape: shape, vital: vital})
+func (rec *reconciliation) ensurePolicy(ctx context.Context, required bool) error {
+	if enabled := rec.harness.Spec.NetworkPolicy.Enabled; enabled == nil || *enabled {
+		shape := func(policy *networkingv1.NetworkPolicy) { workload.NetworkPolicy(rec.harness, policy) }
+		_, err := ensure(ctx, rec, companion[*networkingv1.NetworkPolicy]{shape: shape, required: required})
 		return err
 	}
-	policy, err := find[networkingv1.NetworkPolicy](ctx, p.client, p.named(p.harness.ObjectName()))
-	if policy != nil && p.owns(policy) {
-		err = p.delete(ctx, policy)
+	policy, err := find[networkingv1.NetworkPolicy](ctx, rec.client, rec.keyOf(rec.harness.ObjectName()))
+	if policy != nil && rec.owns(policy) {
+		err = rec.delete(ctx, policy)
 	}
-	return failed[networkingv1.NetworkPolicy](ctx, p, "delete", err, false)
+	return tolerateServerError[networkingv1.NetworkPolicy](ctx, rec, "delete", err, false)
 }
 
-func (p *pass) ensureClaim(ctx context.Context) (err error) {
-	if p.harness.Spec.Ephemeral {
+func (rec *reconciliation) ensureClaim(ctx context.Context) (err error) {
+	if rec.harness.Spec.Ephemeral {
 		return nil
 	}
-	p.claim, err = ensure(ctx, p, companion[*corev1.PersistentVolumeClaim]{
-		shape: func(claim *corev1.PersistentVolumeClaim) { p.obstruct(workload.Claim(p.harness, claim), false) },
-		vital: true, retained: p.harness.Spec.Storage.DeletionPolicy != v1.DeletionPolicyDelete, refused: v1.ReasonStorageChangeRefused,
+	shape := func(claim *corev1.PersistentVolumeClaim) {
+		rec.recordObstacle(workload.Claim(rec.harness, claim), false)
+	}
+	rec.claim, err = ensure(ctx, rec, companion[*corev1.PersistentVolumeClaim]{
+		shape:         shape,
+		required:      true,
+		retained:      rec.harness.Spec.Storage.DeletionPolicy != v1.DeletionPolicyDelete,
+		refusalReason: v1.ReasonStorageChangeRefused,
 	})
-	p.obstruct(workload.FailedResize(p.claim), false)
-	if p.claim != nil && p.claim.DeletionTimestamp != nil {
-		p.obstacle = nil // No change of its size or class matters any more.
-		p.obstruct(problem.Stalling(v1.ReasonClaimDeleted, "claim %q is being deleted, and its data goes when the pod does; "+
-			"copy what you need, then delete pod %q to start on an empty volume", p.claim.Name, p.harness.ObjectName()), true)
+	rec.recordObstacle(workload.FailedResize(rec.claim), false)
+	if rec.claim != nil && rec.claim.DeletionTimestamp != nil {
+		rec.obstacle = nil // No change of its size or class matters any more.
+		const format = "claim %q is being deleted, and its data goes when the pod does; " +
+			"copy what you need, then delete pod %q to start on an empty volume"
+		deleted := problem.Stalling(v1.ReasonClaimDeleted, format, rec.claim.Name, rec.harness.ObjectName())
+		rec.recordObstacle(deleted, true)
 	}
 	return err
 }
 
-// ensure returns nil for an object that could not be had. The reason is then the pass's obstacle, or a stale read.
-func ensure[T any, P pointerTo[T]](ctx context.Context, p *pass, c companion[P]) (P, error) {
-	name := p.named(p.harness.ObjectName())
-	object, err := find[T, P](ctx, p.client, name)
+// ensure returns nil for an object that could not be had. The reason is then the obstacle, or a stale read.
+func ensure[T any, P pointerTo[T]](ctx context.Context, rec *reconciliation, c companion[P]) (P, error) {
+	name := rec.keyOf(rec.harness.ObjectName())
+	object, err := find[T, P](ctx, rec.client, name)
 	if object == nil && err == nil {
 		object = new(T)
 		object.SetNamespace(name.Namespace)
 		object.SetName(name.Name)
-		p.adopt(object, !c.retained)
+		rec.adopt(object, !c.retained)
 		c.shape(object)
-		if err = p.create(ctx, object); err == nil {
+		err = rec.create(ctx, object)
+		if err == nil {
 			return object, nil
-		} else if found := refusal(err, v1.ReasonObjectRefused, object, "mend the Harness, or the policy or quota"); found != nil {
-			p.obstruct(found, c.vital)
+		}
+		found := refusal(err, v1.ReasonObjectRefused, object, "mend the Harness, or the policy or quota")
+		if found != nil {
+			rec.recordObstacle(found, c.required)
 			return nil, nil
-		} else if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
-			if object, err = find[T, P](ctx, p.live, name); object == nil && err == nil {
+		}
+		if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
+			object, err = find[T, P](ctx, rec.live, name)
+			if object == nil && err == nil {
 				err = errStale
 			}
 		}
 	}
 	if err != nil {
-		return nil, failed[T](ctx, p, "create", err, c.vital)
+		return nil, tolerateServerError[T](ctx, rec, "create", err, c.required)
 	}
-	if !p.owns(object) {
-		p.obstruct(nameTaken(object), c.vital)
+	if !rec.owns(object) {
+		rec.recordObstacle(nameTaken(object), c.required)
 		return nil, nil
 	}
 	// These are two writes, so that a refused change of size cannot keep a claim from being retained.
-	err = p.update(ctx, object, func() { p.adopt(object, !c.retained) })
+	err = rec.update(ctx, object, func() { rec.adopt(object, !c.retained) })
 	if err == nil {
-		err = p.update(ctx, object, func() { c.shape(object) })
+		err = rec.update(ctx, object, func() { c.shape(object) })
 	}
-	if found := refusal(err, cmp.Or(c.refused, v1.ReasonObjectRefused), object, "undo the change, or mend what refuses it"); found != nil {
-		p.obstruct(found, false)
+	reason := cmp.Or(c.refusalReason, v1.ReasonObjectRefused)
+	if found := refusal(err, reason, object, "undo the change, or mend what refuses it"); found != nil {
+		rec.recordObstacle(found, false)
 		return object, nil
 	}
-	return object, failed[T](ctx, p, "change", err, false)
+	return object, tolerateServerError[T](ctx, rec, "change", err, false)
 }
 
-// failed makes an obstacle of an error of the API server. Returned, its backoff would delay the rollout's timers.
-func failed[T any](ctx context.Context, p *pass, verb string, err error, blocks bool) error {
+// tolerateServerError records an error of the API server as an obstacle, and returns only a stale read. If Reconcile
+// returned the error, its backoff would delay the rollout's timers.
+func tolerateServerError[T any](ctx context.Context, rec *reconciliation, verb string, err error, blocks bool) error {
 	if err == nil || isStale(err) {
 		return err
 	}
 	kind := reflect.TypeFor[T]().Name()
 	log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "kind", kind)
-	p.obstruct(serverFailure(verb, fmt.Sprintf("%s %q", kind, p.harness.ObjectName())), blocks)
+	rec.recordObstacle(serverFailure(verb, fmt.Sprintf("%s %q", kind, rec.harness.ObjectName())), blocks)
 	return nil
 }

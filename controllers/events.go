@@ -10,37 +10,42 @@ import (
 )
 
 func isReady(harness *v1.Harness) bool {
-	return harness.Status.ObservedGeneration == harness.Generation && meta.IsStatusConditionTrue(harness.Status.Conditions, v1.ConditionReady)
+	return harness.Status.ObservedGeneration == harness.Generation &&
+		meta.IsStatusConditionTrue(harness.Status.Conditions, v1.ConditionReady)
 }
 
-// announce records an event for each condition that has become true, or is so for a new reason.
-func (p *pass) announce(before v1.HarnessStatus) {
-	for _, now := range p.harness.Status.Conditions {
-		old := meta.FindStatusCondition(before.Conditions, now.Type)
-		if now.Status != metav1.ConditionTrue || old != nil && old.Status == now.Status && old.Reason == now.Reason {
+// emitConditionEvents records an event for each condition that has become true, or is so for a new reason.
+func (rec *reconciliation) emitConditionEvents(before v1.HarnessStatus) {
+	for _, current := range rec.harness.Status.Conditions {
+		old := meta.FindStatusCondition(before.Conditions, current.Type)
+		unchanged := old != nil && old.Status == current.Status && old.Reason == current.Reason
+		if current.Status != metav1.ConditionTrue || unchanged {
 			continue
 		}
 		switch {
-		case now.Type == v1.ConditionReady, now.Type == v1.ConditionReconciling && now.Reason != v1.ReasonStarting:
-			p.event(corev1.EventTypeNormal, now.Reason, "%.900s", now.Message)
-		case now.Type == v1.ConditionStalled, now.Type == v1.ConditionDegraded:
-			p.event(corev1.EventTypeWarning, now.Reason, "%.900s", now.Message)
+		case current.Type == v1.ConditionReady,
+			current.Type == v1.ConditionReconciling && current.Reason != v1.ReasonStarting:
+			rec.event(corev1.EventTypeNormal, current.Reason, "%.900s", current.Message)
+		case current.Type == v1.ConditionStalled, current.Type == v1.ConditionDegraded:
+			rec.event(corev1.EventTypeWarning, current.Reason, "%.900s", current.Message)
 		}
 	}
 }
 
-// announceStep records the steps that no condition tells of.
-func (p *pass) announceStep(step rollout.Step) {
-	switch wanted := p.facts().Rollout.Wanted; {
+// emitStepEvent records an event for each step that changes no condition.
+func (rec *reconciliation) emitStepEvent(step rollout.Step) {
+	switch wanted := rec.facts().Rollout.Wanted; {
 	case step.Action == rollout.SkipCheck:
-		p.event(corev1.EventTypeWarning, "CheckSkipped", "revision %d rolls out unchecked: a quota refused the check's pod, or it found no node", step.Revision)
+		const format = "revision %d rolls out unchecked: a quota refused the check's pod, or it found no node"
+		rec.event(corev1.EventTypeWarning, "CheckSkipped", format, step.Revision)
 	case step.Action == rollout.Retry:
-		p.event(corev1.EventTypeNormal, "Retrying", "trying revision %d again", step.Revision)
+		rec.event(corev1.EventTypeNormal, "Retrying", "trying revision %d again", step.Revision)
 	case step.Action == rollout.StartPod && step.Revision != wanted:
-		p.event(corev1.EventTypeWarning, "RolledBack", "starting revision %d, the last one that served", step.Revision)
+		rec.event(corev1.EventTypeWarning, "RolledBack", "starting revision %d, the last one that served",
+			step.Revision)
 	}
 }
 
-func (p *pass) event(kind, reason, format string, args ...any) {
-	p.events.Eventf(p.harness, nil, kind, reason, "Reconcile", format, args...)
+func (rec *reconciliation) event(kind, reason, format string, args ...any) {
+	rec.events.Eventf(rec.harness, nil, kind, reason, "Reconcile", format, args...)
 }

@@ -1,25 +1,17 @@
 package controllers_test
 
 import (
-	"context"
-	"encoding/pem"
-	"errors"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/api"
@@ -34,7 +26,8 @@ const (
 
 var _ = Describe("The field", func() {
 	It("instructions, permissions, audit and limits reach the agent", func() {
-		w.serve("{id: demo-connector}, {id: audit-jsonl}", `instructions: Be brief., audit: false, limits: {maxSteps: 3},
+		w.serve("{id: demo-connector}, {id: audit-jsonl}", `instructions: Be brief., audit: false,
+			limits: {maxSteps: 3},
 			permissions: {allow: ["demo_connector_post(ops)"], ask: ["demo_echo(ask)"], deny: ["demo_echo(no*)"]}`)
 		Expect(w.agent().Context(bg)).To(HaveField("Instructions", "Be brief."))
 		Expect(w.turn(post).Text).To(HavePrefix("Posted"))
@@ -43,16 +36,18 @@ var _ = Describe("The field", func() {
 		Expect(w.turn(echo + echo + echo).Error).To(HaveField("Code", api.CodeMaxSteps))
 
 		w.patch("permissions: {mode: plan}, limits: {maxTokensPerTurn: 3000}")
-		w.serves(2)
+		w.awaitRevision(2)
 		Expect(w.turn(post).Text).To(ContainSubstring("plan mode"))
 		Expect(w.turn(echo + string(make([]byte, 9000))).Error).To(HaveField("Code", api.CodeMaxTokens))
 
 		w.patch("permissions: {mode: auto}, limits: {turnTimeout: 50ms}")
-		w.serves(3)
+		w.awaitRevision(3)
 		agent := w.agent()
-		Expect(agent.Run(bg, must(agent.CreateSession(bg, api.SessionSettings{})).ID, api.TurnRequest{Text: `/call demo_echo {"text": "ask"}`, Interactive: true})).
-			To(HaveField("Error.Code", api.CodeTurnTimeout))
-		Expect(os.ReadFile(filepath.Join(lab.Node.VolumeDir(get[corev1.PersistentVolumeClaim](podName)), "audit", "events.jsonl"))).To(BeEmpty())
+		session := must(agent.CreateSession(bg, api.SessionSettings{}))
+		request := api.TurnRequest{Text: `/call demo_echo {"text": "ask"}`, Interactive: true}
+		Expect(agent.Run(bg, session.ID, request)).To(HaveField("Error.Code", api.CodeTurnTimeout))
+		volume := lab.Node.VolumeDir(get[corev1.PersistentVolumeClaim](podName))
+		Expect(os.ReadFile(filepath.Join(volume, "audit", "events.jsonl"))).To(BeEmpty())
 	})
 
 	It("project adds rules and skills, and cannot set a plugin", func() {
@@ -60,32 +55,37 @@ var _ = Describe("The field", func() {
 			"config": `{"runtimePlugins": [{"id": "files"}], "permissions": {"deny": ["demo_echo"], "allow": ["*"]}}`,
 			"skill":  "---\ndescription: Triage\n---\nSort it.",
 		}})
-		w.serve("{id: demo-connector}",
-			"project: {configMapRef: {name: repo}, items: [{key: config, path: .oharness/config.json}, {key: skill, path: .oharness/skills/triage/SKILL.md}]}")
-		Expect(w.status()).To(And(has(v1.ConditionDegraded, "True", v1.ReasonProjectSetsPlugins), HaveField("Plugins", Not(ContainElement(HaveField("ID", "files"))))))
-		Expect(w.turn(echo + post + `/call skill {"name": "triage"}`).Text).To(MatchRegexp(`(?s)denies it.*approval.*Sort it`))
+		w.serve("{id: demo-connector}", `project: {configMapRef: {name: repo}, items: [
+			{key: config, path: .oharness/config.json}, {key: skill, path: .oharness/skills/triage/SKILL.md}]}`)
+		Expect(w.status()).To(And(
+			haveCondition(v1.ConditionDegraded, "True", v1.ReasonProjectSetsPlugins),
+			HaveField("Plugins", Not(ContainElement(HaveField("ID", "files")))),
+		))
+		Expect(w.turn(echo + post + `/call skill {"name": "triage"}`).Text).
+			To(MatchRegexp(`(?s)denies it.*approval.*Sort it`))
 
 		edit("repo", func(c *corev1.ConfigMap) { c.Data["skill"] = "no front matter" })
-		Eventually(w.status).Should(has(v1.ConditionDegraded, "True", string(report.WarningSkillSkipped)))
+		Eventually(w.status).Should(haveCondition(v1.ConditionDegraded, "True", string(report.WarningSkillSkipped)))
 
 		edit("repo", func(c *corev1.ConfigMap) { c.Data["config"] = `{"permissions": ` })
-		Eventually(w.status).Should(stalled(v1.ReasonProjectInvalid, "Revision 2, with older settings, keeps serving"))
+		Eventually(w.status).
+			Should(beStalled(v1.ReasonProjectInvalid, "Revision 2, with older settings, keeps serving"))
 	})
 
 	It("caBundleRef lets the agent trust a private CA", func() {
 		model := httptest.NewTLSServer(&fakemodel.Server{})
 		DeferCleanup(model.Close)
-		w.secret("openai", "baseURL", model.URL)
+		w.putSecret("openai", "baseURL", model.URL)
 		w.serve("{id: model-openai, configSecretRef: {name: openai}}", "model: openai/fake")
 		Expect(w.turn("hi").Error).To(MatchError(ContainSubstring("not trusted")))
 
 		w.create(&corev1.ConfigMap{ObjectMeta: named("ca"), Data: map[string]string{
-			"ca.crt": "rubbish", "real": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: model.Certificate().Raw})),
+			"ca.crt": "rubbish", "real": string(certificateOf(model)),
 		}})
 		w.patch("caBundleRef: {name: ca}")
-		Eventually(w.status).Should(stalled(v1.ReasonCABundleInvalid))
+		Eventually(w.status).Should(beStalled(v1.ReasonCABundleInvalid))
 		w.patch("caBundleRef: {name: ca, key: real}")
-		w.serves(2)
+		w.awaitRevision(2)
 		Expect(w.turn("hi").State).To(Equal(api.TurnCompleted))
 	})
 
@@ -95,38 +95,52 @@ var _ = Describe("The field", func() {
 		Expect(get[corev1.PersistentVolumeClaim](podName)).To(BeNil())
 		Expect(w.status().Plugins).NotTo(ContainElement(HaveField("ID", "connector-cloud")))
 		w.remove(&corev1.Pod{}, podName)
-		w.replaced(pod)
+		w.awaitReplacement(pod)
 		Expect(w.agent().Sessions(bg, "")).To(HaveField("Items", BeEmpty()))
 	})
 
 	It("pod reaches the pod", func() {
 		w.create(&corev1.ServiceAccount{ObjectMeta: named("shared")},
-			&schedulingv1.PriorityClass{ObjectMeta: named("high"), Value: 7}, &nodev1.RuntimeClass{ObjectMeta: named("sandbox"), Handler: "runsc"})
-		pod := w.serve("", `pod: {labels: {team: a}, annotations: {note: b}, env: [{name: PRICE, value: "$(HOME)"}], resources: {limits: {memory: 100M}},
-			tolerations: [{key: gpu, operator: Exists}], affinity: {nodeAffinity: {}}, priorityClassName: high, runtimeClassName: sandbox,
+			&schedulingv1.PriorityClass{ObjectMeta: named("high"), Value: 7},
+			&nodev1.RuntimeClass{ObjectMeta: named("sandbox"), Handler: "runsc"})
+		pod := w.serve("", `pod: {labels: {team: a}, annotations: {note: b}, env: [{name: PRICE, value: "$(HOME)"}],
+			resources: {limits: {memory: 100M}},
+			tolerations: [{key: gpu, operator: Exists}], affinity: {nodeAffinity: {}},
+			priorityClassName: high, runtimeClassName: sandbox,
 			serviceAccountName: shared, imagePullSecrets: [{name: registry}], securityContext: {runAsUser: 1000}}`)
 		Expect(pod.Labels).To(HaveKeyWithValue("team", "a"))
 		Expect(pod.Annotations).To(HaveKeyWithValue("note", "b"))
-		Expect(pod.Spec.Containers[0].Env).To(ContainElements(corev1.EnvVar{Name: "PRICE", Value: "$$(HOME)"}, corev1.EnvVar{Name: "GOMEMLIMIT", Value: "80000000"}))
+		Expect(pod.Spec.Containers[0].Env).To(ContainElements(
+			corev1.EnvVar{Name: "PRICE", Value: "$$(HOME)"}, corev1.EnvVar{Name: "GOMEMLIMIT", Value: "80000000"},
+		))
 		Expect(pod.Spec).To(And(
-			HaveField("Tolerations", ContainElement(HaveField("Key", "gpu"))), HaveField("Affinity.NodeAffinity", Not(BeNil())),
-			HaveField("Priority", HaveValue(BeEquivalentTo(7))), HaveField("RuntimeClassName", HaveValue(Equal("sandbox"))),
-			HaveField("ServiceAccountName", "shared"), HaveField("ImagePullSecrets", ConsistOf(HaveField("Name", "registry"))),
-			HaveField("SecurityContext.RunAsUser", HaveValue(BeEquivalentTo(1000))), HaveField("SecurityContext.FSGroup", HaveValue(BeEquivalentTo(65532)))))
+			HaveField("Tolerations", ContainElement(HaveField("Key", "gpu"))),
+			HaveField("Affinity.NodeAffinity", Not(BeNil())),
+			HaveField("Priority", HaveValue(BeEquivalentTo(7))),
+			HaveField("RuntimeClassName", HaveValue(Equal("sandbox"))),
+			HaveField("ServiceAccountName", "shared"),
+			HaveField("ImagePullSecrets", ConsistOf(HaveField("Name", "registry"))),
+			HaveField("SecurityContext.RunAsUser", HaveValue(BeEquivalentTo(1000))),
+			HaveField("SecurityContext.FSGroup", HaveValue(BeEquivalentTo(65532)))))
 	})
 
 	It("networkPolicy shapes or removes the policy, without a restart", func() {
 		pod := w.serve("", "")
 		policy := func() *networkingv1.NetworkPolicy { return get[networkingv1.NetworkPolicy](podName) }
-		Expect(asJSON(policy().Spec)).To(MatchJSON(`{"podSelector": {"matchLabels": {"oharness.dev/harness": "agent"}}, "policyTypes": ["Ingress"], "ingress": [
-			{"ports": [{"protocol": "TCP", "port": 8081}]}, {"ports": [{"protocol": "TCP", "port": 8080}], "from": [{"podSelector": {}}]}]}`))
+		Expect(asJSON(policy().Spec)).To(MatchJSON(`{"podSelector": {"matchLabels": {"oharness.dev/harness": "agent"}},
+			"policyTypes": ["Ingress"], "ingress": [
+			{"ports": [{"protocol": "TCP", "port": 8081}]},
+			{"ports": [{"protocol": "TCP", "port": 8080}], "from": [{"podSelector": {}}]}]}`))
 		w.patch("networkPolicy: {ingressFrom: [{namespaceSelector: {}}], egress: [{ports: [{port: 443}]}]}")
-		Eventually(policy).Should(And(HaveField("Spec.PolicyTypes", HaveLen(2)), HaveField("Spec.Ingress", ContainElement(HaveField("From", HaveLen(2))))))
+		Eventually(policy).Should(And(
+			HaveField("Spec.PolicyTypes", HaveLen(2)),
+			HaveField("Spec.Ingress", ContainElement(HaveField("From", HaveLen(2)))),
+		))
 		w.patch("networkPolicy: {ingressFrom: [{ipBlock: {cidr: nonsense}}]}")
-		Eventually(w.status).Should(stalled(v1.ReasonObjectRefused, "NetworkPolicy", "nonsense"))
+		Eventually(w.status).Should(beStalled(v1.ReasonObjectRefused, "NetworkPolicy", "nonsense"))
 		w.patch("networkPolicy: {enabled: false}")
 		Eventually(policy).Should(BeNil())
-		Expect(w.ready().UID).To(Equal(pod.UID))
+		Expect(w.awaitReady().UID).To(Equal(pod.UID))
 	})
 
 	It("storage grows and disowns the claim, and refuses by name what cannot be done", func() {
@@ -137,114 +151,15 @@ var _ = Describe("The field", func() {
 		Eventually(func() string { return claim().Spec.Resources.Requests.Storage().String() }).Should(Equal("3Gi"))
 		Expect(claim().OwnerReferences).To(BeEmpty())
 		w.patch("storage: {size: 1Gi}")
-		Eventually(w.status).Should(stalled(v1.ReasonStorageChangeRefused, "storage.size", "3Gi"))
+		Eventually(w.status).Should(beStalled(v1.ReasonStorageChangeRefused, "storage.size", "3Gi"))
 		w.patch("storage: {size: null, storageClassName: other}")
-		Eventually(w.status).Should(stalled(v1.ReasonStorageChangeRefused, "storage.storageClassName"))
+		Eventually(w.status).Should(beStalled(v1.ReasonStorageChangeRefused, "storage.storageClassName"))
 		w.patch("storage: null")
-		Expect(w.ready().UID).To(Equal(pod.UID))
+		Expect(w.awaitReady().UID).To(Equal(pod.UID))
 
 		w.remove(&corev1.PersistentVolumeClaim{}, podName)
 		w.patch("instructions: new")
-		Eventually(w.status).Should(stalled(v1.ReasonClaimDeleted))
-		w.untouched(pod)
+		Eventually(w.status).Should(beStalled(v1.ReasonClaimDeleted))
+		w.expectPodKept(pod)
 	})
 })
-
-var _ = Describe("The objects of a Harness", func() {
-	It("are repaired when they are edited, unlabelled or deleted", func() {
-		pod := w.serve("", "")
-		selector := get[corev1.Service](podName).Spec.Selector
-		edit(podName, func(s *corev1.Service) {
-			s.Spec.Selector, s.Spec.Type = map[string]string{"a": "b"}, corev1.ServiceTypeNodePort
-		})
-		edit(podName, func(p *networkingv1.NetworkPolicy) { p.Labels, p.Spec.Ingress = nil, nil })
-		edit(podName, func(p *corev1.Pod) {
-			delete(p.Labels, v1.HarnessLabel)
-			delete(p.Labels, "app.kubernetes.io/component")
-		})
-		w.remove(&corev1.ServiceAccount{}, podName)
-		w.remove(&corev1.Secret{}, podName)
-		Eventually(func(g Gomega) {
-			g.Expect(get[corev1.Service](podName).Spec).To(And(HaveField("Selector", selector), HaveField("Type", corev1.ServiceTypeClusterIP)))
-			g.Expect(get[networkingv1.NetworkPolicy](podName).Spec.Ingress).To(HaveLen(2))
-			g.Expect(get[corev1.Pod](podName).Labels).To(Equal(pod.Labels))
-			g.Expect(get[corev1.ServiceAccount](podName)).NotTo(BeNil())
-			g.Expect(get[corev1.Secret](podName)).To(HaveField("Data", HaveKey(v1.TokenKey)))
-		}).Should(Succeed())
-		Expect(w.ready().UID).To(Equal(pod.UID))
-	})
-
-	DescribeTable("do not keep a pod from coming back when one cannot be created", func(down bool, status func(string, ...string) types.GomegaMatcher, message string) {
-		pod := w.serve("", "")
-		mend := w.breakWrites(down, "services", "CREATE")
-		w.remove(&corev1.Service{}, podName)
-		Eventually(w.status).Should(status(v1.ReasonObjectRefused, message))
-		w.remove(&corev1.Pod{}, podName)
-		w.replaced(pod)
-		mend()
-		w.ready()
-	},
-		Entry("for a webhook that is down", true, stalled, "down.example.com"),
-		Entry("for an error of the server", false, waiting, `failed to create Service "agent-harness"`),
-	)
-
-	DescribeTable("are not called ready while the API server fails to bring one up to date", func(operation, spec, message string) {
-		pod := w.serve("", "")
-		mend := w.breakWrites(false, "networkpolicies", operation)
-		w.patch(`networkPolicy: ` + spec)
-		Eventually(w.status).Should(waiting(v1.ReasonObjectRefused, message))
-		mend()
-		Expect(w.ready().UID).To(Equal(pod.UID))
-	},
-		Entry("by a change", "UPDATE", `{egress: [{ports: [{port: 443}]}]}`, "failed to change NetworkPolicy"),
-		Entry("by deleting it", "DELETE", `{enabled: false}`, "failed to delete NetworkPolicy"),
-	)
-
-	It("are never taken from somebody else", func() {
-		w.secret(podName, "token", "theirs")
-		theirs := get[corev1.Secret](podName)
-		w.start()
-		w.plugins("")
-		w.create(newHarness("agent", ""))
-		Eventually(w.status).Should(stalled(v1.ReasonNameTaken, `Secret "agent-harness"`))
-		Expect(get[corev1.Pod](podName)).To(BeNil())
-		Expect(get[corev1.Secret](podName)).To(Equal(theirs))
-		edit(podName, func(s *corev1.Secret) { s.Labels = map[string]string{v1.HarnessLabel: "agent"} })
-		w.ready()
-		Expect(w.agent().Token).To(Equal("theirs"))
-	})
-
-	It("are adopted after a restore, with the sessions on the claim", func() {
-		// No garbage collector runs here, so all but the pod stay, with an owner that is gone.
-		w.serve("", "")
-		w.turn("hi")
-		w.operator.stop()
-		w.remove(&v1.Harness{}, "agent")
-		w.remove(&corev1.Pod{}, podName)
-		w.create(newHarness("agent", ""))
-		w.start()
-		w.serves(1)
-		Expect(w.agent().Sessions(bg, "")).To(HaveField("Items", HaveLen(1)))
-		Expect(get[corev1.Service](podName).OwnerReferences).To(ConsistOf(HaveField("UID", w.harness().UID)))
-	})
-})
-
-// breakWrites has a webhook fail an operation on a resource, and on ConfigMaps, which tell when it is in force.
-func (w *world) breakWrites(down bool, resource, operation string) (mend func()) {
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
-		return admission.Errored(http.StatusInternalServerError, errors.New("out of order"))
-	})})
-	if DeferCleanup(server.Close); down {
-		server.Close()
-	}
-	hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: ` + w.namespace + `}, webhooks: [{name: down.example.com, sideEffects: None,
-  admissionReviewVersions: [v1], clientConfig: {url: "` + server.URL + `"}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
-  rules: [{operations: [` + operation + `], apiGroups: ["*"], apiVersions: [v1], resources: [` + resource + `]},
-    {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]}]}`)
-	hook.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	w.create(&hook)
-	Eventually(func() error {
-		return w.Create(bg, &corev1.ConfigMap{ObjectMeta: named("probe")}, client.DryRunAll)
-	}).Should(MatchError(ContainSubstring("webhook")))
-	return func() { w.remove(&hook, w.namespace) }
-}

@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// lookAgain is how often a Harness that has not settled is looked at without an event: for timeouts, retries,
+	// resyncPeriod is how often a Harness that has not settled is reconciled without an event: for timeouts, retries,
 	// probation and obstacles that we cannot watch.
-	lookAgain = 5 * time.Second
-	// catchUp is how long to wait for a cache that is behind, should its event not come.
-	catchUp = time.Second
+	resyncPeriod = 5 * time.Second
+	// staleRetryDelay is how long to wait for a cache that is behind, should its event not come.
+	staleRetryDelay = time.Second
 	// maxSteps bounds the writes of one reconcile. Their events bring the next.
 	maxSteps = 16
 )
@@ -69,11 +69,12 @@ func newHarnessReconciler(
 	return r
 }
 
-// Reconcile looks, takes the steps that follow from what it saw, and says how things stand.
+// Reconcile observes a Harness, takes the rollout steps that follow, and writes its status.
 func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	if r.writes.unseen(ctx, r.client, request.NamespacedName) {
-		return ctrl.Result{RequeueAfter: catchUp}, nil
+	if r.writes.awaitingCache(ctx, r.client, request.NamespacedName) {
+		return ctrl.Result{RequeueAfter: staleRetryDelay}, nil
 	}
+	r.writes.forget(request.NamespacedName)
 	harness, err := find[v1.Harness](ctx, r.client, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -82,70 +83,75 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		r.prober.Forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
-	p := &pass{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
-	if err = p.observe(ctx); err == nil {
-		err = p.ensureCompanions(ctx)
+	rec := &reconciliation{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
+	err = rec.observe(ctx)
+	if err == nil {
+		err = rec.ensureCompanions(ctx)
 	}
 	if err == nil {
-		err = errors.Join(p.advance(ctx), p.writeStatus(ctx))
+		advanceErr := rec.advance(ctx)
+		err = errors.Join(advanceErr, rec.writeStatus(ctx))
 	}
 	switch {
 	case isStale(err):
-		return ctrl.Result{RequeueAfter: catchUp}, nil
-	case err != nil || p.settled():
+		return ctrl.Result{RequeueAfter: staleRetryDelay}, nil
+	case err != nil || rec.settled():
 		return ctrl.Result{}, err
 	default:
-		return ctrl.Result{RequeueAfter: lookAgain}, nil
+		return ctrl.Result{RequeueAfter: resyncPeriod}, nil
 	}
 }
 
 // settled reports whether only an event can give the operator more to do.
-func (p *pass) settled() bool {
-	if p.obstacle != nil || p.facts().Rollout.OnProbation() {
+func (rec *reconciliation) settled() bool {
+	if rec.obstacle != nil || rec.facts().Rollout.OnProbation() {
 		return false
 	}
-	return isReady(p.harness) || p.harness.Spec.Suspend && p.pod == nil
+	return isReady(rec.harness) || rec.harness.Spec.Suspend && rec.pod == nil
 }
 
-func (p *pass) advance(ctx context.Context) error {
+func (rec *reconciliation) advance(ctx context.Context) error {
 	for range maxSteps {
-		step := rollout.Next(p.facts().Rollout, p.now)
+		step := rollout.Next(rec.facts().Rollout, rec.now)
 		if step.Action == rollout.Wait {
-			return p.tidyLog(ctx)
+			return rec.pruneKeptLog(ctx)
 		}
-		taken, err := p.perform(ctx, step)
+		taken, err := rec.perform(ctx, step)
 		if err != nil {
 			return err
 		}
 		if !taken {
-			p.skipped = append(p.skipped, step)
+			rec.skipped = append(rec.skipped, step)
 		}
 	}
 	return nil
 }
 
-func (p *pass) writeStatus(ctx context.Context) error {
-	if p.started && p.harness.Status.ObservedGeneration <= 0 {
-		return nil // The pod's event brings the next reconcile. Among many new Harnesses, the others' pods thus come first.
+func (rec *reconciliation) writeStatus(ctx context.Context) error {
+	if rec.createdPod && rec.harness.Status.ObservedGeneration <= 0 {
+		// The pod's event brings the next reconcile. When many Harnesses are new, all get a pod before a status.
+		return nil
 	}
-	facts := p.facts()
+	facts := rec.facts()
 	if !facts.Rollout.Pod.Serves() {
-		p.prober.Forget(p.key)
+		rec.prober.Forget(rec.key)
 	} else {
-		answer := p.prober.Latest(ctx, p.key, p.pod)
+		answer := rec.prober.Latest(ctx, rec.key, rec.pod)
 		if answer == nil {
-			return nil // Its answer brings the next reconcile. To say Unknown now would flap at each restart of the operator.
+			// Its answer brings the next reconcile. To say Unknown now would flap at each restart of the operator.
+			return nil
 		}
 		facts.Report, facts.NoReport = answer.Report, answer.Failure
 	}
-	before := p.harness.Status
-	if p.harness.Status = status.Of(facts); equality.Semantic.DeepEqual(before, p.harness.Status) {
+	before := rec.harness.Status
+	rec.harness.Status = status.Of(facts)
+	if equality.Semantic.DeepEqual(before, rec.harness.Status) {
 		return nil
 	}
-	if err := p.client.Status().Update(ctx, p.harness); err != nil {
+	if err := rec.client.Status().Update(ctx, rec.harness); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	p.writes.note(p.key, p.harness, false)
-	p.announce(before)
+	rec.writes.record(rec.key, rec.harness, false)
+	rec.emitConditionEvents(before)
 	return nil
 }

@@ -37,7 +37,9 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-func index[T any, P pointerTo[T]](ctx context.Context, indexer client.FieldIndexer, name string, values func(P) []string) error {
+func index[T any, P pointerTo[T]](
+	ctx context.Context, indexer client.FieldIndexer, name string, values func(P) []string,
+) error {
 	return indexer.IndexField(ctx, P(new(T)), name, func(object client.Object) []string {
 		typed, _ := object.(P)
 		return values(typed)
@@ -79,7 +81,8 @@ func secretsOf(set *v1.RuntimePluginSet) (names []string) {
 
 // listReferring lists the objects that refer to another by an index. They are the cache's own, and must not be changed.
 func listReferring(ctx context.Context, c client.Reader, list client.ObjectList, index string, to client.Object) {
-	err := c.List(ctx, list, client.InNamespace(to.GetNamespace()), client.MatchingFields{index: to.GetName()}, client.UnsafeDisableDeepCopy)
+	referring := client.MatchingFields{index: to.GetName()}
+	err := c.List(ctx, list, client.InNamespace(to.GetNamespace()), referring, client.UnsafeDisableDeepCopy)
 	if err != nil && ctx.Err() == nil { // A cache fails only when it is stopping.
 		log.FromContext(ctx).Error(err, "list by index", "index", index)
 	}

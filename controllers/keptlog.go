@@ -31,36 +31,36 @@ const (
 	logTimeout = 3 * time.Second
 )
 
-func (p *pass) readKeptLog(ctx context.Context) error {
-	secret, err := find[corev1.Secret](ctx, p.client, p.named(p.harness.LogSecretName()))
-	if secret != nil && p.owns(secret) && secret.Annotations[logPodAnnotation] != "" {
-		p.keptLog = secret
+func (rec *reconciliation) readKeptLog(ctx context.Context) error {
+	secret, err := find[corev1.Secret](ctx, rec.client, rec.keyOf(rec.harness.LogSecretName()))
+	if secret != nil && rec.owns(secret) && secret.Annotations[logPodAnnotation] != "" {
+		rec.keptLog = secret
 	}
 	return err
 }
 
 // keptRevision returns the number of the revision whose log is kept, or zero.
-func (p *pass) keptRevision() int64 {
-	if p.keptLog == nil {
+func (rec *reconciliation) keptRevision() int64 {
+	if rec.keptLog == nil {
 		return 0
 	}
-	number, _ := strconv.ParseInt(p.keptLog.Annotations[logRevisionAnnotation], 10, 64)
+	number, _ := strconv.ParseInt(rec.keptLog.Annotations[logRevisionAnnotation], 10, 64)
 	return number
 }
 
 // keepLog saves the log of the pod that is about to be deleted, if it has failed. The rollback goes on without it.
-func (p *pass) keepLog(ctx context.Context) {
-	observed := p.facts().Rollout
+func (rec *reconciliation) keepLog(ctx context.Context) {
+	observed := rec.facts().Rollout
 	r := observed.Revision(observed.Pod.Revision)
 	if r == nil || r.Failure == nil || observed.Pod.Fault == nil {
 		return
 	}
-	if p.keptLog != nil && p.keptLog.Annotations[logPodAnnotation] == string(p.pod.UID) {
+	if rec.keptLog != nil && rec.keptLog.Annotations[logPodAnnotation] == string(rec.pod.UID) {
 		return
 	}
-	text, err := p.readFailedLog(ctx)
+	text, err := rec.readFailedLog(ctx)
 	if err == nil {
-		err = p.writeKeptLog(ctx, endOfLog(text))
+		err = rec.writeKeptLog(ctx, endOfLog(text))
 	}
 	if err != nil {
 		log.FromContext(ctx).Error(err, "the failed pod's log is not kept", "revision", r.Number)
@@ -68,19 +68,19 @@ func (p *pass) keepLog(ctx context.Context) {
 }
 
 // readFailedLog prefers the container's previous run: the kubelet restarts one that has exited at once.
-func (p *pass) readFailedLog(ctx context.Context) ([]byte, error) {
+func (rec *reconciliation) readFailedLog(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
-	text, err := p.readLog(ctx, true)
+	text, err := rec.readLog(ctx, true)
 	if err != nil {
-		return p.readLog(ctx, false)
+		return rec.readLog(ctx, false)
 	}
 	return text, nil
 }
 
-func (p *pass) readLog(ctx context.Context, previous bool) ([]byte, error) {
+func (rec *reconciliation) readLog(ctx context.Context, previous bool) ([]byte, error) {
 	options := &corev1.PodLogOptions{Container: v1.ContainerName, Previous: previous, TailLines: new(int64(keptLines))}
-	stream, err := p.pods.Pods(p.pod.Namespace).GetLogs(p.pod.Name, options).Stream(ctx)
+	stream, err := rec.pods.Pods(rec.pod.Namespace).GetLogs(rec.pod.Name, options).Stream(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("ask for the log: %w", err)
 	}
@@ -107,25 +107,27 @@ func endOfLog(text []byte) []byte {
 	return text
 }
 
-func (p *pass) writeKeptLog(ctx context.Context, text []byte) error {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.harness.LogSecretName()}}
-	number := strconv.FormatInt(revision.NumberOf(p.pod), 10)
+func (rec *reconciliation) writeKeptLog(ctx context.Context, text []byte) error {
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: rec.key.Namespace, Name: rec.harness.LogSecretName()},
+	}
+	number := strconv.FormatInt(revision.NumberOf(rec.pod), 10)
 	fill := func() {
-		p.adopt(secret, true)
+		rec.adopt(secret, true)
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, logRevisionAnnotation, number)
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, logPodAnnotation, string(p.pod.UID))
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, logPodAnnotation, string(rec.pod.UID))
 		secret.Data = map[string][]byte{v1.LogKey: text}
 	}
 	var err error
-	if p.keptLog == nil {
+	if rec.keptLog == nil {
 		fill()
-		err = p.create(ctx, secret)
+		err = rec.create(ctx, secret)
 	} else {
-		secret = p.keptLog.DeepCopy()
-		err = p.update(ctx, secret, fill)
+		secret = rec.keptLog.DeepCopy()
+		err = rec.update(ctx, secret, fill)
 	}
 	if err == nil {
-		p.keptLog = secret
+		rec.keptLog = secret
 		return nil
 	}
 	if found := refusal(err, v1.ReasonObjectRefused, secret, "mend the policy or quota"); found != nil {
@@ -134,19 +136,19 @@ func (p *pass) writeKeptLog(ctx context.Context, text []byte) error {
 	return fmt.Errorf("write %s: %w", describe(secret), err)
 }
 
-// tidyLog deletes the kept log once its revision has gone, or has become good.
-func (p *pass) tidyLog(ctx context.Context) error {
-	if p.keptLog == nil {
+// pruneKeptLog deletes the kept log once its revision has gone, or has become good.
+func (rec *reconciliation) pruneKeptLog(ctx context.Context) error {
+	if rec.keptLog == nil {
 		return nil
 	}
-	r := p.facts().Rollout.Revision(p.keptRevision())
+	r := rec.facts().Rollout.Revision(rec.keptRevision())
 	if r != nil && r.Marks != (rollout.Marks{Good: true}) {
 		return nil
 	}
-	secret := p.keptLog
-	err := p.delete(ctx, secret)
+	secret := rec.keptLog
+	err := rec.delete(ctx, secret)
 	if err == nil {
-		p.keptLog = nil
+		rec.keptLog = nil
 	}
-	return p.tolerate(ctx, "delete", secret, err)
+	return rec.tolerate(ctx, "delete", secret, err)
 }

@@ -20,9 +20,10 @@ type metrics struct {
 }
 
 func newMetrics(cache client.Reader) *metrics {
+	steps := prometheus.CounterOpts{Name: "oharness_rollout_steps_total", Help: "Writes of rollouts."}
 	return &metrics{
 		cache: cache,
-		steps: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "oharness_rollout_steps_total", Help: "Writes of rollouts."}, []string{"step"}),
+		steps: prometheus.NewCounterVec(steps, []string{"step"}),
 		condition: prometheus.NewDesc("oharness_harness_condition", "1 for the state of each condition of a Harness.",
 			[]string{"namespace", "harness", "type", "status", "reason"}, nil),
 		plugin: prometheus.NewDesc("oharness_harness_plugin", "1 for the state of each plugin of a Harness.",
@@ -32,7 +33,7 @@ func newMetrics(cache client.Reader) *metrics {
 
 // register returns the function that undoes it. Of two operators in one process, the first has the series.
 func (m *metrics) register() func() {
-	if ctrlmetrics.Registry.Register(m) != nil {
+	if err := ctrlmetrics.Registry.Register(m); err != nil {
 		return func() {}
 	}
 	return func() { ctrlmetrics.Registry.Unregister(m) }
@@ -53,11 +54,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	for _, h := range harnesses.Items {
 		for _, c := range h.Status.Conditions {
 			if !strings.HasPrefix(c.Type, v1.PluginConditionPrefix) {
-				out <- prometheus.MustNewConstMetric(m.condition, prometheus.GaugeValue, 1, h.Namespace, h.Name, c.Type, string(c.Status), c.Reason)
+				out <- prometheus.MustNewConstMetric(m.condition, prometheus.GaugeValue, 1,
+					h.Namespace, h.Name, c.Type, string(c.Status), c.Reason)
 			}
 		}
 		for _, p := range h.Status.Plugins {
-			out <- prometheus.MustNewConstMetric(m.plugin, prometheus.GaugeValue, 1, h.Namespace, h.Name, p.ID, p.State)
+			out <- prometheus.MustNewConstMetric(m.plugin, prometheus.GaugeValue, 1,
+				h.Namespace, h.Name, p.ID, p.State)
 		}
 	}
 }

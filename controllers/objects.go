@@ -29,78 +29,85 @@ func isStale(err error) bool { return errors.Is(err, errStale) || apierrors.IsCo
 
 // owns reports whether an object is the Harness's: it has its label and no other live controller, or the Harness
 // already controls it. An earlier Harness of the same name is not live, so a restored backup is adopted.
-func (p *pass) owns(object client.Object) bool {
-	labelled := object.GetLabels()[v1.HarnessLabel] == p.harness.Name
+func (rec *reconciliation) owns(object client.Object) bool {
+	labelled := object.GetLabels()[v1.HarnessLabel] == rec.harness.Name
 	controller := metav1.GetControllerOfNoCopy(object)
 	if controller == nil {
 		return labelled
 	}
-	return controller.UID == p.harness.UID || labelled && p.isHarness(*controller)
+	return controller.UID == rec.harness.UID || labelled && rec.isHarness(*controller)
 }
 
-func (p *pass) isHarness(ref metav1.OwnerReference) bool {
+func (rec *reconciliation) isHarness(ref metav1.OwnerReference) bool {
 	group := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group
-	return group == v1.GroupVersion.Group && ref.Kind == kindHarness && ref.Name == p.harness.Name
+	return group == v1.GroupVersion.Group && ref.Kind == kindHarness && ref.Name == rec.harness.Name
 }
 
 // adopt gives an object our labels and, if it is to go with the Harness, our owner reference.
-func (p *pass) adopt(object client.Object, dependent bool) {
-	object.SetLabels(labels.Merge(object.GetLabels(), workload.Labels(p.harness)))
-	if dependent && metav1.IsControlledBy(object, p.harness) {
+func (rec *reconciliation) adopt(object client.Object, dependent bool) {
+	object.SetLabels(labels.Merge(object.GetLabels(), workload.Labels(rec.harness)))
+	if dependent && metav1.IsControlledBy(object, rec.harness) {
 		return
 	}
-	owners := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), p.isHarness)
+	owners := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), rec.isHarness)
 	if dependent {
-		owners = append(owners, *metav1.NewControllerRef(p.harness, v1.GroupVersion.WithKind(kindHarness)))
+		owners = append(owners, *metav1.NewControllerRef(rec.harness, v1.GroupVersion.WithKind(kindHarness)))
 	}
 	object.SetOwnerReferences(owners)
 }
 
-// takePod returns nil for a pod that is somebody else's.
-func (p *pass) takePod(ctx context.Context, pod *corev1.Pod, check bool) (*corev1.Pod, error) {
-	if !p.owns(pod) {
-		p.obstruct(nameTaken(pod), true)
+// adoptPod repairs the pod's labels and owner. It returns nil for a pod that is somebody else's.
+func (rec *reconciliation) adoptPod(ctx context.Context, pod *corev1.Pod, check bool) (*corev1.Pod, error) {
+	if !rec.owns(pod) {
+		rec.recordObstacle(nameTaken(pod), true)
 		return nil, nil //nolint:nilnil // There is no pod of ours.
 	}
-	err := p.update(ctx, pod, func() {
-		p.adopt(pod, true)
-		pod.Labels = labels.Merge(pod.Labels, workload.PodLabels(p.harness, check))
+	err := rec.update(ctx, pod, func() {
+		rec.adopt(pod, true)
+		pod.Labels = labels.Merge(pod.Labels, workload.PodLabels(rec.harness, check))
 	})
-	return pod, p.tolerate(ctx, "change", pod, err)
+	return pod, rec.tolerate(ctx, "change", pod, err)
 }
 
-func (p *pass) obstruct(found *problem.Problem, blocks bool) {
-	p.obstacle, p.blocked = cmp.Or(p.obstacle, found), p.blocked || blocks && found != nil
+// recordObstacle records a problem, unless it is nil or an earlier one is recorded. With blocks, no pod may start.
+func (rec *reconciliation) recordObstacle(found *problem.Problem, blocks bool) {
+	if found == nil {
+		return
+	}
+	rec.obstacle = cmp.Or(rec.obstacle, found)
+	rec.blocked = rec.blocked || blocks
 }
 
-func (p *pass) create(ctx context.Context, object client.Object) error {
-	err := p.client.Create(ctx, object)
+func (rec *reconciliation) create(ctx context.Context, object client.Object) error {
+	err := rec.client.Create(ctx, object)
 	if err == nil {
-		p.writes.note(p.key, object, false)
+		rec.writes.record(rec.key, object, false)
 	}
 	return err
 }
 
 // update writes what change does to the object, if it does anything, provided that nobody else has changed it.
-func (p *pass) update(ctx context.Context, object client.Object, change func()) error {
+func (rec *reconciliation) update(ctx context.Context, object client.Object, change func()) error {
 	before, _ := object.DeepCopyObject().(client.Object)
-	if change(); equality.Semantic.DeepEqual(before, object) {
+	change()
+	if equality.Semantic.DeepEqual(before, object) {
 		return nil
 	}
-	err := p.client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := rec.client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	if apierrors.IsNotFound(err) {
 		return errStale
 	} else if err == nil {
-		p.writes.note(p.key, object, false)
+		rec.writes.record(rec.key, object, false)
 	}
 	return err
 }
 
 // delete removes the object as it was seen and no other, and never by force.
-func (p *pass) delete(ctx context.Context, object client.Object) error {
-	err := p.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
+func (rec *reconciliation) delete(ctx context.Context, object client.Object) error {
+	unchanged := client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}
+	err := rec.client.Delete(ctx, object, unchanged)
 	if err == nil {
-		p.writes.note(p.key, object, true)
+		rec.writes.record(rec.key, object, true)
 	}
 	return client.IgnoreNotFound(err)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/status"
 )
 
-// pass is one reconcile of one Harness. It keeps what it has read in step with what it writes.
-type pass struct {
+// reconciliation is one reconcile of one Harness. It keeps what it has read in step with what it writes.
+type reconciliation struct {
 	*harnessReconciler
 	harness *v1.Harness
 	key     types.NamespacedName
@@ -32,121 +32,130 @@ type pass struct {
 	keptLog *corev1.Secret
 	// skipped are the steps that could not be taken.
 	skipped []rollout.Step
-	// started says that this pass has created a pod.
-	started bool
-	// obstacle is the first thing that stood in the way, and blocked says that no pod can start for one.
+	// createdPod says that this reconciliation has created a pod.
+	createdPod bool
+	// obstacle is the first write that failed, or the first object that is somebody else's.
 	obstacle *problem.Problem
-	blocked  bool
+	// blocked says that some obstacle keeps every pod from starting.
+	blocked bool
 }
 
-func (p *pass) observe(ctx context.Context) (err error) {
-	if err := p.readRevisions(ctx); err != nil {
+func (rec *reconciliation) observe(ctx context.Context) (err error) {
+	if err := rec.readRevisions(ctx); err != nil {
 		return fmt.Errorf("read the revisions: %w", err)
 	}
-	if p.pod, err = p.readPod(ctx, false); err == nil {
-		p.check, err = p.readPod(ctx, true)
+	rec.pod, err = rec.readPod(ctx, false)
+	if err == nil {
+		rec.check, err = rec.readPod(ctx, true)
 	}
 	if err != nil {
 		return fmt.Errorf("read the pods: %w", err)
 	}
-	if err := p.readKeptLog(ctx); err != nil {
+	if err := rec.readKeptLog(ctx); err != nil {
 		return fmt.Errorf("read the kept log: %w", err)
 	}
-	inputs, err := p.readInputs(ctx)
+	inputs, err := rec.readInputs(ctx)
 	if err != nil {
 		return fmt.Errorf("read what the Harness refers to: %w", err)
 	}
-	p.rendered = revision.Render(inputs)
+	rec.rendered = revision.Render(inputs)
 	return nil
 }
 
-func (p *pass) readRevisions(ctx context.Context) error {
+func (rec *reconciliation) readRevisions(ctx context.Context) error {
 	var secrets corev1.SecretList
-	if err := p.client.List(ctx, &secrets, client.InNamespace(p.key.Namespace), client.MatchingFields{revisionsByHarness: p.key.Name}); err != nil {
+	ofHarness := client.MatchingFields{revisionsByHarness: rec.key.Name}
+	if err := rec.client.List(ctx, &secrets, client.InNamespace(rec.key.Namespace), ofHarness); err != nil {
 		return err
 	}
 	for i := range secrets.Items {
 		stored, ok := revision.Open(&secrets.Items[i])
-		if !ok || !p.owns(stored.Secret) {
+		if !ok || !rec.owns(stored.Secret) {
 			continue
 		}
-		err := p.update(ctx, stored.Secret, func() { p.adopt(stored.Secret, true) })
-		if err := p.tolerate(ctx, "change", stored.Secret, err); err != nil {
+		err := rec.update(ctx, stored.Secret, func() { rec.adopt(stored.Secret, true) })
+		if err := rec.tolerate(ctx, "change", stored.Secret, err); err != nil {
 			return err
 		}
-		p.revisions = append(p.revisions, stored)
+		rec.revisions = append(rec.revisions, stored)
 	}
-	slices.SortFunc(p.revisions, func(a, b *revision.Stored) int { return int(a.Number - b.Number) })
+	slices.SortFunc(rec.revisions, func(a, b *revision.Stored) int { return int(a.Number - b.Number) })
 	return nil
 }
 
-func (p *pass) readPod(ctx context.Context, check bool) (*corev1.Pod, error) {
-	name := p.harness.ObjectName()
+func (rec *reconciliation) readPod(ctx context.Context, check bool) (*corev1.Pod, error) {
+	name := rec.harness.ObjectName()
 	if check {
-		name = p.harness.CheckPodName()
+		name = rec.harness.CheckPodName()
 	}
-	pod, err := find[corev1.Pod](ctx, p.client, p.named(name))
+	pod, err := find[corev1.Pod](ctx, rec.client, rec.keyOf(name))
 	if pod == nil {
 		return nil, err
 	}
-	return p.takePod(ctx, pod, check)
+	return rec.adoptPod(ctx, pod, check)
 }
 
-func (p *pass) readInputs(ctx context.Context) (_ revision.Inputs, err error) {
+func (rec *reconciliation) readInputs(ctx context.Context) (_ revision.Inputs, err error) {
 	in := revision.Inputs{
-		Harness: p.harness, DefaultImage: p.defaultImage,
-		Sets: map[string]*v1.RuntimePluginSet{}, Secrets: map[string]*corev1.Secret{}, ConfigMaps: map[string]*corev1.ConfigMap{},
+		Harness: rec.harness, DefaultImage: rec.defaultImage,
+		Sets: map[string]*v1.RuntimePluginSet{}, Secrets: map[string]*corev1.Secret{},
+		ConfigMaps: map[string]*corev1.ConfigMap{},
 	}
-	if good := p.revision(p.facts().Rollout.LastServed()); good != nil {
+	if good := rec.revision(rec.facts().Rollout.LastServed()); good != nil {
 		in.LastGood = &good.Content
 	}
-	for _, name := range setsOf(p.harness) {
-		if in.Sets[name], err = find[v1.RuntimePluginSet](ctx, p.client, p.named(name)); err != nil {
+	for _, name := range setsOf(rec.harness) {
+		in.Sets[name], err = find[v1.RuntimePluginSet](ctx, rec.client, rec.keyOf(name))
+		if err != nil {
 			return in, err
-		} else if in.Sets[name] == nil {
+		}
+		if in.Sets[name] == nil {
 			continue
 		}
 		for _, secret := range secretsOf(in.Sets[name]) {
-			if in.Secrets[secret], err = p.sources.secret(ctx, p.key.Namespace, secret); err != nil {
+			in.Secrets[secret], err = rec.sources.secret(ctx, rec.key.Namespace, secret)
+			if err != nil {
 				return in, err
 			}
 		}
 	}
-	for _, name := range configMapsOf(p.harness) {
-		if in.ConfigMaps[name], err = p.sources.configMap(ctx, p.key.Namespace, name); err != nil {
+	for _, name := range configMapsOf(rec.harness) {
+		in.ConfigMaps[name], err = rec.sources.configMap(ctx, rec.key.Namespace, name)
+		if err != nil {
 			return in, err
 		}
 	}
 	return in, nil
 }
 
-func (p *pass) named(name string) types.NamespacedName {
-	return types.NamespacedName{Namespace: p.key.Namespace, Name: name}
+func (rec *reconciliation) keyOf(name string) types.NamespacedName {
+	return types.NamespacedName{Namespace: rec.key.Namespace, Name: name}
 }
 
-func (p *pass) revision(number int64) *revision.Stored {
-	if i := slices.IndexFunc(p.revisions, func(r *revision.Stored) bool { return r.Number == number }); i >= 0 {
-		return p.revisions[i]
+func (rec *reconciliation) revision(number int64) *revision.Stored {
+	if i := slices.IndexFunc(rec.revisions, func(r *revision.Stored) bool { return r.Number == number }); i >= 0 {
+		return rec.revisions[i]
 	}
 	return nil
 }
 
-// facts returns how things stand now, but for the pod's report.
-func (p *pass) facts() status.Facts {
+// facts returns what has been read and written so far. The caller adds the pod's report.
+func (rec *reconciliation) facts() status.Facts {
 	env := status.Environment{
-		Claim: p.claim, Sources: p.rendered.Sources, Report: p.prober.Known(p.key, p.pod), Now: p.now,
+		Claim: rec.claim, Sources: rec.rendered.Sources, Report: rec.prober.Known(rec.key, rec.pod), Now: rec.now,
 	}
 	f := status.Facts{
-		Harness: p.harness, Rendered: p.rendered, Obstacle: p.obstacle, Now: p.now,
-		Pod: status.OfPod(p.pod, env), Check: status.OfPod(p.check, env), KeptLog: p.keptRevision(),
+		Harness: rec.harness, Rendered: rec.rendered, Obstacle: rec.obstacle, Now: rec.now,
+		Pod: status.OfPod(rec.pod, env), Check: status.OfPod(rec.check, env), KeptLog: rec.keptRevision(),
 	}
 	o := rollout.Observed{
-		Suspend: p.harness.Spec.Suspend, Blocked: p.blocked, Recorded: p.harness.Status.LatestRevision,
-		Pod: f.Pod.ForRollout(), Check: f.Check.ForRollout(), Skipped: p.skipped,
+		Suspend: rec.harness.Spec.Suspend, Blocked: rec.blocked, Recorded: rec.harness.Status.LatestRevision,
+		Pod: f.Pod.ForRollout(), Check: f.Check.ForRollout(), Skipped: rec.skipped,
 	}
-	wanted := p.rendered.Content
-	for _, stored := range p.revisions {
-		o.Revisions = append(o.Revisions, rollout.Revision{Number: stored.Number, Marks: rollout.MarksIn(stored.Secret.Annotations)})
+	wanted := rec.rendered.Content
+	for _, stored := range rec.revisions {
+		marks := rollout.MarksIn(stored.Secret.Annotations)
+		o.Revisions = append(o.Revisions, rollout.Revision{Number: stored.Number, Marks: marks})
 		if wanted != nil && wanted.Equal(&stored.Content) {
 			o.Wanted = stored.Number
 		}
@@ -155,7 +164,7 @@ func (p *pass) facts() status.Facts {
 		}
 	}
 	o.Unstored = wanted != nil && o.Wanted == 0
-	if good := p.revision(o.LastServed()); good != nil && wanted != nil && good.Number != o.Wanted {
+	if good := rec.revision(o.LastServed()); good != nil && wanted != nil && good.Number != o.Wanted {
 		o.Upgrade = wanted.IsUpgradeOf(&good.Content)
 	}
 	f.Rollout = o

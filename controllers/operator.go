@@ -35,7 +35,8 @@ type Options struct {
 	MaxConcurrentRollouts int
 	// Namespaces are the only ones watched, for which Roles suffice. Empty watches the cluster.
 	Namespaces []string
-	// LeaderElection has only one of several operators act. Its lease is in LeaderElectionNamespace, by default the pod's.
+	// LeaderElection has only one of several operators act. Its lease is in LeaderElectionNamespace, by default the
+	// pod's.
 	LeaderElection          bool
 	LeaderElectionNamespace string
 	// ProbeAddress serves /healthz and /readyz. MetricsAddress serves /metrics over TLS, to callers whom the API server
@@ -64,7 +65,8 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	}
 	harnesses := newHarnessReconciler(mgr, pods, sources, options)
 	defer harnesses.prober.Close()
-	defer harnesses.metrics.register()()
+	unregisterMetrics := harnesses.metrics.register()
+	defer unregisterMetrics()
 	err = errors.Join(
 		addIndexes(ctx, mgr.GetFieldIndexer()),
 		harnesses.setUp(mgr),
@@ -81,18 +83,23 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	ours, err := labels.Parse(v1.HarnessLabel)
-	if err := errors.Join(err, corev1.AddToScheme(scheme), networkingv1.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
+	err = errors.Join(err, corev1.AddToScheme(scheme), networkingv1.AddToScheme(scheme), v1.AddToScheme(scheme))
+	if err != nil {
 		return nil, err
 	}
 	byLabel := map[client.Object]cache.ByObject{}
 	for _, kind := range ownedKinds() {
-		byLabel[kind] = cache.ByObject{Label: ours, Transform: trim}
+		byLabel[kind] = cache.ByObject{Label: ours, Transform: stripUnusedFields}
 	}
 	cluster = rest.CopyConfig(cluster)
-	cluster.QPS, cluster.UserAgent = -1, operatorName // The API server's own fairness paces us.
+	cluster.UserAgent = operatorName
+	cluster.QPS = -1 // The API server's own fairness paces us.
 	return ctrl.NewManager(cluster, ctrl.Options{
 		Scheme: scheme,
-		Cache:  cache.Options{DefaultNamespaces: scopeOf(options.Namespaces), ByObject: byLabel, DefaultTransform: cache.TransformStripManagedFields()},
+		Cache: cache.Options{
+			DefaultNamespaces: namespaceConfigs(options.Namespaces), ByObject: byLabel,
+			DefaultTransform: cache.TransformStripManagedFields(),
+		},
 		Controller: config.Controller{
 			MaxConcurrentReconciles: 16,
 			SkipNameValidation:      new(true), // Run may be called again in one process.
@@ -101,30 +108,35 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 		LeaderElectionNamespace: options.LeaderElectionNamespace, LeaderElectionReleaseOnCancel: true,
 		HealthProbeBindAddress: options.ProbeAddress,
 		Metrics: metricsserver.Options{
-			BindAddress: cmp.Or(options.MetricsAddress, "0"), SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization,
+			BindAddress: cmp.Or(options.MetricsAddress, "0"), SecureServing: true,
+			FilterProvider: filters.WithAuthenticationAndAuthorization,
 		},
 	})
 }
 
-// trim drops what the operator never reads of an object. It writes them by patches alone, so nothing is lost.
-func trim(object any) (any, error) {
+// stripUnusedFields drops what the operator never reads of an object. It writes them by patches alone, so nothing is
+// lost.
+func stripUnusedFields(object any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
 		containers := make([]corev1.Container, len(pod.Spec.Containers))
 		for i, c := range pod.Spec.Containers {
 			containers[i] = corev1.Container{Name: c.Name, Image: c.Image}
 		}
-		pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers}
+		pod.Spec = corev1.PodSpec{
+			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers,
+		}
 	}
 	return cache.TransformStripManagedFields()(object)
 }
 
 func ownedKinds() []client.Object {
 	return []client.Object{
-		&corev1.Pod{}, &corev1.Secret{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.PersistentVolumeClaim{}, &networkingv1.NetworkPolicy{},
+		&corev1.Pod{}, &corev1.Secret{}, &corev1.Service{}, &corev1.ServiceAccount{}, &corev1.PersistentVolumeClaim{},
+		&networkingv1.NetworkPolicy{},
 	}
 }
 
-func scopeOf(namespaces []string) map[string]cache.Config {
+func namespaceConfigs(namespaces []string) map[string]cache.Config {
 	if len(namespaces) == 0 {
 		return nil
 	}

@@ -37,9 +37,15 @@ func (r *setReconciler) setUp(mgr ctrl.Manager) error {
 		for _, object := range objects {
 			harness, _ := object.(*v1.Harness)
 			for _, name := range setsOf(harness) {
-				q.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: harness.Namespace, Name: name}}, recountDelay)
+				set := types.NamespacedName{Namespace: harness.Namespace, Name: name}
+				q.AddAfter(reconcile.Request{NamespacedName: set}, recountDelay)
 			}
 		}
+	}
+	usingSecret := func(ctx context.Context, secret client.Object) []reconcile.Request {
+		var sets v1.RuntimePluginSetList
+		listReferring(ctx, r, &sets, setsBySecret, secret)
+		return requestsFor(sets.Items)
 	}
 	return ctrl.NewControllerManagedBy(mgr).For(&v1.RuntimePluginSet{}).
 		Watches(&v1.Harness{}, handler.Funcs{
@@ -47,11 +53,7 @@ func (r *setReconciler) setUp(mgr ctrl.Manager) error {
 			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { recount(q, e.ObjectOld, e.ObjectNew) },
 			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { recount(q, e.Object) },
 		}).
-		WatchesRawSource(r.sources.watch(kindSecret, func(ctx context.Context, secret client.Object) []reconcile.Request {
-			var sets v1.RuntimePluginSetList
-			listReferring(ctx, r, &sets, setsBySecret, secret)
-			return requestsFor(sets.Items)
-		})).
+		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
 		Complete(r)
 }
 
@@ -65,18 +67,23 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1.ReasonResolved, Message: "every config can be read"}
+	ready := metav1.Condition{
+		Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1.ReasonResolved,
+		Message: "every config can be read",
+	}
 	if found != nil {
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, found.Reason, found.Message
 	}
 	conditions := []metav1.Condition{ready, status.Abnormal(v1.ConditionStalled, found, found != nil && found.Stalled)}
 	next := v1.RuntimePluginSetStatus{
-		ObservedGeneration: set.Generation, Conditions: status.Stamp(conditions, set.Status.Conditions, set.Generation, time.Now()),
+		ObservedGeneration: set.Generation,
+		Conditions:         status.Stamp(conditions, set.Status.Conditions, set.Generation, time.Now()),
 	}
 	var users v1.HarnessList
 	listReferring(ctx, r, &users, harnessesBySet, set)
 	for i := range users.Items {
-		if next.Harnesses++; isReady(&users.Items[i]) {
+		next.Harnesses++
+		if isReady(&users.Items[i]) {
 			next.ReadyHarnesses++
 		}
 	}
@@ -84,8 +91,9 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, nil
 	}
 	set.Status = next
-	if err = r.Status().Update(ctx, set); apierrors.IsConflict(err) {
-		return ctrl.Result{RequeueAfter: catchUp}, nil
+	err = r.Status().Update(ctx, set)
+	if apierrors.IsConflict(err) {
+		return ctrl.Result{RequeueAfter: staleRetryDelay}, nil
 	}
 	return ctrl.Result{}, client.IgnoreNotFound(err)
 }

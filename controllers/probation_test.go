@@ -58,12 +58,12 @@ var _ = Describe("A new revision", func() {
 	BeforeEach(func() {
 		w.serve("", "")
 		w.patch("instructions: new")
-		pod = w.serves(2)
+		pod = w.awaitRevision(2)
 	})
 
 	It("is rolled back if it crashes soon after it was ready, also when its log cannot be read", func() {
 		Expect(lab.Node.Crash(pod)).To(Succeed())
-		Eventually(w.status).Should(stalled(v1.ReasonPodFailed, older, "tried again"))
+		Eventually(w.status).Should(beStalled(v1.ReasonPodFailed, olderServes, "tried again"))
 		Expect(asJSON(w.status())).NotTo(ContainSubstring(logName))
 	})
 
@@ -73,14 +73,14 @@ var _ = Describe("A new revision", func() {
 		Eventually(w.revisions).Should(ConsistOf("2"))
 		Eventually(func() int32 { return get[v1.RuntimePluginSet]("base").Status.ReadyHarnesses }).
 			Should(BeEquivalentTo(1))
-		w.start()
+		w.startOperator()
 		Consistently(w.operator.written).Should(BeEmpty())
 	})
 
 	It("does not become good while it drains for a required plugin that has exited", func() {
-		answerProbes(pod, http.StatusOK,
-			`{"revision": 2, "plugins": [{"id": "demo-tool", "required": true, "state": "failed", "reason": "Exited"}]}`)
-		Eventually(w.status).Should(stalled(v1.ReasonExited))
+		answerProbes(pod, http.StatusOK, `{"revision": 2, "plugins": [
+			{"id": "demo-tool", "required": true, "state": "failed", "reason": "Exited"}]}`)
+		Eventually(w.status).Should(beStalled(v1.ReasonExited))
 		w.endProbation()
 		Consistently(w.revisions).Should(ConsistOf("1", "2"))
 	})
@@ -88,7 +88,7 @@ var _ = Describe("A new revision", func() {
 	It("leaves the end of its log in a Secret when it fails, and nowhere else, until it is given up", func() {
 		serveLog(pod, strings.Repeat("an earlier line\n", 10_000)+marker+"\n")
 		Expect(lab.Node.Crash(pod)).To(Succeed())
-		Eventually(w.status).Should(stalled(v1.ReasonPodFailed, older, `Secret "`+logName+`"`))
+		Eventually(w.status).Should(beStalled(v1.ReasonPodFailed, olderServes, `Secret "`+logName+`"`))
 		Expect(w.status().Logs).To(ConsistOf(v1.LogReference{Condition: v1.ConditionReady, SecretName: logName}))
 		kept := get[corev1.Secret](logName)
 		Expect(string(kept.Data[v1.LogKey])).To(And(HavePrefix("an earlier line\n"), HaveSuffix(marker+"\n")))
@@ -102,10 +102,10 @@ var _ = Describe("A new revision", func() {
 
 	It("is rolled back without touching another's Secret that has the name for its log", func() {
 		serveLog(pod, "a line\n")
-		w.secret(logName, "log", "theirs")
+		w.putSecret(logName, "log", "theirs")
 		theirs := get[corev1.Secret](logName)
 		Expect(lab.Node.Crash(pod)).To(Succeed())
-		Eventually(w.status).Should(stalled(v1.ReasonPodFailed, older))
+		Eventually(w.status).Should(beStalled(v1.ReasonPodFailed, olderServes))
 		Expect(asJSON(w.status())).NotTo(ContainSubstring(logName))
 		Expect(get[corev1.Secret](logName)).To(Equal(theirs))
 	})

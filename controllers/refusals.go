@@ -20,12 +20,13 @@ func describe(object client.Object) string {
 }
 
 func nameTaken(object client.Object) *problem.Problem {
-	return problem.Stalling(v1.ReasonNameTaken, "%s exists and is not this Harness's; delete it, or hand it over with the label %s and no other controller",
-		describe(object), v1.HarnessLabel)
+	const format = "%s exists and is not this Harness's; delete it, " +
+		"or hand it over with the label %s and no other controller"
+	return problem.Stalling(v1.ReasonNameTaken, format, describe(object), v1.HarnessLabel)
 }
 
-// tolerate makes an obstacle of a write that has failed, so that the pass goes on. Its only error is a stale read.
-func (p *pass) tolerate(ctx context.Context, verb string, object client.Object, err error) error {
+// tolerate records a failed write as an obstacle, so that the reconcile goes on. Its only error is a stale read.
+func (rec *reconciliation) tolerate(ctx context.Context, verb string, object client.Object, err error) error {
 	if err == nil || isStale(err) {
 		return err
 	}
@@ -34,7 +35,7 @@ func (p *pass) tolerate(ctx context.Context, verb string, object client.Object, 
 		log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "object", describe(object))
 		found = serverFailure(verb, describe(object))
 	}
-	p.obstruct(found, false)
+	rec.recordObstacle(found, false)
 	return nil
 }
 
@@ -45,13 +46,13 @@ func serverFailure(verb, object string) *problem.Problem {
 
 // refusal explains an error that the same write would meet again: from admission, a webhook that is down, a quota or
 // validation. For any other it returns nil.
-func refusal(err error, reason string, object client.Object, next string) *problem.Problem {
+func refusal(err error, reason string, object client.Object, remedy string) *problem.Problem {
 	webhookDown := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook")
 	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !webhookDown {
 		return nil
 	}
 	if _, secret := object.(*corev1.Secret); secret && !apierrors.IsForbidden(err) { // A validator may quote the data.
-		return problem.Stalling(reason, "the cluster refused %s; %s", describe(object), next)
+		return problem.Stalling(reason, "the cluster refused %s; %s", describe(object), remedy)
 	}
-	return problem.Stalling(reason, "the cluster refused %s: %.1000s; %s", describe(object), err.Error(), next)
+	return problem.Stalling(reason, "the cluster refused %s: %.1000s; %s", describe(object), err.Error(), remedy)
 }

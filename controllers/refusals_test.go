@@ -12,16 +12,16 @@ import (
 var _ = Describe("A refused write", func() {
 	It("of a mark shows in status, and does not hold up suspend", func() {
 		mend := w.breakWrites(true, "secrets", "UPDATE")
-		w.start()
-		w.plugins("")
+		w.startOperator()
+		w.putPlugins("")
 		w.create(newHarness("agent", ""))
-		Eventually(w.status).Should(has(v1.ConditionAvailable, "True", v1.ReasonServing))
+		Eventually(w.status).Should(haveCondition(v1.ConditionAvailable, "True", v1.ReasonServing))
 		w.patch("suspend: true")
-		Eventually(w.status).Should(has(v1.ConditionReady, "False", v1.ReasonSuspended))
+		Eventually(w.status).Should(haveCondition(v1.ConditionReady, "False", v1.ReasonSuspended))
 		w.patch("suspend: false")
-		Eventually(w.status).Should(stalled(v1.ReasonObjectRefused, `Secret "agent-harness-`))
+		Eventually(w.status).Should(beStalled(v1.ReasonObjectRefused, `Secret "agent-harness-`))
 		mend()
-		w.serves(1)
+		w.awaitRevision(1) // This spec waits for the periodic reconcile, and so shows that there is one.
 	})
 
 	It("of a label that is repaired does not hold up suspend", func() {
@@ -30,8 +30,8 @@ var _ = Describe("A refused write", func() {
 		edit(podName, func(p *corev1.Pod) { delete(p.Labels, "app.kubernetes.io/name") })
 		DeferCleanup(w.breakWrites(false, "pods", "UPDATE"))
 		w.patch("suspend: true")
-		w.start()
-		Eventually(w.status).Should(has(v1.ConditionReady, "False", v1.ReasonSuspended))
+		w.startOperator()
+		Eventually(w.status).Should(haveCondition(v1.ConditionReady, "False", v1.ReasonSuspended))
 	})
 
 	It("of the pod's deletion is not called a drain", func() {
@@ -40,7 +40,7 @@ var _ = Describe("A refused write", func() {
 		DeferCleanup(func() { Eventually(func() error { return w.DeleteAllOf(bg, &corev1.Pod{}) }).Should(Succeed()) })
 		DeferCleanup(mend)
 		w.patch("suspend: true")
-		Eventually(w.status).Should(stalled(v1.ReasonObjectRefused, `Pod "agent-harness"`))
+		Eventually(w.status).Should(beStalled(v1.ReasonObjectRefused, `Pod "agent-harness"`))
 	})
 })
 
@@ -62,15 +62,15 @@ var _ = Describe("A resize that fails", func() {
 		Eventually(requested).Should(Equal("9Ti"))
 		failure := `[{type: ControllerResizeError, status: "True", message: ` + marker + `}]`
 		driverSays("2Gi", corev1.PersistentVolumeClaimControllerResizeInProgress, failure)
-		Eventually(w.status).Should(waiting(v1.ReasonResizeFailed, "kubectl describe pvc agent-harness"))
+		Eventually(w.status).Should(beWaiting(v1.ReasonResizeFailed, "kubectl describe pvc agent-harness"))
 		driverSays("2Gi", corev1.PersistentVolumeClaimControllerResizeInfeasible, failure)
-		Eventually(w.status).Should(stalled(v1.ReasonResizeFailed, "2Gi", "9Ti"))
+		Eventually(w.status).Should(beStalled(v1.ReasonResizeFailed, "2Gi", "9Ti"))
 
 		w.patch("storage: {size: 2Gi}")
-		Eventually(w.status).Should(stalled(v1.ReasonStorageChangeRefused, "above 2Gi"))
+		Eventually(w.status).Should(beStalled(v1.ReasonStorageChangeRefused, "above 2Gi"))
 		w.patch("storage: {size: 3Gi}")
 		Eventually(requested).Should(Equal("3Gi"))
 		driverSays("2Gi", corev1.PersistentVolumeClaimControllerResizeInProgress, "[]")
-		Expect(w.ready().UID).To(Equal(pod.UID))
+		Expect(w.awaitReady().UID).To(Equal(pod.UID))
 	})
 })

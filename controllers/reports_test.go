@@ -34,7 +34,7 @@ var _ = Describe("A pod's report", func() {
 		pod := w.serve("", "")
 		unavailable := func(cause string) {
 			GinkgoHelper()
-			Eventually(w.status).Should(has(v1.ConditionReady, "Unknown", v1.ReasonReportUnavailable, cause))
+			Eventually(w.status).Should(haveCondition(v1.ConditionReady, "Unknown", v1.ReasonReportUnavailable, cause))
 		}
 		answerProbes(pod, http.StatusForbidden, marker)
 		unavailable("HTTP status 403")
@@ -57,15 +57,15 @@ var _ = Describe("A pod's report", func() {
 		warn(`{"reason": "` + marker + `"}, {"reason": "StorageDamaged", "name": "` + marker + `"},
 			{"reason": "RuleMatchesNoTool", "name": "file_write"}`)
 		Eventually(w.status).Should(And(
-			has(v1.ConditionDegraded, "True", v1.ReasonStorageDamaged, "is damaged", `"file_write"`),
-			has(v1.ConditionReady, "True", v1.ReasonServing),
+			haveCondition(v1.ConditionDegraded, "True", v1.ReasonStorageDamaged, "is damaged", `"file_write"`),
+			beReady(),
 			HaveField("Warnings", HaveExactElements(
 				HaveField("Reason", v1.ReasonStorageDamaged), HaveField("Message", ContainSubstring(`"file_write"`)))),
 		))
 		Eventually(w.events).Should(ContainElement(HavePrefix("Warning StorageDamaged")))
 
 		warn("")
-		Eventually(w.status).Should(has(v1.ConditionDegraded, "False", v1.ReasonAsExpected))
+		Eventually(w.status).Should(haveCondition(v1.ConditionDegraded, "False", v1.ReasonAsExpected))
 		Expect(w.status().Warnings).To(BeEmpty())
 	})
 })

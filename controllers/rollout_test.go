@@ -21,76 +21,109 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-const older = "Revision 1, with older settings, keeps serving"
+const olderServes = "Revision 1, with older settings, keeps serving"
+
+func revisionName(number int) string {
+	return fmt.Sprintf("%s-%.8s-%d", podName, w.harness().UID, number)
+}
+
+// ageFailure moves back the time of a revision's failure. It lives in the cluster, so that lets the backoff pass.
+func ageFailure(number int, by time.Duration) {
+	GinkgoHelper()
+	edit(revisionName(number), func(s *corev1.Secret) {
+		marks := rollout.MarksIn(s.Annotations)
+		marks.Failure.At = marks.Failure.At.Add(-by)
+		s.Annotations[rollout.MarksAnnotation] = marks.String()
+	})
+}
 
 var _ = Describe("A change", func() {
-	BeforeEach(func() { w.secret("audit", "path", goodPath) })
+	BeforeEach(func() { w.putSecret("audit", "path", goodPath) })
 
-	DescribeTable("that is bad leaves the serving pod alone, and the last good revision comes back without it", func(spoil func(), wanted types.GomegaMatcher) {
+	DescribeTable("that is bad leaves the serving pod alone, and the last good revision comes back without it", func(
+		spoil func(), wanted types.GomegaMatcher,
+	) {
 		pod := w.serve(audited, "")
 		spoil()
-		Eventually(w.status).Should(And(wanted, has(v1.ConditionAvailable, "True", v1.ReasonServing), has(auditPlugin, "True", v1.ReasonActive)))
-		w.untouched(pod)
+		Eventually(w.status).Should(And(
+			wanted, haveCondition(v1.ConditionAvailable, "True", v1.ReasonServing),
+			haveCondition(auditPlugin, "True", v1.ReasonActive),
+		))
+		w.expectPodKept(pod)
 
 		w.remove(&corev1.Pod{}, podName)
-		pod = w.replaced(pod)
+		pod = w.awaitReplacement(pod)
 		Expect(w.status()).To(And(wanted, HaveField("Revision", int64(1))))
 
-		w.secret("audit", "path", goodPath)
-		w.plugins(audited)
+		w.putSecret("audit", "path", goodPath)
+		w.putPlugins(audited)
 		w.patch("image: null, pod: null, project: null")
-		Expect(w.serves(1).UID).To(Equal(pod.UID))
+		Expect(w.awaitRevision(1).UID).To(Equal(pod.UID))
 		Eventually(w.revisions).Should(ConsistOf("1"))
 		Expect(get[corev1.Pod](checkName)).To(BeNil())
 	},
-		Entry("a config that the plugin rejects", func() { w.secret("audit", "path", marker) }, stalled(v1.ReasonConfigInvalid, "kubectl logs "+checkName)),
-		Entry("unparsable YAML", func() { w.secret("audit", "config.yaml", "a: b\n\tc: "+marker) }, stalled(v1.ReasonConfigInvalid, older, "line 2")),
-		Entry("an unknown plugin", func() { w.plugins(audited + ", {id: nobody}") }, stalled(v1.ReasonNotFound, older)),
-		Entry("a deleted Secret", func() { w.remove(&corev1.Secret{}, "audit") }, waiting(v1.ReasonSecretNotFound, older)),
-		Entry("a deleted set", func() { w.remove(&v1.RuntimePluginSet{}, "base") }, waiting(v1.ReasonPluginSetNotFound, older)),
-		Entry("an image that does not exist", func() { w.patch("image: absent:1") }, stalled(v1.ReasonImagePullFailed, older)),
-		Entry("a pod that admission refuses", func() { w.patch("pod: {serviceAccountName: absent}") }, stalled(v1.ReasonPodRefused, older)),
+		Entry("a config that the plugin rejects", func() { w.putSecret("audit", "path", marker) },
+			beStalled(v1.ReasonConfigInvalid, "kubectl logs "+checkName)),
+		Entry("unparsable YAML", func() { w.putSecret("audit", "config.yaml", "a: b\n\tc: "+marker) },
+			beStalled(v1.ReasonConfigInvalid, olderServes, "line 2")),
+		Entry("an unknown plugin", func() { w.putPlugins(audited + ", {id: nobody}") },
+			beStalled(v1.ReasonNotFound, olderServes)),
+		Entry("a deleted Secret", func() { w.remove(&corev1.Secret{}, "audit") },
+			beWaiting(v1.ReasonSecretNotFound, olderServes)),
+		Entry("a deleted set", func() { w.remove(&v1.RuntimePluginSet{}, "base") },
+			beWaiting(v1.ReasonPluginSetNotFound, olderServes)),
+		Entry("an image that does not exist", func() { w.patch("image: absent:1") },
+			beStalled(v1.ReasonImagePullFailed, olderServes)),
+		Entry("a pod that admission refuses", func() { w.patch("pod: {serviceAccountName: absent}") },
+			beStalled(v1.ReasonPodRefused, olderServes)),
 		Entry("more than a revision holds", func() {
-			w.create(&corev1.ConfigMap{ObjectMeta: named("big"), Data: map[string]string{"a": strings.Repeat("a", 1<<20-1)}})
+			data := map[string]string{"a": strings.Repeat("a", 1<<20-1)}
+			w.create(&corev1.ConfigMap{ObjectMeta: named("big"), Data: data})
 			w.patch("project: {configMapRef: {name: big}}")
-		}, stalled(v1.ReasonRevisionTooLarge, older)),
+		}, beStalled(v1.ReasonRevisionTooLarge, olderServes)),
 	)
 
 	It("is held when the Secret of an optional plugin vanishes", func() {
 		pod := w.serve("{id: audit-jsonl, required: false, configSecretRef: {name: audit}}", "")
 		w.remove(&corev1.Secret{}, "audit")
-		Eventually(w.status).Should(waiting(v1.ReasonSecretNotFound))
-		w.untouched(pod)
+		Eventually(w.status).Should(beWaiting(v1.ReasonSecretNotFound))
+		w.expectPodKept(pod)
 	})
 
 	It("never gets the number of an earlier one", func() {
 		w.serve(audited, "")
-		w.plugins("{id: nobody}")
-		Eventually(w.status).Should(stalled(v1.ReasonNotFound))
-		w.plugins(audited)
+		w.putPlugins("{id: nobody}")
+		Eventually(w.status).Should(beStalled(v1.ReasonNotFound))
+		w.putPlugins(audited)
 		Eventually(w.revisions).Should(ConsistOf("1"))
-		w.start()
+		w.startOperator()
 		edit("agent", func(h *v1.Harness) { h.Annotations = map[string]string{v1.RestartedAtAnnotation: "now"} })
-		w.serves(3)
+		w.awaitRevision(3)
 	})
 
 	It("lets a running turn finish within drainTimeout, and no longer", func() {
 		ask := func(change string, answer bool) (last api.Event) {
 			agent := w.agent()
-			request := api.TurnRequest{Text: `/call demo_connector_post {"channel": "a", "text": "b"}`, Interactive: true}
-			for event, err := range agent.Stream(bg, must(agent.CreateSession(bg, api.SessionSettings{})).ID, request) {
-				if last = must(event, err); event.Type == api.EventInteractionOpened {
-					if w.patch(change); answer {
-						Eventually(w.status).Should(waiting(v1.ReasonDraining))
+			request := api.TurnRequest{
+				Text: `/call demo_connector_post {"channel": "a", "text": "b"}`, Interactive: true,
+			}
+			session := must(agent.CreateSession(bg, api.SessionSettings{}))
+			for event, err := range agent.Stream(bg, session.ID, request) {
+				last = must(event, err)
+				if event.Type == api.EventInteractionOpened {
+					w.patch(change)
+					if answer {
+						Eventually(w.status).Should(beWaiting(v1.ReasonDraining))
 						must(agent.Answer(bg, event.Interaction.ID, api.ActionAllow))
 					}
 				}
 			}
 			return last
 		}
-		Expect(w.serve("{id: demo-connector}", "").Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(150)))
+		Expect(w.serve("{id: demo-connector}", "").Spec.TerminationGracePeriodSeconds).
+			To(HaveValue(BeEquivalentTo(150)))
 		Expect(ask("drainTimeout: 100ms", true).Turn.State).To(Equal(api.TurnCompleted))
-		w.serves(2)
+		w.awaitRevision(2)
 		Expect(ask("drainTimeout: 1m", false).Turn.State).To(Equal(api.TurnInterrupted))
 	})
 
@@ -99,44 +132,51 @@ var _ = Describe("A change", func() {
 		w.turn("hi")
 		obstacle := filepath.Join(lab.Node.VolumeDir(get[corev1.PersistentVolumeClaim](podName)), "obstacle")
 		Expect(os.WriteFile(obstacle, nil, 0o600)).To(Succeed())
-		w.secret("audit", "path", "/var/lib/oharness/obstacle/trail.jsonl")
-		Eventually(w.status).Should(And(stalled(v1.ReasonSetupFailed, older, "tried again"), HaveField("WantedRevision", int64(2))))
+		w.putSecret("audit", "path", "/var/lib/oharness/obstacle/trail.jsonl")
+		Eventually(w.status).Should(And(
+			beStalled(v1.ReasonSetupFailed, olderServes, "tried again"), HaveField("WantedRevision", int64(2)),
+		))
 		Expect(w.agent().Sessions(bg, "")).To(HaveField("Items", HaveLen(1)))
 		Eventually(w.events).Should(ContainElement(HavePrefix("Warning RolledBack")))
 
-		// The time of the failure lives in the cluster, so moving it back is letting the backoff pass.
 		Expect(os.Remove(obstacle)).To(Succeed())
-		edit(fmt.Sprintf("%s-%.8s-2", podName, w.harness().UID), func(s *corev1.Secret) {
-			marks := rollout.MarksIn(s.Annotations)
-			marks.Failure.At = marks.Failure.At.Add(-time.Minute)
-			s.Annotations[rollout.MarksAnnotation] = marks.String()
-		})
-		w.serves(2)
+		ageFailure(2, time.Minute)
+		w.awaitRevision(2)
 	})
 
 	It("to an unknown model is rolled back, and not tried again", func() {
 		w.serve("", "")
 		w.patch("model: nobody/x")
-		Eventually(w.status).Should(stalled(v1.ReasonUnknownModel, older))
+		Eventually(w.status).Should(beStalled(v1.ReasonUnknownModel, olderServes))
 		Expect(asJSON(w.status())).NotTo(ContainSubstring("tried again"))
+
+		ageFailure(2, 24*time.Hour)
+		Consistently(func() rollout.Marks { return rollout.MarksIn(get[corev1.Secret](revisionName(2)).Annotations) }).
+			Should(And(HaveField("Attempt", 0), HaveField("Failure", Not(BeNil()))))
 	})
 
 	It("goes ahead unchecked when a quota refuses the check", func() {
-		w.serve("", "")
+		pod := w.serve("", "")
+		createProbe := func() error {
+			return w.Create(bg, &corev1.Pod{ObjectMeta: named("probe"), Spec: pod.Spec}, client.DryRunAll)
+		}
 		// No quota controller runs here, so the quota stays used up until it is removed.
 		one := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
 		quota := &corev1.ResourceQuota{ObjectMeta: named("one"), Spec: corev1.ResourceQuotaSpec{Hard: one}}
 		w.create(quota)
 		quota.Status = corev1.ResourceQuotaStatus{Hard: one, Used: one}
 		Expect(w.Status().Update(bg, quota)).To(Succeed())
-		Eventually(func() error {
-			return w.Create(bg, &corev1.Pod{ObjectMeta: named("probe"), Spec: get[corev1.Pod](podName).Spec}, client.DryRunAll)
-		}).
-			Should(MatchError(ContainSubstring("exceeded quota")))
+		Eventually(createProbe).Should(MatchError(ContainSubstring("exceeded quota")))
 		w.patch("instructions: new")
 		Eventually(w.events).Should(ContainElement(HavePrefix("Warning CheckSkipped")))
+
+		By("stopping the old pod, after which the quota refuses the new one too")
+		Eventually(w.status).Should(And(beStalled(v1.ReasonPodRefused), HaveField("Revision", BeZero())))
 		w.remove(quota, "one")
-		Eventually(w.status).Should(has(v1.ConditionAvailable, "True", v1.ReasonServing))
+		Eventually(createProbe).Should(Succeed())
+		ageFailure(2, time.Minute)
+		w.awaitRevision(2)
+		Expect(lab.Node.Logs(w.key(checkName))).To(BeEmpty())
 	})
 
 	It("is finished by the next operator, whichever write was the last of this one", func() {
@@ -144,15 +184,15 @@ var _ = Describe("A change", func() {
 		for writes, finished := 1, false; !finished; writes++ {
 			w.operator.stop()
 			w.patch(fmt.Sprintf("instructions: take %d", writes))
-			w.startDying(writes)
+			w.startDyingOperator(writes)
 			Eventually(func() bool {
 				w.endProbation()
 				died := len(w.operator.written()) >= writes
 				finished = !died && w.status().Revision == int64(writes+1) && len(w.revisions()) == 1
 				return died || finished
 			}).Should(BeTrue())
-			w.start()
-			w.serves(writes + 1)
+			w.startOperator()
+			w.awaitRevision(writes + 1)
 			w.endProbation()
 			Eventually(w.revisions).Should(HaveLen(1))
 		}
@@ -160,8 +200,8 @@ var _ = Describe("A change", func() {
 	})
 
 	It("of the default image rolls a few Harnesses at a time", func() {
-		w.start()
-		w.plugins("")
+		w.startOperator()
+		w.putPlugins("")
 		names := []string{"a", "b", "c"}
 		statuses := func() (all []v1.HarnessStatus) {
 			for _, name := range names {
@@ -172,10 +212,12 @@ var _ = Describe("A change", func() {
 		for _, name := range names {
 			w.create(newHarness(name, "ephemeral: true"))
 		}
-		Eventually(statuses).Should(HaveEach(has(v1.ConditionReady, "True", v1.ReasonServing)))
+		Eventually(statuses).Should(HaveEach(beReady()))
 		changes := must(lab.Client.Watch(bg, &corev1.SecretList{}, client.InNamespace(w.namespace), fromCache))
 		defer changes.Stop()
-		w.start(func(o *controllers.Options) { o.HarnessImage, o.MaxConcurrentRollouts = o.HarnessImage+"2", 1 })
+		w.startOperator(func(o *controllers.Options) {
+			o.HarnessImage, o.MaxConcurrentRollouts = o.HarnessImage+"2", 1
+		})
 
 		rolling, done := map[string]bool{}, map[string]bool{}
 		for len(done) < len(names) {
@@ -187,6 +229,9 @@ var _ = Describe("A change", func() {
 			} else if rolling[secret.Name] {
 				delete(rolling, secret.Name)
 				done[secret.Name] = true
+				for _, name := range names { // No event tells the others that a slot is free.
+					w.requeue(name)
+				}
 			}
 			Expect(len(rolling)).To(BeNumerically("<=", 1))
 		}
@@ -199,11 +244,14 @@ var _ = Describe("A change", func() {
 		w.turn("hi")
 		w.remove(&corev1.Secret{}, "audit")
 		w.patch("suspend: true")
-		Eventually(w.status).Should(And(has(v1.ConditionReady, "False", v1.ReasonSuspended), has(v1.ConditionAvailable, "False", v1.ReasonSuspended)))
+		Eventually(w.status).Should(And(
+			haveCondition(v1.ConditionReady, "False", v1.ReasonSuspended),
+			haveCondition(v1.ConditionAvailable, "False", v1.ReasonSuspended),
+		))
 		Expect(get[corev1.Pod](podName)).To(BeNil())
-		w.secret("audit", "path", goodPath)
+		w.putSecret("audit", "path", goodPath)
 		w.patch("suspend: false")
-		w.serves(1)
+		w.awaitRevision(1)
 		Expect(w.agent().Sessions(bg, "")).To(HaveField("Items", HaveLen(1)))
 	})
 })

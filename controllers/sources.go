@@ -17,8 +17,8 @@ import (
 const (
 	kindSecret    = "Secret"
 	kindConfigMap = "ConfigMap"
-	// rememberedSources bounds the Secrets and ConfigMaps whose content is kept.
-	rememberedSources = 4096
+	// maxCachedSources bounds the Secrets and ConfigMaps whose content is kept.
+	maxCachedSources = 4096
 )
 
 // sources reads the Secrets and ConfigMaps that users refer to. It watches all of them as names and versions alone, and
@@ -36,11 +36,14 @@ type sourceKey struct {
 
 func newSources(mgr ctrl.Manager, namespaces []string) (*sources, error) {
 	names, err := cache.New(mgr.GetConfig(), cache.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultNamespaces: scopeOf(namespaces),
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
+		DefaultNamespaces: namespaceConfigs(namespaces),
 		DefaultTransform: func(object any) (any, error) {
 			// An annotation of kubectl apply holds the whole Secret.
 			if o, ok := object.(*metav1.PartialObjectMetadata); ok {
-				o.ObjectMeta = metav1.ObjectMeta{Name: o.Name, Namespace: o.Namespace, ResourceVersion: o.ResourceVersion}
+				o.ObjectMeta = metav1.ObjectMeta{
+					Name: o.Name, Namespace: o.Namespace, ResourceVersion: o.ResourceVersion,
+				}
 			}
 			return object, nil
 		},
@@ -48,7 +51,7 @@ func newSources(mgr ctrl.Manager, namespaces []string) (*sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sources{names: names, live: mgr.GetAPIReader(), read: lru.New(rememberedSources)}, mgr.Add(names)
+	return &sources{names: names, live: mgr.GetAPIReader(), read: lru.New(maxCachedSources)}, mgr.Add(names)
 }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
@@ -61,11 +64,13 @@ func (s *sources) watch(kind string, concerned handler.MapFunc) source.Source {
 }
 
 func (s *sources) secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	return readSource[corev1.Secret](ctx, s, sourceKey{kindSecret, types.NamespacedName{Namespace: namespace, Name: name}})
+	return readSource[corev1.Secret](ctx, s,
+		sourceKey{kindSecret, types.NamespacedName{Namespace: namespace, Name: name}})
 }
 
 func (s *sources) configMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
-	return readSource[corev1.ConfigMap](ctx, s, sourceKey{kindConfigMap, types.NamespacedName{Namespace: namespace, Name: name}})
+	return readSource[corev1.ConfigMap](ctx, s,
+		sourceKey{kindConfigMap, types.NamespacedName{Namespace: namespace, Name: name}})
 }
 
 // readSource returns nil for an object that does not exist. The caller must not change what it gets.
@@ -74,8 +79,8 @@ func readSource[T any, P pointerTo[T]](ctx context.Context, s *sources, key sour
 	if err := s.names.Get(ctx, key.name, watched); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	remembered, _ := s.read.Get(key)
-	if object, ok := remembered.(P); ok && object.GetResourceVersion() == watched.ResourceVersion {
+	cached, _ := s.read.Get(key)
+	if object, ok := cached.(P); ok && object.GetResourceVersion() == watched.ResourceVersion {
 		return object, nil
 	}
 	s.read.Remove(key)

@@ -66,7 +66,8 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	watchStatuses()
 })
 
-var broken struct {
+// violations gathers what watchStatuses finds, for the spec that is running.
+var violations struct {
 	sync.Mutex
 	rules []string
 	seen  int
@@ -82,10 +83,10 @@ func watchStatuses() {
 	go func() {
 		for change := range changes.ResultChan() {
 			if h, ok := change.Object.(*v1.Harness); ok && h.DeletionTimestamp == nil {
-				broken.Lock()
-				broken.seen++
-				broken.rules = append(broken.rules, brokenRules(h)...)
-				broken.Unlock()
+				violations.Lock()
+				violations.seen++
+				violations.rules = append(violations.rules, brokenRules(h)...)
+				violations.Unlock()
 			}
 		}
 	}()
@@ -98,7 +99,8 @@ func brokenRules(h *v1.Harness) (rules []string) {
 			rules = append(rules, fmt.Sprintf("%s: %+v", text, h.Status))
 		}
 	}
-	current, wanted := h.Status.ObservedGeneration == h.Generation, kstatus.InProgressStatus
+	current := h.Status.ObservedGeneration == h.Generation
+	wanted := kstatus.InProgressStatus
 	switch {
 	case current && is(v1.ConditionReady):
 		wanted = kstatus.CurrentStatus
@@ -108,23 +110,31 @@ func brokenRules(h *v1.Harness) (rules []string) {
 	object, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(h)
 	verdict, err := kstatus.Compute(&unstructured.Unstructured{Object: object})
 	rule(err == nil && verdict.Status == wanted, "kstatus gives the wrong verdict")
-	states := len(slices.DeleteFunc([]string{v1.ConditionReady, v1.ConditionReconciling, v1.ConditionStalled}, func(kind string) bool { return !is(kind) }))
-	rule(states == 1 || states == 0 && (!current || h.Spec.Suspend), "exactly one of Ready, Reconciling and Stalled is true")
-	rule(!is(v1.ConditionReady) || h.Status.Revision == h.Status.WantedRevision, "Ready means that the wanted revision serves")
+	states := 0
+	for _, kind := range []string{v1.ConditionReady, v1.ConditionReconciling, v1.ConditionStalled} {
+		if is(kind) {
+			states++
+		}
+	}
+	rule(states == 1 || states == 0 && (!current || h.Spec.Suspend),
+		"exactly one of Ready, Reconciling and Stalled is true")
+	rule(!is(v1.ConditionReady) || h.Status.Revision == h.Status.WantedRevision,
+		"Ready means that the wanted revision serves")
 	rule(is(v1.ConditionAvailable) == (h.Status.Revision > 0), "Available means that a revision serves")
 	rule(!strings.Contains(fmt.Sprint(h.Status), marker), "status holds no secret")
 	for _, c := range h.Status.Conditions {
-		rule(!strings.HasPrefix(c.Type, v1.PluginConditionPrefix) || c.Status != metav1.ConditionTrue || is(v1.ConditionAvailable), "only a serving plugin is active")
+		activePlugin := strings.HasPrefix(c.Type, v1.PluginConditionPrefix) && c.Status == metav1.ConditionTrue
+		rule(!activePlugin || is(v1.ConditionAvailable), "only a serving plugin is active")
 	}
 	return rules
 }
 
 var _ = AfterEach(func() {
-	broken.Lock()
-	defer broken.Unlock()
-	Expect(broken.seen > 0 || w.harness() == nil).To(BeTrue(), "statuses are not being watched")
-	found := broken.rules
-	broken.rules = nil
+	violations.Lock()
+	defer violations.Unlock()
+	Expect(violations.seen > 0 || w.harness() == nil).To(BeTrue(), "statuses are not being watched")
+	found := violations.rules
+	violations.rules = nil
 	Expect(found).To(BeEmpty())
 })
 
@@ -154,7 +164,8 @@ func (o *operator) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, http.ErrServerClosed
 	}
 	response, err := o.next.RoundTrip(r)
-	if err == nil && response.StatusCode == http.StatusForbidden && r.Method != http.MethodPost && r.Method != http.MethodPatch {
+	admissionMayRefuse := r.Method == http.MethodPost || r.Method == http.MethodPatch
+	if err == nil && response.StatusCode == http.StatusForbidden && !admissionMayRefuse {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.denied = append(o.denied, r.Method+" "+r.URL.Path)

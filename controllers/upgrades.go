@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// upgrades paces the move of a fleet to a new default image. The places that are taken are marks on revisions, so a new
-// operator knows them.
+// upgrades paces the move of a fleet to a new default image. An upgrade holds one of the limited slots through a
+// mark on its revision, so a new operator knows which are taken.
 type upgrades struct {
 	limit int
 
@@ -21,14 +21,15 @@ type upgrades struct {
 	unseen map[types.UID]time.Time
 }
 
-// admit calls mark if there is a place, and reports whether the place was taken.
+// admit calls mark if there is a free slot, and reports whether the slot was taken.
 func (u *upgrades) admit(
 	ctx context.Context, cache client.Reader, rev *corev1.Secret, mark func() (bool, error),
 ) (bool, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	var admitted corev1.SecretList
-	if err := cache.List(ctx, &admitted, client.MatchingFields{revisionsAdmitted: "true"}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := cache.List(ctx, &admitted, client.MatchingFields{revisionsAdmitted: "true"},
+		client.UnsafeDisableDeepCopy); err != nil {
 		return false, err
 	}
 	for _, seen := range admitted.Items {

@@ -35,20 +35,21 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 	named := func(_ context.Context, name types.NamespacedName) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: name}}
 	}
+	byLabel := func(ctx context.Context, object client.Object) []reconcile.Request {
+		return named(ctx, harnessOf(object))
+	}
+	specChanged := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, after := e.ObjectOld, e.ObjectNew
+		return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
+	}})
 	b := ctrl.NewControllerManagedBy(mgr).For(&v1.Harness{}).
-		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), builder.WithPredicates(predicate.Funcs{
-			UpdateFunc: func(e event.UpdateEvent) bool {
-				return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
-			},
-		})).
+		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), specChanged).
 		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
 		WatchesRawSource(r.sources.watch(kindConfigMap, using(harnessesByConfigMap))).
 		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(named)))
 	// By label and not by owner: a retained claim has none, and a restored object has a stale one.
 	for _, kind := range ownedKinds() {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-			return named(ctx, harnessOf(object))
-		}))
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(byLabel))
 	}
 	return b.Complete(r)
 }

@@ -2,16 +2,18 @@ package controllers_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apitypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -28,6 +30,8 @@ import (
 const (
 	podName   = "agent-harness"
 	checkName = "agent-harness-check"
+
+	requeuePeriod = 200 * time.Millisecond
 )
 
 // bg is the context of what a test does to the cluster.
@@ -43,7 +47,8 @@ type world struct {
 var w *world
 
 var _ = BeforeEach(func() {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}
+	restricted := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-", Labels: restricted}}
 	Expect(lab.Client.Create(bg, namespace)).To(Succeed())
 	w = &world{Client: client.NewNamespacedClient(lab.Client, namespace.Name), namespace: namespace.Name}
 	DeferCleanup(func() {
@@ -52,10 +57,12 @@ var _ = BeforeEach(func() {
 	})
 })
 
-// start runs an operator that has rights in this namespace alone.
-func (w *world) start(adjust ...func(*controllers.Options)) { w.startDying(0, adjust...) }
+// startOperator runs an operator that has rights in this namespace alone.
+func (w *world) startOperator(adjust ...func(*controllers.Options)) {
+	w.startDyingOperator(0, adjust...)
+}
 
-func (w *world) startDying(afterWrites int, adjust ...func(*controllers.Options)) {
+func (w *world) startDyingOperator(afterWrites int, adjust ...func(*controllers.Options)) {
 	GinkgoHelper()
 	if w.operator != nil {
 		w.operator.stop()
@@ -64,9 +71,17 @@ func (w *world) startDying(afterWrites int, adjust ...func(*controllers.Options)
 			ObjectMeta: named("operator"), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "oharness-operator"},
 			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "operator", Namespace: w.namespace}},
 		})
-		Eventually(func() (string, error) {
-			return lab.Kubectl(bg, "", "auth", "can-i", "list", "pods", "-n", w.namespace, "--as=system:serviceaccount:"+w.namespace+":operator")
-		}).Should(HavePrefix("yes"))
+		review := authorizationv1.SubjectAccessReviewSpec{
+			User: "system:serviceaccount:" + w.namespace + ":operator",
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: w.namespace, Verb: "list", Resource: "pods",
+			},
+		}
+		Eventually(func() (bool, error) {
+			answer := &authorizationv1.SubjectAccessReview{Spec: review}
+			err := lab.Client.Create(bg, answer)
+			return answer.Status.Allowed, err
+		}).Should(BeTrue())
 	}
 	options := lab.OperatorOptions()
 	options.Namespaces = []string{w.namespace}
@@ -130,7 +145,8 @@ func parse[T any](text string) (value T) {
 
 // newHarness takes the fields of its spec beside the model and the set, in YAML's flow style.
 func newHarness(name, more string) *v1.Harness {
-	h := &v1.Harness{ObjectMeta: named(name), Spec: parse[v1.HarnessSpec]("{model: demo/scripted, pluginSetRefs: [{name: base}]}")}
+	spec := parse[v1.HarnessSpec]("{model: demo/scripted, pluginSetRefs: [{name: base}]}")
+	h := &v1.Harness{ObjectMeta: named(name), Spec: spec}
 	Expect(yaml.UnmarshalStrict([]byte("{"+more+"}"), &h.Spec)).To(Succeed())
 	return h
 }
@@ -139,7 +155,8 @@ func newHarness(name, more string) *v1.Harness {
 func (w *world) patch(fields string) {
 	GinkgoHelper()
 	patch := must(yaml.YAMLToJSON([]byte("spec: {" + fields + "}")))
-	Expect(w.Patch(bg, &v1.Harness{ObjectMeta: named("agent")}, client.RawPatch(apitypes.MergePatchType, patch))).To(Succeed())
+	Expect(w.Patch(bg, &v1.Harness{ObjectMeta: named("agent")}, client.RawPatch(apitypes.MergePatchType, patch))).
+		To(Succeed())
 }
 
 // put creates or replaces an object.
@@ -147,7 +164,7 @@ func (w *world) put(object client.Object) {
 	GinkgoHelper()
 	Expect(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		existing, _ := object.DeepCopyObject().(client.Object)
-		if w.Get(bg, w.key(object.GetName()), existing) != nil {
+		if err := w.Get(bg, w.key(object.GetName()), existing); err != nil {
 			return w.Create(bg, object)
 		}
 		object.SetResourceVersion(existing.GetResourceVersion())
@@ -155,13 +172,20 @@ func (w *world) put(object client.Object) {
 	})).To(Succeed())
 }
 
-// plugins sets the entries that follow the demo model and tool in the set "base".
-func (w *world) plugins(more string) {
+// putPlugins sets the entries that follow the demo model and tool in the set "base".
+func (w *world) putPlugins(more string) {
 	GinkgoHelper()
-	w.put(&v1.RuntimePluginSet{ObjectMeta: named("base"), Spec: parse[v1.RuntimePluginSetSpec]("plugins: [{id: demo-model}, {id: demo-tool}, " + more + "]")})
+	w.put(newSet("base", "{id: demo-model}, {id: demo-tool}, "+more))
 }
 
-func (w *world) secret(name string, keysAndValues ...string) {
+func newSet(name, entries string) *v1.RuntimePluginSet {
+	spec := parse[v1.RuntimePluginSetSpec]("plugins: [" + entries + "]")
+	return &v1.RuntimePluginSet{ObjectMeta: named(name), Spec: spec}
+}
+
+func (w *world) setStatus() v1.RuntimePluginSetStatus { return get[v1.RuntimePluginSet]("base").Status }
+
+func (w *world) putSecret(name string, keysAndValues ...string) {
 	GinkgoHelper()
 	secret := &corev1.Secret{ObjectMeta: named(name), Data: map[string][]byte{}}
 	for i := 0; i < len(keysAndValues); i += 2 {
@@ -173,10 +197,10 @@ func (w *world) secret(name string, keysAndValues ...string) {
 // serve starts an operator and an agent, and returns its pod once it is ready.
 func (w *world) serve(plugins, spec string) *corev1.Pod {
 	GinkgoHelper()
-	w.start()
-	w.plugins(plugins)
+	w.startOperator()
+	w.putPlugins(plugins)
 	w.create(newHarness("agent", spec))
-	return w.ready()
+	return w.awaitReady()
 }
 
 func (w *world) harness() *v1.Harness { return get[v1.Harness]("agent") }
@@ -189,21 +213,38 @@ func (w *world) status() v1.HarnessStatus {
 	return v1.HarnessStatus{}
 }
 
-func (w *world) ready() *corev1.Pod {
+// requeue has the operator reconcile a Harness now, which spares a test the wait for its periodic reconcile.
+func (w *world) requeue(name string) {
 	GinkgoHelper()
-	Eventually(w.status).Should(has(v1.ConditionReady, "True", v1.ReasonServing))
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"requeued": %q}}}`, rand.Text())
+	harness := &v1.Harness{ObjectMeta: named(name)}
+	Expect(w.Patch(bg, harness, client.RawPatch(apitypes.MergePatchType, patch))).To(Succeed())
+}
+
+// requeueUntil waits for a status that no event of the cluster brings.
+func (w *world) requeueUntil(wanted types.GomegaMatcher) {
+	GinkgoHelper()
+	Eventually(func() v1.HarnessStatus {
+		w.requeue("agent")
+		return w.status()
+	}).WithPolling(requeuePeriod).Should(wanted)
+}
+
+func (w *world) awaitReady() *corev1.Pod {
+	GinkgoHelper()
+	Eventually(w.status).Should(beReady())
 	return get[corev1.Pod](podName)
 }
 
-// serves waits for a revision to be ready.
-func (w *world) serves(revision int) *corev1.Pod {
+// awaitRevision waits for a revision to be ready.
+func (w *world) awaitRevision(revision int) *corev1.Pod {
 	GinkgoHelper()
-	Eventually(w.status).Should(And(HaveField("Revision", int64(revision)), has(v1.ConditionReady, "True", v1.ReasonServing)))
+	Eventually(w.status).Should(And(HaveField("Revision", int64(revision)), beReady()))
 	return get[corev1.Pod](podName)
 }
 
-// replaced waits for another pod to serve.
-func (w *world) replaced(old *corev1.Pod) *corev1.Pod {
+// awaitReplacement waits for another pod to serve.
+func (w *world) awaitReplacement(old *corev1.Pod) *corev1.Pod {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		pod := get[corev1.Pod](podName)
@@ -214,25 +255,10 @@ func (w *world) replaced(old *corev1.Pod) *corev1.Pod {
 	return get[corev1.Pod](podName)
 }
 
-func (w *world) untouched(pod *corev1.Pod) {
+func (w *world) expectPodKept(pod *corev1.Pod) {
 	GinkgoHelper()
-	Consistently(func() *corev1.Pod { return get[corev1.Pod](podName) }).Should(And(HaveField("UID", pod.UID), HaveField("DeletionTimestamp", BeNil())))
-}
-
-func has(kind string, state metav1.ConditionStatus, reason string, words ...string) types.GomegaMatcher {
-	matchers := []types.GomegaMatcher{Not(BeNil()), HaveField("Status", state), HaveField("Reason", reason)}
-	for _, word := range words {
-		matchers = append(matchers, HaveField("Message", ContainSubstring(word)))
-	}
-	return HaveField("Conditions", WithTransform(func(all []metav1.Condition) *metav1.Condition { return meta.FindStatusCondition(all, kind) }, And(matchers...)))
-}
-
-func stalled(reason string, words ...string) types.GomegaMatcher {
-	return And(has(v1.ConditionReady, "False", reason, words...), has(v1.ConditionStalled, "True", reason))
-}
-
-func waiting(reason string, words ...string) types.GomegaMatcher {
-	return And(has(v1.ConditionReady, "False", reason, words...), has(v1.ConditionReconciling, "True", reason))
+	Consistently(func() *corev1.Pod { return get[corev1.Pod](podName) }).
+		Should(And(HaveField("UID", pod.UID), HaveField("DeletionTimestamp", BeNil())))
 }
 
 func (w *world) revisions() (numbers []string) {
@@ -258,7 +284,8 @@ func (w *world) agent() *harnessclient.Client { return must(lab.Connect(bg, w.ha
 func (w *world) turn(text string) api.Turn {
 	GinkgoHelper()
 	agent := w.agent()
-	return must(agent.Run(bg, must(agent.CreateSession(bg, api.SessionSettings{})).ID, api.TurnRequest{Text: text}))
+	session := must(agent.CreateSession(bg, api.SessionSettings{}))
+	return must(agent.Run(bg, session.ID, api.TurnRequest{Text: text}))
 }
 
 func asJSON[T any](value T) string { return string(must(json.Marshal(value))) }

@@ -15,8 +15,8 @@ import (
 // cacheLag is how long a write is waited for. An object that somebody deletes at once may never be seen.
 const cacheLag = 3 * time.Second
 
-// ownWrites holds a reconcile back until the cache shows the writes of the one before, so that none is made twice. Safety
-// does not rest on it, but on fixed names and preconditions.
+// ownWrites holds a reconcile back until the cache shows the writes of the one before, so that none is made twice.
+// Safety does not rest on it, but on fixed names and preconditions.
 type ownWrites struct {
 	mu      sync.Mutex
 	pending map[types.NamespacedName][]write
@@ -30,31 +30,39 @@ type write struct {
 	at      time.Time
 }
 
-func (w *ownWrites) note(harness types.NamespacedName, object client.Object, deleted bool) {
-	latest := write{reflect.TypeOf(object).Elem(), client.ObjectKeyFromObject(object), object.GetResourceVersion(), deleted, time.Now()}
+func (w *ownWrites) record(harness types.NamespacedName, object client.Object, deleted bool) {
+	latest := write{
+		kind:    reflect.TypeOf(object).Elem(),
+		name:    client.ObjectKeyFromObject(object),
+		version: object.GetResourceVersion(),
+		deleted: deleted,
+		at:      time.Now(),
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.pending == nil {
 		w.pending = map[types.NamespacedName][]write{}
 	}
-	others := slices.DeleteFunc(w.pending[harness], func(old write) bool { return old.kind == latest.kind && old.name == latest.name })
+	others := slices.DeleteFunc(w.pending[harness],
+		func(old write) bool { return old.kind == latest.kind && old.name == latest.name })
 	w.pending[harness] = append(others, latest)
 }
 
-func (w *ownWrites) unseen(ctx context.Context, cache client.Reader, harness types.NamespacedName) bool {
+// awaitingCache reports whether the cache has yet to show a write that was made for the Harness.
+func (w *ownWrites) awaitingCache(ctx context.Context, cache client.Reader, harness types.NamespacedName) bool {
 	w.mu.Lock()
 	pending := w.pending[harness]
 	w.mu.Unlock()
-	if slices.ContainsFunc(pending, func(one write) bool { return !one.seen(ctx, cache) }) {
-		return true
-	}
+	return slices.ContainsFunc(pending, func(one write) bool { return !one.isCached(ctx, cache) })
+}
+
+func (w *ownWrites) forget(harness types.NamespacedName) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.pending, harness)
-	return false
 }
 
-func (w write) seen(ctx context.Context, cache client.Reader) bool {
+func (w write) isCached(ctx context.Context, cache client.Reader) bool {
 	if time.Since(w.at) > cacheLag {
 		return true
 	}

@@ -38,13 +38,19 @@ func main() {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.HarnessImage, "harness-image", "", "image of the Harnesses that name none (required)")
-	flags.IntVar(&options.MaxConcurrentRollouts, "max-concurrent-rollouts", 5, "how many Harnesses move to a new --harness-image at a time")
-	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "the only namespaces to watch, for which Roles suffice (default: all)")
-	flags.BoolVar(&options.LeaderElection, "leader-elect", false, "act only while holding a lease, so that several replicas can run")
-	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's)")
-	flags.StringVar(&options.ProbeAddress, "probe-listen", "", "address of /healthz and /readyz (default: none)")
-	flags.StringVar(&options.MetricsAddress, "metrics-listen", "", "address of /metrics, over TLS and for authorised callers (default: none)")
-	if cmd.Execute() != nil {
+	flags.IntVar(&options.MaxConcurrentRollouts, "max-concurrent-rollouts", 5,
+		"how many Harnesses move to a new --harness-image at a time")
+	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil,
+		"the only namespaces to watch, for which Roles suffice (default: all)")
+	flags.BoolVar(&options.LeaderElection, "leader-elect", false,
+		"act only while holding a lease, so that several replicas can run")
+	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "",
+		"namespace of the lease (default: the pod's)")
+	flags.StringVar(&options.ProbeAddress, "probe-listen", "",
+		"address of /healthz and /readyz (default: none)")
+	flags.StringVar(&options.MetricsAddress, "metrics-listen", "",
+		"address of /metrics, over TLS and for authorised callers (default: none)")
+	if err := cmd.Execute(); err != nil {
 		os.Exit(1)
 	}
 }

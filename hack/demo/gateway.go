@@ -23,16 +23,22 @@ func (d demo) startGateway(ctx context.Context) (url string, stop func(), err er
 	}
 	tokenFile, caFile := filepath.Join(d.dir, "jwks-token"), filepath.Join(d.dir, "ca.crt")
 	logs, err := os.Create(filepath.Join(d.dir, "gateway.log"))
-	if err = errors.Join(err, os.WriteFile(tokenFile, []byte(token), 0o600), os.WriteFile(caFile, d.Config.CAData, 0o600)); err != nil {
+	if err != nil {
+		return "", nil, err
+	}
+	err = errors.Join(os.WriteFile(tokenFile, []byte(token), 0o600), os.WriteFile(caFile, d.Config.CAData, 0o600))
+	if err != nil {
 		return "", nil, err
 	}
 	key := rand.Text()
-	composio, server := httptest.NewServer(fakecomposio.New(key)), httptest.NewUnstartedServer(nil)
+	composio := httptest.NewServer(fakecomposio.New(key))
+	server := httptest.NewUnstartedServer(nil)
 	url = "http://" + server.Listener.Addr().String()
 	gateway, err := cloud.New(cloud.Options{
 		Issuer: "cluster", Audience: url, AllowSubjects: []string{"system:serviceaccount:default:*"},
-		JWKSURL: strings.TrimRight(d.Config.Host, "/") + "/openid/v1/jwks", JWKSCAFile: caFile, JWKSTokenFile: tokenFile,
-		ComposioKey: key, ComposioURL: composio.URL, FreeApps: -1, RequestsPerMinute: 600,
+		JWKSURL: strings.TrimRight(d.Config.Host, "/") + "/openid/v1/jwks", JWKSCAFile: caFile,
+		JWKSTokenFile: tokenFile,
+		ComposioKey:   key, ComposioURL: composio.URL, FreeApps: -1, RequestsPerMinute: 600,
 		DataDir: filepath.Join(d.dir, "gateway"), Logger: slog.New(slog.NewJSONHandler(logs, nil)),
 	})
 	if err != nil {

@@ -36,7 +36,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *once)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -134,8 +135,10 @@ func (d demo) show(ctx context.Context) error {
 	if err := d.showAudit(ctx, &harness); err != nil {
 		return err
 	}
-	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl describe harness demo\n", d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("  kubectl harness status demo\n  kubectl harness chat demo --url %s\n  kubectl harness open demo --url %[1]s\n", agent.URL)
+	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl describe harness demo\n",
+		d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"))
+	fmt.Printf("  kubectl harness status demo\n")
+	fmt.Printf("  kubectl harness chat demo --url %s\n  kubectl harness open demo --url %[1]s\n", agent.URL)
 	fmt.Printf(`
 The stand-in node has no port-forward, hence --url, which holds until the pod is replaced. In a chat, try:
 
@@ -149,14 +152,16 @@ Logs are in %s.
 
 func (d demo) showAudit(ctx context.Context, harness *v1.Harness) error {
 	var claim corev1.PersistentVolumeClaim
-	if err := d.Client.Get(ctx, client.ObjectKey{Namespace: harness.Namespace, Name: harness.ObjectName()}, &claim); err != nil {
+	key := client.ObjectKey{Namespace: harness.Namespace, Name: harness.ObjectName()}
+	if err := d.Client.Get(ctx, key, &claim); err != nil {
 		return err
 	}
 	var lines []byte
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 10*time.Second, true, func(context.Context) (_ bool, err error) {
+	hasToolEvent := func(context.Context) (_ bool, err error) {
 		lines, err = os.ReadFile(filepath.Join(d.Node.VolumeDir(&claim), "audit", "events.jsonl"))
 		return strings.Contains(string(lines), "tool_execution"), err
-	})
+	}
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 10*time.Second, true, hasToolEvent)
 	fmt.Printf("\nThe audit file on its volume:\n%s", lines)
 	return err
 }

@@ -21,18 +21,19 @@ var _ = Describe("The web chat", Label("browser"), func() {
 	var link string
 
 	BeforeEach(func() {
-		standalone()
+		startHarness()
 		link = linkIn(output(0, "", "open", "--no-browser"))
 		page = browse(link)
 	})
 
 	It("signs in once per link, and leaves neither token nor ticket in the page", func() {
 		Expect(link).NotTo(ContainSubstring(token))
-		Expect(page.Eval("location.href + JSON.stringify({...sessionStorage}) + document.cookie")).NotTo(Or(ContainSubstring("ticket"), ContainSubstring(token)))
+		Expect(page.Eval("location.href + JSON.stringify({...sessionStorage}) + document.cookie")).
+			NotTo(Or(ContainSubstring("ticket"), ContainSubstring(token)))
 		must(page.Eval("sessionStorage.clear()"))
 		page.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(link))
 		page.Shows("#notice", "has been used")
-		page.look("sign-in")
+		page.checkLayout("sign-in")
 		page.fill("input", token+kb.Enter)
 		page.Has("#prompt")
 	})
@@ -69,11 +70,12 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Has("#stop")
 		page.Press(kb.Escape)
 		page.Shows(".note", "Turn cancelled")
-		page.look("chat")
+		page.checkLayout("chat")
 
 		page.chooseModel("demo/scripted")
 		page.Click("#plan")
-		Eventually(agent.Sessions).WithArguments(bg, "").Should(HaveField("Items", ConsistOf(And(HaveField("PlanMode", true), HaveField("Model", "demo/scripted")))))
+		Eventually(agent.Sessions).WithArguments(bg, "").
+			Should(HaveField("Items", ConsistOf(And(HaveField("PlanMode", true), HaveField("Model", "demo/scripted")))))
 		crash(func() { page.Shows("#notice", "Reconnecting") })
 		page.say("Back?")
 		page.Shows(".markdown", "The demo tool returned: Back?")
@@ -99,7 +101,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Do(chromedp.Reload())
 		page.Shows(".markdown", "Once upon a")
 		page.Shows(".reply + .note", "cut off here")
-		page.look("cut-reply")
+		page.checkLayout("cut-reply")
 	})
 
 	It("shows exactly what will run, keeps a card through a reload, and allows or denies", func() {
@@ -107,7 +109,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Shows(".card pre", `pay \u{202e}100`)
 		page.Do(chromedp.Reload())
 		page.Shows(".card h2", "demo_connector_post")
-		page.look("approval")
+		page.checkLayout("approval")
 		page.Click(".card button.primary")
 		page.Shows(".markdown", "Posted message 1")
 		page.Click(".call summary")
@@ -122,7 +124,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Shows(".card h2", "Connect gmail")
 		page.Do(chromedp.Reload())
 		page.Shows(".card h2", "Connect gmail")
-		page.look("connect")
+		page.checkLayout("connect")
 		page.consent()
 		page.Shows(".card", "Connected: gmail")
 		page.Shows(".markdown", `{"execution":1}`)
@@ -133,13 +135,13 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Click(`a[href="/context"]`)
 		page.Shows("article", "failed: NotFound in resolve")
 		page.Shows("article", "House style")
-		page.look("context")
+		page.checkLayout("context")
 		page.Click(`a[href="/pages/memory"]`)
 		page.fill("textarea", "<b>Green</b>")
 		page.fill("[name=description]", "What Ann drinks")
 		page.fill("[name=name]", "tea"+kb.Enter)
 		page.Shows("h2", "tea")
-		page.look("memory")
+		page.checkLayout("memory")
 		Expect(os.ReadFile(filepath.Join(home, "data", "memory", "notes.json"))).To(ContainSubstring("Green"))
 		page.Click("form + form button")
 		page.Shows("article", "0 of at most")
@@ -149,11 +151,14 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		var fetched atomic.Int32
 		elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fetched.Add(1) }))
 		defer elsewhere.Close()
-		page.say(fmt.Sprintf("<img src=%[1]s onerror=\"window.owned=1\">\n\n<script>window.owned=1</script>\n\n![pixel](%[1]s/a.png) [a](javascript:alert(1)) <javascript:alert(1)> **end**", elsewhere.URL))
+		page.say(fmt.Sprintf("<img src=%[1]s onerror=\"window.owned=1\">\n\n<script>window.owned=1</script>\n\n"+
+			"![pixel](%[1]s/a.png) [a](javascript:alert(1)) <javascript:alert(1)> **end**", elsewhere.URL))
 		page.Shows(".markdown strong", "end")
 		page.Shows(".markdown", "<script>window.owned=1</script>")
-		Expect(page.Eval(`[window.owned, document.querySelector("main :is(img, script, a[href^=java])")]`)).To(Equal(","))
+		Expect(page.Eval(`[window.owned, document.querySelector("main :is(img, script, a[href^=java])")]`)).
+			To(Equal(","))
 		Expect(fetched.Load()).To(BeZero())
-		Expect(page.Eval(`(() => { try { document.body.innerHTML = "x" } catch { return "refused" } })()`)).To(Equal("refused"))
+		Expect(page.Eval(`(() => { try { document.body.innerHTML = "x" } catch { return "refused" } })()`)).
+			To(Equal("refused"))
 	})
 })

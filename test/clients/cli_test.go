@@ -28,8 +28,8 @@ func output(code int, input string, args ...string) string {
 	return string(session.Out.Contents()) + string(session.Err.Contents())
 }
 
-// typing returns a chat, and what types a line into it.
-func typing() (*gexec.Session, func(string)) {
+// startChat returns a chat, and what types a line into it.
+func startChat() (*gexec.Session, func(string)) {
 	theirs, ours, err := os.Pipe()
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(ours.Close)
@@ -38,12 +38,14 @@ func typing() (*gexec.Session, func(string)) {
 }
 
 var _ = Describe("kubectl harness", func() {
-	BeforeEach(standalone)
+	BeforeEach(startHarness)
 
 	It("runs one turn from an argument or standard input, and tells the outcome by its exit code", func() {
 		Expect(output(0, "", "run", "Hello")).To(Equal("You said: Hello\n"))
-		Expect(output(0, "\ufeffone\r\ntwo\r\n", "run", "-o", "json")).To(ContainSubstring(`"state":"completed","text":"You said: one\ntwo"`))
-		Expect(output(1, strings.Repeat("/call demo_echo {\"text\": \"a\"}\n", 51), "run", "agent", "-")).To(ContainSubstring("limits.maxSteps"))
+		Expect(output(0, "\ufeffone\r\ntwo\r\n", "run", "-o", "json")).
+			To(ContainSubstring(`"state":"completed","text":"You said: one\ntwo"`))
+		Expect(output(1, strings.Repeat("/call demo_echo {\"text\": \"a\"}\n", 51), "run", "agent", "-")).
+			To(ContainSubstring("limits.maxSteps"))
 		Expect(output(2, " \n", "run")).To(ContainSubstring("the prompt is empty"))
 		Expect(output(2, "", "run", "--model=nobody/x", "Hello")).To(ContainSubstring("no active plugin"))
 		Expect(output(0, "", "sessions")).To(MatchRegexp(`ses_\w+ +idle +\d+s +Hello\n$`))
@@ -58,30 +60,37 @@ var _ = Describe("kubectl harness", func() {
 	})
 
 	It("keeps a reply from giving the terminal commands", func() {
-		Expect(output(0, "", "run", "\x1b]0;title\x07\u009b2J\u202eok")).To(Equal(`You said: \u001b]0;title\u0007\u009b2J\u202eok` + "\n"))
+		Expect(output(0, "", "run", "\x1b]0;title\x07\u009b2J\u202eok")).
+			To(Equal(`You said: \u001b]0;title\u0007\u009b2J\u202eok` + "\n"))
 	})
 
 	It("chats over a pipe, with answers, commands and a resumed session", func() {
-		said := output(0, strings.Join([]string{post, "y", post, "n", post, "/plugins", "/plan", post, "/plan off", "/model demo/scripted", "Hi"}, "\r\n"), "chat")
-		Expect(said).To(MatchRegexp(`(?s)"channel": "ops".*Allow\?.*Posted message 1.*denied it.*dismissed.*nobody .*failed: NotFound.*kit .*plan mode.*\* demo/scripted.*returned: Hi`))
+		lines := []string{
+			post, "y", post, "n", post, "/plugins", "/plan", post, "/plan off", "/model demo/scripted", "Hi",
+		}
+		transcript := output(0, strings.Join(lines, "\r\n"), "chat")
+		Expect(transcript).To(MatchRegexp(`(?s)"channel": "ops".*Allow\?.*Posted message 1.*denied it.*dismissed.*` +
+			`nobody .*failed: NotFound.*kit .*plan mode.*\* demo/scripted.*returned: Hi`))
 		Expect(output(0, "Again", "chat", "--continue")).To(MatchRegexp(`(?s)Posted message 1.*returned: Again`))
-		Expect(output(0, "More", "chat", "--session", must(agent.Sessions(bg, "")).Items[0].ID)).To(MatchRegexp(`(?s)returned: Again.*returned: More`))
+		Expect(output(0, "More", "chat", "--session", must(agent.Sessions(bg, "")).Items[0].ID)).
+			To(MatchRegexp(`(?s)returned: Again.*returned: More`))
 		Expect(must(agent.Sessions(bg, "")).Items).To(HaveLen(1))
 	})
 
 	It("connects an app at the prompt", func() {
-		chat, typeIn := typing()
+		chat, typeIn := startChat()
 		typeIn(gmailTools)
 		Eventually(chat).Should(gbytes.Say(`Connect gmail\?`))
 		typeIn("y")
 		Eventually(chat).Should(gbytes.Say(`Consent at \S+\n`))
 		link := linkIn(string(chat.Out.Contents()))
-		Expect(must(http.DefaultClient.Do(must(http.NewRequestWithContext(bg, http.MethodPost, link, nil)))).Body.Close()).To(Succeed())
+		consent := must(http.NewRequestWithContext(bg, http.MethodPost, link, nil))
+		Expect(must(http.DefaultClient.Do(consent)).Body.Close()).To(Succeed())
 		Eventually(chat).Should(gbytes.Say("GMAIL_SEND_EMAIL"))
 	})
 
 	It("cancels a turn on Ctrl-C, and waits through a restart without sending anything twice", func() {
-		chat, typeIn := typing()
+		chat, typeIn := startChat()
 		typeIn(post)
 		Eventually(chat).Should(gbytes.Say(`Allow\?`))
 		Eventually(chat.Interrupt().Err).Should(gbytes.Say("Turn cancelled"))

@@ -16,7 +16,7 @@ var _ = DescribeTableSubtree("A second click in the web chat", Label("browser"),
 	var page tab
 
 	BeforeEach(func() {
-		standalone()
+		startHarness()
 		page = signedIn()
 	})
 
@@ -57,6 +57,7 @@ var _ = DescribeTableSubtree("A second click in the web chat", Label("browser"),
 		clickTwice(deleteFirst, func() { page.Shows("article", "2 of at most") })
 		page.fill("textarea", " more")
 		page.Click("form button")
-		Eventually(storedNotes).Should(And(ContainSubstring(`"c"`), ContainSubstring("Text more"), ContainSubstring(`"d"`)))
+		Eventually(storedNotes).
+			Should(And(ContainSubstring(`"c"`), ContainSubstring("Text more"), ContainSubstring(`"d"`)))
 	})
 }, Entry("as a double-click", int64(2)), Entry("as a click of its own", int64(1)))

@@ -46,7 +46,7 @@ var _ = Describe("A plugin's page", Label("browser"), func() {
 	var page tab
 
 	BeforeEach(func() {
-		standalone()
+		startHarness()
 		remember("coffee", "Black")
 		remember("tea", "Green")
 		page = signedIn()
@@ -79,7 +79,7 @@ var _ = Describe("A plugin's page", Label("browser"), func() {
 		page.Shows(tea+"textarea", "Green, hot")
 		page.Shows(".conflict", "Oolong")
 		Expect(storedNotes()).To(ContainSubstring("Oolong"))
-		page.look("conflict")
+		page.checkLayout("conflict")
 		page.Click(".conflict button")
 		Eventually(storedNotes).Should(ContainSubstring("Green, hot"))
 	})
@@ -95,10 +95,10 @@ var _ = Describe("A plugin's page", Label("browser"), func() {
 
 var _ = Describe("The page Context", Label("browser"), func() {
 	It("begins with the warnings", func() {
-		standalone()
+		startHarness()
 		page := browse(linkIn(output(0, "", "open", "--no-browser")))
 		page.Click(`a[href="/context"]`)
 		page.Shows("h1 + .warning", "cannot be loaded, and is skipped")
-		page.look("warnings")
+		page.checkLayout("warnings")
 	})
 })

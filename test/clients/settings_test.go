@@ -17,7 +17,7 @@ var _ = Describe("The web chat's model and plan mode", Label("browser"), func() 
 	var page tab
 
 	BeforeEach(func() {
-		standalone()
+		startHarness()
 		page = signedIn()
 	})
 
@@ -59,7 +59,7 @@ var _ = Describe("The web chat's model and plan mode", Label("browser"), func() 
 			page.Click("#plan")
 			Expect(page.Eval(`document.getElementById("plan").checked`)).To(Equal("false"))
 			page.Shows("#settings-note", "Not changed")
-			page.look("not-changed")
+			page.checkLayout("not-changed")
 		})
 		page.Click("label:has(#plan)")
 		page.Has("#plan:checked")

@@ -28,7 +28,8 @@ const (
 	token      = "open-sesame"
 	post       = `/call demo_connector_post {"channel": "ops", "text": "Deployed"}`
 	gmailTools = `/call cloud_app_tools {"app": "gmail"}`
-	sendMail   = `/call cloud_app_execute {"app": "gmail", "tool": "GMAIL_SEND_EMAIL", "version": "` + fakecomposio.Version + `", "arguments": {}}`
+	sendMail   = `/call cloud_app_execute {"app": "gmail", "tool": "GMAIL_SEND_EMAIL", ` +
+		`"version": "` + fakecomposio.Version + `", "arguments": {}}`
 )
 
 var (
@@ -61,17 +62,20 @@ var _ = BeforeSuite(func() {
 	oharness, kubectl = must(binary.Build(bg, "cmd/oharness", dir)), must(binary.Build(bg, "cmd/kubectl-harness", dir))
 })
 
-// standalone starts a harness of the test's own, with a model and a gateway.
-func standalone() {
+// startHarness starts a harness of the test's own, with a model and a gateway.
+func startHarness() {
 	model := httptest.NewServer(&fakemodel.Server{})
 	DeferCleanup(model.Close)
-	home, site = GinkgoT().TempDir(), must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.DiscardHandler)))
+	home = GinkgoT().TempDir()
+	site = must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.DiscardHandler)))
 	DeferCleanup(site.Close)
 	for name, content := range map[string]string{
-		"token":       token,
-		"config.json": `{"model": "openai/fake", "instructions": "Answer briefly.", "permissions": {"allow": ["cloud_*"]}}`,
-		"cloud.json":  fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, site.URL, site.Issuer.Token("ann", nil)),
-		"plugins.json": fmt.Sprintf(`{"runtimePlugins": [{"id": "demo-model"}, {"id": "demo-tool"}, {"id": "demo-connector"}, {"id": "nobody", "required": false},
+		"token": token,
+		"config.json": `{"model": "openai/fake", "instructions": "Answer briefly.",
+			"permissions": {"allow": ["cloud_*"]}}`,
+		"cloud.json": fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, site.URL, site.Issuer.Token("ann", nil)),
+		"plugins.json": fmt.Sprintf(`{"runtimePlugins": [{"id": "demo-model"}, {"id": "demo-tool"},
+			{"id": "demo-connector"}, {"id": "nobody", "required": false},
 			{"id": "model-openai", "config": {"baseURL": %q}}]}`, model.URL),
 		"skills/empty/SKILL.md":            "",
 		"bundles/kit/oharness.plugin.json": `{"name": "kit", "version": "1.0", "description": "House style"}`,
@@ -79,10 +83,10 @@ func standalone() {
 		Expect(os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)).To(Succeed())
 	}
-	boot()
+	startProcess()
 }
 
-func boot(args ...string) {
+func startProcess(args ...string) {
 	server = must(binary.Harness(bg, oharness, home, append(args, "--token-file", filepath.Join(home, "token"))...))
 	DeferCleanup(server.Kill)
 	agent = &client.Client{URL: server.API, Token: token}
@@ -92,5 +96,5 @@ func boot(args ...string) {
 func crash(meanwhile func()) {
 	server.Kill()
 	meanwhile()
-	boot("--listen", strings.TrimPrefix(server.API, "http://"))
+	startProcess("--listen", strings.TrimPrefix(server.API, "http://"))
 }

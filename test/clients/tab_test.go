@@ -59,8 +59,8 @@ func (t tab) chooseModel(id string) {
 	t.Shows("#model :checked", id)
 }
 
-// look checks that the page fits a phone, and keeps pictures of it in $SCREENSHOTS.
-func (t tab) look(name string) {
+// checkLayout checks that the page fits a phone, and keeps pictures of it in $SCREENSHOTS.
+func (t tab) checkLayout(name string) {
 	GinkgoHelper()
 	for _, view := range []struct {
 		width, height int64

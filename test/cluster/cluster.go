@@ -1,6 +1,6 @@
 // Package cluster is a Kubernetes for the demo and the tests that needs no root and no container runtime: a real API
-// server, the operator under the rights that it is shipped with, and a stand-in node that runs each pod's real binary as
-// a local process. There is no garbage collector and no Service network.
+// server, the operator under the rights that it is shipped with, and a stand-in node that runs each pod's real binary
+// as a local process. There is no garbage collector and no Service network.
 package cluster
 
 import (
@@ -47,17 +47,20 @@ type Cluster struct {
 	env *envtest.Environment
 }
 
-// Start starts the control plane from the binaries in $KUBEBUILDER_ASSETS. The project's root is root, and all state goes
-// into dir. With a harness binary, the node is started too.
+// Start starts the control plane from the binaries in $KUBEBUILDER_ASSETS. The project's root is root, and all state
+// goes into dir. With a harness binary, the node is started too.
 func Start(ctx context.Context, root, dir, binary string) (_ *Cluster, err error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return nil, errors.New("KUBEBUILDER_ASSETS is not set; the Makefile installs the control plane and sets it")
 	}
-	c := &Cluster{env: &envtest.Environment{UseExistingCluster: new(false)}, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c := &Cluster{
+		env: &envtest.Environment{UseExistingCluster: new(false)}, Kubeconfig: filepath.Join(dir, "kubeconfig"),
+	}
 	c.env.ControlPlane.GetAPIServer().Configure().
 		Set("disable-admission-plugins").Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
-	if c.Config, err = c.env.Start(); err != nil {
+	c.Config, err = c.env.Start()
+	if err != nil {
 		return nil, fmt.Errorf("start the control plane: %w", err)
 	}
 	defer func() {
@@ -66,7 +69,10 @@ func Start(ctx context.Context, root, dir, binary string) (_ *Cluster, err error
 		}
 	}()
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1.AddToScheme(scheme), os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(c.Kubeconfig, c.env.KubeConfig, 0o600); err != nil {
 		return nil, err
 	}
 	if _, err := c.Kubectl(ctx, "", "apply", "-k", filepath.Join(root, "config", "default")); err != nil {
@@ -75,7 +81,8 @@ func Start(ctx context.Context, root, dir, binary string) (_ *Cluster, err error
 	if _, err := c.Kubectl(ctx, "", "wait", "--for=condition=Established", "crd", "--all"); err != nil {
 		return nil, err
 	}
-	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil || binary == "" {
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	if err != nil || binary == "" {
 		return c, err
 	}
 	c.Node, err = startNode(ctx, c, filepath.Join(dir, "node"), binary)
@@ -93,21 +100,25 @@ func (c *Cluster) Stop() error {
 // Kubectl runs kubectl and returns its output.
 func (c *Cluster) Kubectl(ctx context.Context, input string, args ...string) (string, error) {
 	kubectl := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl")
-	args = append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(filepath.Dir(c.Kubeconfig), "cache")}, args...)
-	cmd := exec.CommandContext(ctx, kubectl, args...)
-	var complaints bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaints
+	cacheDir := filepath.Join(filepath.Dir(c.Kubeconfig), "cache")
+	flags := []string{"--kubeconfig", c.Kubeconfig, "--cache-dir", cacheDir}
+	cmd := exec.CommandContext(ctx, kubectl, append(flags, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args[4:], " "), err, &complaints)
+		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, &stderr)
 	}
 	return string(out), err
 }
 
 // Token returns a token of a ServiceAccount, for these audiences or else the API server.
 func (c *Cluster) Token(ctx context.Context, namespace, account string, audiences ...string) (string, error) {
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences, ExpirationSeconds: new(int64(7 * 24 * 3600))}}
-	err := c.Client.SubResource("token").Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}}, request)
+	const week = 7 * 24 * 3600
+	spec := authenticationv1.TokenRequestSpec{Audiences: audiences, ExpirationSeconds: new(int64(week))}
+	request := &authenticationv1.TokenRequest{Spec: spec}
+	subject := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}}
+	err := c.Client.SubResource("token").Create(ctx, subject, request)
 	return request.Status.Token, err
 }
 

@@ -25,13 +25,16 @@ import (
 func (r *podRunner) mount(ctx context.Context) (*strings.Replacer, error) {
 	pairs := []string{
 		corev1.TerminationMessagePathDefault, filepath.Join(r.dir, "termination-log"),
-		fmt.Sprintf("listen=:%d", v1.APIPort), "listen=127.0.0.1:0", fmt.Sprintf("listen=:%d", v1.StatusPort), "listen=127.0.0.1:0",
+		fmt.Sprintf("listen=:%d", v1.APIPort), "listen=127.0.0.1:0",
+		fmt.Sprintf("listen=:%d", v1.StatusPort), "listen=127.0.0.1:0",
 	}
 	files := map[string][]byte{}
 	for _, mount := range r.pod.Spec.Containers[0].VolumeMounts {
-		volume := r.pod.Spec.Volumes[slices.IndexFunc(r.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
-		dir, err := r.fill(ctx, volume, files)
-		if err = errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+		i := slices.IndexFunc(r.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+		volume := r.pod.Spec.Volumes[i]
+		dir, err := r.collectVolume(ctx, volume, files)
+		err = errors.Join(err, os.MkdirAll(dir, 0o700))
+		if err != nil {
 			return nil, err
 		}
 		if mount.MountPath != "/tmp" { // The host has one, and tests put paths into it.
@@ -40,15 +43,20 @@ func (r *podRunner) mount(ctx context.Context) (*strings.Replacer, error) {
 	}
 	local := strings.NewReplacer(pairs...)
 	for path, data := range files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(local.Replace(string(data))), 0o600)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(path, []byte(local.Replace(string(data))), 0o600); err != nil {
 			return nil, err
 		}
 	}
 	return local, nil
 }
 
-// fill returns a volume's directory, and adds the files that belong in it.
-func (r *podRunner) fill(ctx context.Context, volume corev1.Volume, files map[string][]byte) (dir string, err error) {
+// collectVolume returns a volume's directory, and adds the files that belong in it.
+func (r *podRunner) collectVolume(
+	ctx context.Context, volume corev1.Volume, files map[string][]byte,
+) (dir string, err error) {
 	dir = filepath.Join(r.dir, volume.Name)
 	switch {
 	case volume.PersistentVolumeClaim != nil:
@@ -76,8 +84,9 @@ func (r *podRunner) fill(ctx context.Context, volume corev1.Volume, files map[st
 
 // execute runs the container until it exits. A deleted pod gets SIGTERM and its grace period; any other end is a kill.
 func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) *corev1.ContainerStateTerminated {
-	container, lastWords := r.pod.Spec.Containers[0], local.Replace(corev1.TerminationMessagePathDefault)
-	_ = os.Remove(lastWords)
+	container := r.pod.Spec.Containers[0]
+	terminationLog := local.Replace(corev1.TerminationMessagePathDefault)
+	_ = os.Remove(terminationLog)
 	cmd := exec.CommandContext(life, r.node.binary)
 	for _, arg := range container.Args {
 		cmd.Args = append(cmd.Args, local.Replace(arg))
@@ -94,32 +103,37 @@ func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) 
 		return cmd.Process.Kill()
 	}
 	output, err := cmd.StderrPipe()
-	if err != nil || cmd.Start() != nil {
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		return &corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError"}
 	}
 	r.process.Store(cmd.Process)
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
-	r.follow(ctx, bufio.NewScanner(output))
+	r.followLog(ctx, bufio.NewScanner(output))
 	_ = cmd.Wait() // The exit code tells.
 	r.node.Route(r.ip, v1.APIPort, "")
 	r.node.Route(r.ip, v1.StatusPort, "")
-	message, _ := os.ReadFile(lastWords)
+	message, _ := os.ReadFile(terminationLog)
 	return &corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(message)}
 }
 
-// follow keeps the log. The line that gives the harness's addresses takes the place of a readiness probe.
-func (r *podRunner) follow(ctx context.Context, lines *bufio.Scanner) {
-	log, _ := os.OpenFile(r.node.logFile(client.ObjectKeyFromObject(r.pod)), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+// followLog keeps the log. The line that gives the harness's addresses takes the place of a readiness probe.
+func (r *podRunner) followLog(ctx context.Context, lines *bufio.Scanner) {
+	path := r.node.logFile(client.ObjectKeyFromObject(r.pod))
+	log, _ := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	defer log.Close()
 	for lines.Scan() {
 		_, _ = fmt.Fprintln(log, lines.Text())
 		var line struct{ Msg, API, Status string }
-		if json.Unmarshal(lines.Bytes(), &line) != nil || line.Msg != "serving" {
+		if err := json.Unmarshal(lines.Bytes(), &line); err != nil || line.Msg != "serving" {
 			continue
 		}
 		r.node.Route(r.ip, v1.APIPort, line.API)
 		r.node.Route(r.ip, v1.StatusPort, line.Status)
-		r.status.Ready, r.status.State = true, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+		r.status.Ready = true
+		r.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
 		r.report(ctx, corev1.PodRunning, "")
 	}
 }

@@ -41,13 +41,17 @@ type Node struct {
 func startNode(ctx context.Context, c *Cluster, dir, binary string) (*Node, error) {
 	n := &Node{
 		cluster: c, dir: dir, binary: binary, lastIP: netip.MustParseAddr("10.244.0.1"),
-		pods: map[types.UID]*podRunner{}, addresses: map[string]string{}, images: map[string]bool{imageRepository: true},
+		pods: map[types.UID]*podRunner{}, addresses: map[string]string{},
+		images: map[string]bool{imageRepository: true},
 	}
 	err := c.Client.Create(ctx, &storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
+		},
 		Provisioner: "oharness.dev/stand-in", AllowVolumeExpansion: new(true),
 	})
-	if err = errors.Join(err, os.MkdirAll(filepath.Join(dir, "logs"), 0o700)); err != nil {
+	err = errors.Join(err, os.MkdirAll(filepath.Join(dir, "logs"), 0o700))
+	if err != nil {
 		return nil, err
 	}
 	watched, err := cache.New(c.Config, cache.Options{Scheme: c.Client.Scheme()})
@@ -60,9 +64,9 @@ func startNode(ctx context.Context, c *Cluster, dir, binary string) (*Node, erro
 	}
 	ctx, n.end = context.WithCancel(context.WithoutCancel(ctx))
 	_, err = pods.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(pod any) { n.notice(ctx, pod, false) },
-		UpdateFunc: func(_, pod any) { n.notice(ctx, pod, false) },
-		DeleteFunc: func(pod any) { n.notice(ctx, pod, true) },
+		AddFunc:    func(pod any) { n.onPodEvent(ctx, pod, false) },
+		UpdateFunc: func(_, pod any) { n.onPodEvent(ctx, pod, false) },
+		DeleteFunc: func(pod any) { n.onPodEvent(ctx, pod, true) },
 	})
 	n.running.Go(func() { _ = watched.Start(ctx) }) // It fails only when it is started twice.
 	return n, err
@@ -73,7 +77,7 @@ func (n *Node) stop() {
 	n.running.Wait()
 }
 
-func (n *Node) notice(ctx context.Context, object any, gone bool) {
+func (n *Node) onPodEvent(ctx context.Context, object any, gone bool) {
 	pod, ok := object.(*corev1.Pod)
 	if !ok {
 		return

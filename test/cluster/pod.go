@@ -41,7 +41,9 @@ type podRunner struct {
 }
 
 func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *podRunner {
-	r := &podRunner{node: n, api: n.cluster.Client, pod: pod.DeepCopy(), ip: ip, dir: filepath.Join(n.dir, "pods", string(pod.UID))}
+	r := &podRunner{
+		node: n, api: n.cluster.Client, pod: pod.DeepCopy(), ip: ip, dir: filepath.Join(n.dir, "pods", string(pod.UID)),
+	}
 	r.status = corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
 	life, end := context.WithCancelCause(ctx)
 	exists, deleted := context.WithCancel(ctx)
@@ -59,12 +61,13 @@ func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *pod
 }
 
 func (r *podRunner) terminate(cause error) {
-	if r.end(cause); errors.Is(cause, errDeleted) {
+	r.end(cause)
+	if errors.Is(cause, errDeleted) {
 		r.deleted()
 	}
 }
 
-func pause(ctx context.Context, length time.Duration) bool {
+func sleep(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-time.After(length):
 		return true
@@ -75,81 +78,110 @@ func pause(ctx context.Context, length time.Duration) bool {
 
 // run returns when the pod's life has ended, or its container will not run again.
 func (r *podRunner) run(ctx, life context.Context) {
-	for !r.fits(ctx) {
+	for {
+		bound := r.bindClaims(ctx)
+		if bound && len(r.pod.Spec.NodeSelector) == 0 {
+			break
+		}
 		r.update(ctx, func(status *corev1.PodStatus) {
-			status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+			status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable},
+			}
 		})
-		if !pause(life, pollPeriod) {
+		if !sleep(life, pollPeriod) {
 			return
 		}
 	}
-	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: r.pod.Name, UID: r.pod.UID}, Target: corev1.ObjectReference{Name: nodeName}}
-	if r.api.SubResource("binding").Create(ctx, r.pod.DeepCopy(), binding) != nil {
+	binding := &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: r.pod.Name, UID: r.pod.UID}, Target: corev1.ObjectReference{Name: nodeName},
+	}
+	if err := r.api.SubResource("binding").Create(ctx, r.pod.DeepCopy(), binding); err != nil {
 		return
 	}
-	for delay := time.Duration(0); pause(life, delay) && life.Err() == nil; {
-		if delay = pollPeriod; !r.node.hasImage(r.status.Image) {
-			r.wait(ctx, "ErrImagePull")
+	for delay := time.Duration(0); sleep(life, delay) && life.Err() == nil; {
+		delay = pollPeriod
+		if !r.node.hasImage(r.status.Image) {
+			r.reportWaiting(ctx, "ErrImagePull")
 			continue
 		}
 		mounts, err := r.mount(ctx)
 		if err != nil {
-			r.wait(ctx, "ContainerCreating")
+			r.reportWaiting(ctx, "ContainerCreating")
 			continue
 		}
 		exit := r.execute(ctx, life, mounts)
-		r.status.Ready, r.status.State = false, corev1.ContainerState{Terminated: exit}
+		r.status.Ready = false
+		r.status.State = corev1.ContainerState{Terminated: exit}
 		switch {
 		case life.Err() != nil:
 			return
 		case r.pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
-			r.report(ctx, map[bool]corev1.PodPhase{true: corev1.PodSucceeded, false: corev1.PodFailed}[exit.ExitCode == 0], "")
+			phase := corev1.PodSucceeded
+			if exit.ExitCode != 0 {
+				phase = corev1.PodFailed
+			}
+			r.report(ctx, phase, "")
 			return
 		}
-		r.status.LastTerminationState, delay = r.status.State, restartDelay
+		r.status.LastTerminationState = r.status.State
+		delay = restartDelay
 		r.status.RestartCount++
-		r.wait(ctx, "CrashLoopBackOff")
+		r.reportWaiting(ctx, "CrashLoopBackOff")
 	}
 }
 
-// fits binds the pod's claims, and reports whether the pod can be scheduled.
-func (r *podRunner) fits(ctx context.Context) bool {
+// bindClaims binds the pod's claims, and reports whether it could.
+func (r *podRunner) bindClaims(ctx context.Context) bool {
 	for _, volume := range r.pod.Spec.Volumes {
 		if volume.PersistentVolumeClaim == nil {
 			continue
 		}
 		claim, err := r.claim(ctx, volume)
-		if err != nil || claim.Spec.StorageClassName == nil || r.api.Get(ctx, client.ObjectKey{Name: *claim.Spec.StorageClassName}, &storagev1.StorageClass{}) != nil {
+		if err != nil || claim.Spec.StorageClassName == nil {
+			return false
+		}
+		class := client.ObjectKey{Name: *claim.Spec.StorageClassName}
+		if err := r.api.Get(ctx, class, &storagev1.StorageClass{}); err != nil {
 			return false
 		}
 		claim.Status.Phase = corev1.ClaimBound
-		if r.api.Status().Update(ctx, claim) != nil {
+		if err := r.api.Status().Update(ctx, claim); err != nil {
 			return false
 		}
 	}
-	return len(r.pod.Spec.NodeSelector) == 0
+	return true
 }
 
 func (r *podRunner) claim(ctx context.Context, volume corev1.Volume) (*corev1.PersistentVolumeClaim, error) {
 	claim := &corev1.PersistentVolumeClaim{}
-	return claim, r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}, claim)
+	key := client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}
+	return claim, r.api.Get(ctx, key, claim)
 }
 
-func (r *podRunner) wait(ctx context.Context, reason string) {
+func (r *podRunner) reportWaiting(ctx context.Context, reason string) {
 	if waiting := r.status.State.Waiting; waiting != nil && waiting.Reason == reason {
 		return
 	}
 	r.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
-	r.report(ctx, map[bool]corev1.PodPhase{true: corev1.PodPending, false: corev1.PodRunning}[r.status.RestartCount == 0], "")
+	phase := corev1.PodRunning
+	if r.status.RestartCount == 0 {
+		phase = corev1.PodPending
+	}
+	r.report(ctx, phase, "")
 }
 
 func (r *podRunner) report(ctx context.Context, phase corev1.PodPhase, reason string) {
 	r.update(ctx, func(status *corev1.PodStatus) {
-		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: r.pod.CreationTimestamp}
+		ready := corev1.PodCondition{
+			Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: r.pod.CreationTimestamp,
+		}
 		if r.status.Ready {
 			ready.Status = corev1.ConditionTrue
 		}
-		status.Phase, status.Reason, status.PodIP, status.PodIPs = phase, reason, r.ip, []corev1.PodIP{{IP: r.ip}}
+		status.Phase = phase
+		status.Reason = reason
+		status.PodIP = r.ip
+		status.PodIPs = []corev1.PodIP{{IP: r.ip}}
 		status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, ready}
 		status.ContainerStatuses = []corev1.ContainerStatus{r.status}
 	})

@@ -44,7 +44,9 @@ var _ = Describe("The manual", func() {
 
 	It("shows the examples as they are", func() {
 		pages := read("docs/writing-plugins.md") + read("docs/module-protocol.md")
-		for _, example := range []string{"hello/hello.go", "hello-module/main.go", "custom-build/main.go", "embed/main.go", "words.py"} {
+		for _, example := range []string{
+			"hello/hello.go", "hello-module/main.go", "custom-build/main.go", "embed/main.go", "words.py",
+		} {
 			Expect(pages).To(ContainSubstring(read("examples/" + example)))
 		}
 	})

@@ -17,9 +17,9 @@ import (
 	"github.com/oharness/oharness-operator/test/browser"
 )
 
-// harness runs the plugin through kubectl, whose own flags must follow a plugin's name.
-func harness(input, line string) (string, error) {
-	return try(input, "kubectl", strings.Fields("harness "+line+" -n "+namespace)...)
+// kubectlHarness runs the plugin through kubectl, whose own flags must follow a plugin's name.
+func kubectlHarness(input, line string) (string, error) {
+	return execute(input, "kubectl", strings.Fields("harness "+line+" -n "+namespace)...)
 }
 
 var _ = Describe("A person", func() {
@@ -27,33 +27,38 @@ var _ = Describe("A person", func() {
 
 	It("applies, looks, chats and opens, with no token or port-forward of their own, also through a rollout", func() {
 		plugins("person", "{id: demo-connector}")
-		apply("{apiVersion: oharness.dev/v1, kind: Harness, metadata: {name: person}, spec: {model: openai/fake, pluginSetRefs: [{name: person}]}}")
-		Expect(harness(`/call demo_connector_post {"channel": "a", "text": "b"}`+"\ny\n", "chat person")).To(ContainSubstring("Posted message 1"))
+		apply(harnessManifest("person", "person", "model: openai/fake"))
+		Expect(kubectlHarness(`/call demo_connector_post {"channel": "a", "text": "b"}`+"\ny\n", "chat person")).
+			To(ContainSubstring("Posted message 1"))
 		a := connect("person")
-		Expect(harness("", "status person")).To(MatchRegexp(`(?s)revision 1 serves.*Ready +True.*demo-connector +1.0.0 +yes +active`))
+		Expect(kubectlHarness("", "status person")).
+			To(MatchRegexp(`(?s)revision 1 serves.*Ready +True.*demo-connector +1.0.0 +yes +active`))
 
 		link := firstMatch(command("kubectl-harness", "open", "person", "--no-browser", "-n", namespace), `http://\S+`)
 		site, ticket, _ := strings.Cut(link, "/#ticket=")
 		_, page := fetch(http.DefaultClient, http.MethodGet, site, "")
 		Expect(page).To(ContainSubstring("<title>OHarness"))
-		response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(bg, http.MethodPost, site+"/web/login", strings.NewReader(`{"code": "`+ticket+`"}`)))))
+		body := strings.NewReader(`{"code": "` + ticket + `"}`)
+		request := must(http.NewRequestWithContext(bg, http.MethodPost, site+"/web/login", body))
+		response := must(http.DefaultClient.Do(request))
 		defer response.Body.Close()
 		var login struct{ Key string }
 		Expect(json.NewDecoder(response.Body).Decode(&login)).To(Succeed())
 
-		must(harness("", "restart person"))
+		must(kubectlHarness("", "restart person"))
 		for a.status().Revision != 2 {
-			Expect(harness("", "run person Hello")).To(Equal("You said: Hello\n"))
+			Expect(kubectlHarness("", "run person Hello")).To(Equal("You said: Hello\n"))
 		}
 		Eventually((&client.Client{URL: site, Token: login.Key}).Models).WithArguments(bg).ShouldNot(BeEmpty())
 
 		secret("person", "pth: "+marker)
 		plugins("person", "{id: audit-jsonl, configSecretRef: {name: person}}")
-		Eventually(harness).WithArguments("", "status person").Should(MatchRegexp(`(?s)Not ready: plugin "audit-jsonl" rejected.*"field":"pth"`))
+		Eventually(kubectlHarness).WithArguments("", "status person").
+			Should(MatchRegexp(`(?s)Not ready: plugin "audit-jsonl" rejected.*"field":"pth"`))
 
 		kubectl("create rolebinding reader --clusterrole=view --user=reader")
 		Eventually(func() error {
-			_, err := harness("", "run person Hello --as=reader")
+			_, err := kubectlHarness("", "run person Hello --as=reader")
 			return err
 		}).Should(MatchError(ContainSubstring("you need the right to get secrets/person-harness")))
 	})
@@ -81,7 +86,8 @@ var _ = Describe("A person", func() {
 	})
 
 	It("adds a module to the image, uses its tool, and sees within 35 seconds that it has died", func() {
-		a := deploy("modular", "{id: hello-tools, module: /hello-module, required: false}", `image: "oharness.local/modular:dev", ephemeral: true`)
+		a := deploy("modular", "{id: hello-tools, module: /hello-module, required: false}",
+			`image: "oharness.local/modular:dev", ephemeral: true`)
 		Expect(a.say(`/call hello_greet {"name": "pod"}`)).To(Equal("Hello, pod!"))
 		Expect(kubectl("get harness modular")).To(ContainSubstring("3/3"))
 		kubectl("exec " + a.pod + " -- /outside kill /hello-module")

@@ -12,7 +12,9 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-var selfSigned = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+var selfSigned = &http.Client{
+	Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+}
 
 func operatorMetrics() string {
 	return "https://" + forward(system, "service/oharness-operator-metrics", "8443") + "/metrics"
@@ -24,7 +26,8 @@ var lackPermission = MatchRegexp(`cannot \w+ resource|cannot set (blockOwnerDele
 var _ = Describe("The installation", func() {
 	It("lets admin and edit write the kinds, and view only read them", func() {
 		can := func(role, verb string) string {
-			out, _ := try("", "kubectl", "-n", namespace, "auth", "can-i", verb, "harnesses.oharness.dev", "--as="+role)
+			out, _ := execute("", "kubectl", "-n", namespace, "auth", "can-i", verb, "harnesses.oharness.dev",
+				"--as="+role)
 			return strings.TrimSpace(out)
 		}
 		for role, writes := range map[string]string{"admin": "yes", "edit": "yes", "view": "no"} {
@@ -38,26 +41,33 @@ var _ = Describe("The installation", func() {
 		deploy("measured", "", "ephemeral: true")
 		defer kubectl("delete ohar measured")
 		kubectl("create serviceaccount scraper")
-		kubectl("create clusterrolebinding oharness-e2e --clusterrole=oharness-metrics-reader --serviceaccount=" + namespace + ":scraper")
+		kubectl("create clusterrolebinding oharness-e2e --clusterrole=oharness-metrics-reader " +
+			"--serviceaccount=" + namespace + ":scraper")
 		defer kubectl("delete clusterrolebinding oharness-e2e")
 		address := operatorMetrics()
 		code, _ := fetch(selfSigned, http.MethodGet, address, strings.TrimSpace(kubectl("create token default")))
 		Expect(code).To(Equal(http.StatusForbidden))
 		_, metrics := fetch(selfSigned, http.MethodGet, address, strings.TrimSpace(kubectl("create token scraper")))
-		Expect(metrics).To(And(ContainSubstring(`oharness_harness_plugin{harness="measured"`), ContainSubstring(`oharness_rollout_steps_total{step="StartPod"}`)))
+		Expect(metrics).To(And(
+			ContainSubstring(`oharness_harness_plugin{harness="measured"`),
+			ContainSubstring(`oharness_rollout_steps_total{step="StartPod"}`),
+		))
 		Expect(kubectl("-n " + system + " logs deployment/oharness-operator")).NotTo(lackPermission)
 	})
 
 	It("works from a git URL, and with Helm in both scopes", func() {
-		must(try("", "kubectl", "delete", "-k", "config/default"))
+		must(execute("", "kubectl", "delete", "-k", "config/default"))
 		DeferCleanup(func() {
 			kubectl("delete --ignore-not-found crd harnesses.oharness.dev runtimepluginsets.oharness.dev")
-			must(try("", "kubectl", "apply", "-k", "file://"+must(filepath.Abs("../.."))+"//config/default"))
+			must(execute("", "kubectl", "apply", "-k", "file://"+must(filepath.Abs("../.."))+"//config/default"))
 			install()
 		})
-		helm := func(line string) { must(try("", "helm", strings.Fields(line+" -n "+namespace+" --wait")...)) }
+		helm := func(line string) { must(execute("", "helm", strings.Fields(line+" -n "+namespace+" --wait")...)) }
 		secret("composio", "apiKey: "+composioKey)
-		for _, scope := range []string{"gateway.enabled=true,gateway.memory.enabled=false,gateway.replicas=2,gateway.allowSubjects={nobody}", "watchNamespaces={" + namespace + "}"} {
+		for _, scope := range []string{
+			"gateway.enabled=true,gateway.memory.enabled=false,gateway.replicas=2,gateway.allowSubjects={nobody}",
+			"watchNamespaces={" + namespace + "}",
+		} {
 			helm("install oharness config/helm --set " + scope)
 			a := deploy("helmed", "", "ephemeral: true")
 			logs := kubectl("logs deployment/oharness-operator")

@@ -38,10 +38,12 @@ var _ = It("Apply to Ready, against a bare pod with the same volumes", Label("be
 	var ours, bare []time.Duration
 	for i := range 9 {
 		name := fmt.Sprint("timed-", i)
-		ours = append(ours, untilReady(`{apiVersion: oharness.dev/v1, kind: Harness, metadata: {name: `+name+`}, spec: {model: openai/fake, pluginSetRefs: [{name: first}]}}`, "ohar/"+name))
+		ours = append(ours, untilReady(harnessManifest(name, "first", "model: openai/fake"), "ohar/"+name))
 		pod := corev1.Pod{TypeMeta: model.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: model.Spec}
-		claim := `{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "` + name + `"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}`
-		bare = append(bare, untilReady(claim+strings.Replace(string(must(json.Marshal(pod))), `"claimName":"`+first.pod, `"claimName":"`+name, 1), "pod/"+name))
+		claim := `{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "` + name + `"},
+			"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}`
+		manifest := strings.Replace(string(must(json.Marshal(pod))), `"claimName":"`+first.pod, `"claimName":"`+name, 1)
+		bare = append(bare, untilReady(claim+manifest, "pod/"+name))
 	}
 	slices.Sort(ours)
 	slices.Sort(bare)
@@ -52,7 +54,8 @@ var _ = It("Apply to Ready, against a bare pod with the same volumes", Label("be
 // footprint returns the goroutines and the MiB of heap in use, from a page of metrics.
 func footprint(metrics string) [2]int {
 	value := func(name string) float64 {
-		return must(strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (\S+)`).FindStringSubmatch(metrics)[1], 64))
+		match := regexp.MustCompile(`(?m)^` + name + ` (\S+)`).FindStringSubmatch(metrics)
+		return must(strconv.ParseFloat(match[1], 64))
 	}
 	return [2]int{int(value("go_goroutines")), int(value("go_memstats_heap_inuse_bytes")) >> 20}
 }
@@ -60,14 +63,16 @@ func footprint(metrics string) [2]int {
 var _ = It("Ten minutes of turns, rotations, evictions and operator restarts lose nothing", Label("soak"), func() {
 	secret("soaked", `baseURL: "`+outside+`/model/", apiKey: key-0`)
 	const entries = "{id: demo-tool}, {id: audit-jsonl}, {id: model-anthropic, configSecretRef: {name: soaked}}"
-	shaken, calm := deploy("shaken", entries, "model: anthropic/fake"), deploy("calm", "{id: demo-tool}, {id: audit-jsonl}", "")
+	disrupted := deploy("shaken", entries, "model: anthropic/fake")
+	undisturbed := deploy("calm", "{id: demo-tool}, {id: audit-jsonl}", "")
 	kubectl("create serviceaccount soak")
-	kubectl("create clusterrolebinding oharness-soak --clusterrole=oharness-metrics-reader --serviceaccount=" + namespace + ":soak")
+	kubectl("create clusterrolebinding oharness-soak --clusterrole=oharness-metrics-reader " +
+		"--serviceaccount=" + namespace + ":soak")
 	defer kubectl("delete clusterrolebinding oharness-soak")
 	end := time.Now().Add(10 * time.Minute)
 
 	var talking sync.WaitGroup
-	acknowledged := map[*agent]map[string]string{shaken: {}, calm: {}}
+	acknowledged := map[*agent]map[string]string{disrupted: {}, undisturbed: {}}
 	for a, turns := range acknowledged {
 		talking.Go(func() {
 			refused := map[string]int{}
@@ -76,7 +81,9 @@ var _ = It("Ten minutes of turns, rotations, evictions and operator restarts los
 				if session.ID == "" || len(turns)%100 == 99 {
 					session, _ = a.CreateSession(bg, api.SessionSettings{})
 				}
-				if turn, err := a.Run(bg, session.ID, api.TurnRequest{Text: "/sleep 100ms\n" + `/call demo_echo {"text": "a"}`}); err == nil {
+				request := api.TurnRequest{Text: "/sleep 100ms\n" + `/call demo_echo {"text": "a"}`}
+				turn, err := a.Run(bg, session.ID, request)
+				if err == nil {
 					turns[turn.ID] = session.ID
 				} else {
 					refused[strings.ReplaceAll(err.Error(), session.ID, "")]++
@@ -90,17 +97,21 @@ var _ = It("Ten minutes of turns, rotations, evictions and operator restarts los
 		restarts := time.Until(end) > 6*time.Minute
 		switch pick := random.IntN(3); {
 		case pick == 0:
-			shaken.replace(shaken.evict)
+			disrupted.replace(disrupted.evict)
 		case pick == 1 && restarts:
 			kubectl("-n " + system + " delete pod -l app.kubernetes.io/name=oharness-operator")
 			fallthrough
 		default:
-			shaken.replace(func() { secret("soaked", `baseURL: "`+outside+`/model/", apiKey: key-`+strconv.Itoa(round)) })
+			disrupted.replace(func() {
+				secret("soaked", `baseURL: "`+outside+`/model/", apiKey: key-`+strconv.Itoa(round))
+			})
 		}
 		time.Sleep(8 * time.Second)
-		_, metrics := fetch(inside, http.MethodGet, strings.Replace(calm.URL, "8080", "8081", 1)+"/metrics", "")
-		if harnesses = append(harnesses, footprint(metrics)); !restarts {
-			_, metrics = fetch(selfSigned, http.MethodGet, operatorMetrics(), strings.TrimSpace(kubectl("create token soak")))
+		_, metrics := fetch(inside, http.MethodGet, strings.Replace(undisturbed.URL, "8080", "8081", 1)+"/metrics", "")
+		harnesses = append(harnesses, footprint(metrics))
+		if !restarts {
+			_, metrics = fetch(selfSigned, http.MethodGet, operatorMetrics(),
+				strings.TrimSpace(kubectl("create token soak")))
 			operators = append(operators, footprint(metrics))
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-// steadily runs turns until the function that it returns is called, which gives their number and the first failure.
-func (a *agent) steadily() func() (int, error) {
+// keepTalking runs turns until the function that it returns is called, which gives their number and the first failure.
+func (a *agent) keepTalking() func() (int, error) {
 	session := a.session()
 	ctx, stop := context.WithCancel(bg)
 	var turns int
@@ -24,7 +24,8 @@ func (a *agent) steadily() func() (int, error) {
 		var err error
 		for ; ctx.Err() == nil && err == nil; turns++ {
 			var turn api.Turn
-			if turn, err = a.Run(bg, session, api.TurnRequest{Text: "/sleep 50ms"}); turn.Error != nil {
+			turn, err = a.Run(bg, session, api.TurnRequest{Text: "/sleep 50ms"})
+			if turn.Error != nil {
 				err = turn.Error
 			}
 		}
@@ -50,7 +51,7 @@ var _ = Describe("Changes", Ordered, func() {
 		secret("retried", "path: /var/lib/oharness/workspace/obstacle/audit.jsonl")
 		plugins("retried", "{id: files}, {id: audit-jsonl, configSecretRef: {name: retried}}")
 		Eventually(retried.state).Should(And(HavePrefix(v1.ReasonSetupFailed), ContainSubstring(older)))
-		retried.reachable()
+		retried.awaitReachable()
 		Expect(retried.Sessions(bg, "")).To(HaveField("Items", HaveLen(1)))
 		retried.onVolume("rm", "workspace/obstacle")
 	})
@@ -72,7 +73,7 @@ var _ = Describe("Changes", Ordered, func() {
 			{v1.ReasonImagePullFailed, func() { image("oharness.local/absent:1") }, func() { image("") }},
 		} {
 			By(change.reason)
-			pod, stop := a.podUID(), a.steadily()
+			pod, stop := a.podUID(), a.keepTalking()
 			change.spoil()
 			Eventually(a.state).Should(And(HavePrefix(change.reason), ContainSubstring(older)))
 			Consistently(a.podUID, time.Second).Should(Equal(pod))
@@ -89,9 +90,11 @@ var _ = Describe("Changes", Ordered, func() {
 	It("let a 20-second turn finish on the old key, with its approval, and give the next turn the new key", func() {
 		key := func(value string) { secret("rotated", `baseURL: "`+outside+`/model/", apiKey: `+value) }
 		key("key-old1")
-		a := deploy("rotated", "{id: demo-connector}, {id: model-anthropic, configSecretRef: {name: rotated}}", "model: anthropic/fake")
+		a := deploy("rotated", "{id: demo-connector}, {id: model-anthropic, configSecretRef: {name: rotated}}",
+			"model: anthropic/fake")
 		a.replace(func() {
-			turn := a.attend("/sleep 20s\n/key\n"+`/call demo_connector_post {"channel": "a", "text": "b"}`, func(event api.Event) {
+			const prompt = "/sleep 20s\n/key\n" + `/call demo_connector_post {"channel": "a", "text": "b"}`
+			turn := a.runInteractive(prompt, func(event api.Event) {
 				if event.Type == api.EventTurnStarted {
 					key("key-new2")
 				}
@@ -108,23 +111,23 @@ var _ = Describe("Changes", Ordered, func() {
 	It("that crash soon after Ready are rolled back, and status shows the log to those who may read it", func() {
 		a := deploy("crashing", "{id: hello-tools, module: /hello-module}",
 			`image: "oharness.local/modular:dev", ephemeral: true`)
-		must(harness("", "restart crashing"))
+		must(kubectlHarness("", "restart crashing"))
 		Eventually(a.state).Should(Equal("Serving: revision 2 serves"))
 
 		// A pod that is ready again before the operator has looked goes on, so it crashes until it is replaced.
 		crashing := a.podUID()
 		Eventually(func() string {
 			if a.podUID() == crashing {
-				_, _ = try("", "kubectl", "-n", namespace, "exec", a.pod, "--", "/outside", "kill", "/hello-module")
+				_, _ = execute("", "kubectl", "-n", namespace, "exec", a.pod, "--", "/outside", "kill", "/hello-module")
 			}
 			return a.state()
 		}).Should(And(HavePrefix(v1.ReasonExited), ContainSubstring("Revision 1, "+older)))
-		shown := must(harness("", "status crashing"))
-		GinkgoWriter.Println(shown)
-		Expect(shown).To(MatchRegexp(`(?s)From the log of the failed pod:.*"level":"ERROR"`))
+		status := must(kubectlHarness("", "status crashing"))
+		GinkgoWriter.Println(status)
+		Expect(status).To(MatchRegexp(`(?s)From the log of the failed pod:.*"level":"ERROR"`))
 
 		kubectl("create rolebinding onlooker --clusterrole=view --user=onlooker")
-		Eventually(harness).WithArguments("", "status crashing --as=onlooker").
+		Eventually(kubectlHarness).WithArguments("", "status crashing --as=onlooker").
 			Should(ContainSubstring("you need the right to get secrets/crashing-harness-log"))
 
 		kubectl("annotate ohar crashing " + v1.RestartedAtAnnotation + "-")

@@ -77,7 +77,7 @@ func (p *Prober) Latest(ctx context.Context, harness types.NamespacedName, pod *
 	p.watches[harness] = w
 	url := "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(v1.StatusPort)) + "/status"
 	number := revision.NumberOf(pod)
-	p.running.Go(func() { p.follow(ctx, harness, w, url, number) })
+	p.running.Go(func() { p.poll(ctx, harness, w, url, number) })
 	return w.answer
 }
 
@@ -92,9 +92,9 @@ func (p *Prober) Known(harness types.NamespacedName, pod *corev1.Pod) *report.Re
 	return w.answer.Report
 }
 
-func (p *Prober) follow(ctx context.Context, harness types.NamespacedName, w *watch, url string, number int64) {
+func (p *Prober) poll(ctx context.Context, harness types.NamespacedName, w *watch, url string, number int64) {
 	for {
-		latest, err := p.ask(ctx, url, number)
+		latest, err := p.probe(ctx, url, number)
 		if ctx.Err() != nil {
 			return
 		}
@@ -103,13 +103,13 @@ func (p *Prober) follow(ctx context.Context, harness types.NamespacedName, w *wa
 			wait = retryPeriod
 		}
 		p.mu.Lock()
-		news := !reflect.DeepEqual(latest, w.answer)
+		changed := !reflect.DeepEqual(latest, w.answer)
 		w.answer = latest
 		p.mu.Unlock()
-		if news && err != nil {
+		if changed && err != nil {
 			log.FromContext(ctx).Error(err, "the pod gives no report")
 		}
-		if news {
+		if changed {
 			p.changed(ctx, harness)
 		}
 		select {

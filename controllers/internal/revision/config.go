@@ -20,7 +20,8 @@ func Config(entry v1.RuntimePlugin, secret *corev1.Secret) (config json.RawMessa
 	ref := entry.ConfigSecretRef
 	source = fmt.Sprintf("Secret %q", ref.Name)
 	if secret == nil {
-		return nil, source, problem.Waiting(v1.ReasonSecretNotFound, "plugin %q needs %s, which does not exist; create it", entry.ID, source)
+		return nil, source, problem.Waiting(v1.ReasonSecretNotFound,
+			"plugin %q needs %s, which does not exist; create it", entry.ID, source)
 	}
 	keys := []string{ref.Key}
 	if ref.Key == "" {
@@ -33,23 +34,27 @@ func Config(entry v1.RuntimePlugin, secret *corev1.Secret) (config json.RawMessa
 	var err error
 	switch {
 	case len(keys) == 0 && ref.Key != "":
-		return nil, source, problem.Waiting(v1.ReasonKeyNotFound, "plugin %q needs key %q of %s, which has no such key; add it", entry.ID, ref.Key, source)
+		return nil, source, problem.Waiting(v1.ReasonKeyNotFound,
+			"plugin %q needs key %q of %s, which has no such key; add it", entry.ID, ref.Key, source)
 	case len(keys) == 0:
-		config, err = fields(secret.Data)
+		config, err = objectFromKeys(secret.Data)
 	case len(keys) == 1:
 		source += fmt.Sprintf(", key %q", keys[0])
 		config, err = document.Object(secret.Data[keys[0]])
 	default:
-		err = fmt.Errorf("is ambiguous: there are the keys %s, and configSecretRef.key names none", strings.Join(keys, " and "))
+		err = fmt.Errorf("is ambiguous: there are the keys %s, and configSecretRef.key names none",
+			strings.Join(keys, " and "))
 	}
 	if err != nil {
-		return nil, source, problem.Stalling(v1.ReasonConfigInvalid, "the config of plugin %q in %s %v; mend the Secret", entry.ID, source, err)
+		return nil, source, problem.Stalling(v1.ReasonConfigInvalid,
+			"the config of plugin %q in %s %v; mend the Secret", entry.ID, source, err)
 	}
 	return config, source, nil
 }
 
-func fields(data map[string][]byte) (json.RawMessage, error) {
-	values, binary := map[string]string{}, []string{}
+func objectFromKeys(data map[string][]byte) (json.RawMessage, error) {
+	values := map[string]string{}
+	var binary []string
 	for key, value := range data {
 		values[key] = strings.TrimRight(string(document.Text(value)), "\r\n")
 		if !utf8.ValidString(values[key]) {

@@ -41,7 +41,8 @@ func (r *renderer) addProject() *problem.Problem {
 		}
 		for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
 			if keyAt[dir] != "" {
-				return problem.Stalling(v1.ReasonProjectInvalid, "project.items has %q both as a file and as a directory; change one path", dir)
+				return problem.Stalling(v1.ReasonProjectInvalid,
+					"project.items has %q both as a file and as a directory; change one path", dir)
 			}
 		}
 		key := "project." + strconv.Itoa(i)
@@ -65,8 +66,10 @@ func (r *renderer) addCABundle() *problem.Problem {
 	if !ok {
 		return keyNotFound("caBundleRef", ref.Name, key)
 	}
-	if bundle = document.Text(bundle); !x509.NewCertPool().AppendCertsFromPEM(bundle) {
-		return problem.Stalling(v1.ReasonCABundleInvalid, "key %q of ConfigMap %q holds no PEM certificate; mend it", key, ref.Name)
+	bundle = document.Text(bundle)
+	if !x509.NewCertPool().AppendCertsFromPEM(bundle) {
+		return problem.Stalling(v1.ReasonCABundleInvalid,
+			"key %q of ConfigMap %q holds no PEM certificate; mend it", key, ref.Name)
 	}
 	r.addHome(CAKey, "certs/"+CAKey, bundle)
 	return nil
@@ -75,7 +78,8 @@ func (r *renderer) addCABundle() *problem.Problem {
 func (r *renderer) filesOf(field, name string) (map[string][]byte, *problem.Problem) {
 	configMap := r.ConfigMaps[name]
 	if configMap == nil {
-		return nil, problem.Waiting(v1.ReasonConfigMapNotFound, "%s needs ConfigMap %q, which does not exist; create it", field, name)
+		return nil, problem.Waiting(v1.ReasonConfigMapNotFound,
+			"%s needs ConfigMap %q, which does not exist; create it", field, name)
 	}
 	files := map[string][]byte{}
 	maps.Copy(files, configMap.BinaryData)
@@ -86,5 +90,6 @@ func (r *renderer) filesOf(field, name string) (map[string][]byte, *problem.Prob
 }
 
 func keyNotFound(field, name, key string) *problem.Problem {
-	return problem.Waiting(v1.ReasonKeyNotFound, "%s needs key %q of ConfigMap %q, which has no such key; add it", field, key, name)
+	return problem.Waiting(v1.ReasonKeyNotFound,
+		"%s needs key %q of ConfigMap %q, which has no such key; add it", field, key, name)
 }

@@ -12,11 +12,13 @@ func (r *renderer) addPlugins() *problem.Problem {
 	for _, ref := range r.Harness.Spec.PluginSetRefs {
 		set := r.Sets[ref.Name]
 		if set == nil {
-			return problem.Waiting(v1.ReasonPluginSetNotFound, "RuntimePluginSet %q does not exist; create it, or remove it from pluginSetRefs", ref.Name)
+			return problem.Waiting(v1.ReasonPluginSetNotFound,
+				"RuntimePluginSet %q does not exist; create it, or remove it from pluginSetRefs", ref.Name)
 		}
 		for _, listed := range set.Spec.Plugins {
 			if other, twice := listedIn[listed.ID]; twice {
-				return problem.Stalling(v1.ReasonDuplicatePlugin, "plugin %q is in both RuntimePluginSet %q and %q; keep it in one", listed.ID, other, ref.Name)
+				return problem.Stalling(v1.ReasonDuplicatePlugin,
+					"plugin %q is in both RuntimePluginSet %q and %q; keep it in one", listed.ID, other, ref.Name)
 			}
 			listedIn[listed.ID] = ref.Name
 			entry, found := r.entryOf(listed)
@@ -49,9 +51,10 @@ func (r *renderer) entryOf(listed v1.RuntimePlugin) (config.PluginEntry, *proble
 	if source.Problem == nil {
 		return entry, nil
 	}
-	// A config that has vanished may be on its way back, as in a delete and create. An optional plugin that works is not
-	// given up for that.
-	if vanished := !source.Problem.Stalled && r.LastGood.configures(entry.ID); entry.IsRequired() || vanished {
+	// A config that has vanished may be on its way back, as in a delete and create. An optional plugin that works is
+	// not given up for that.
+	vanished := !source.Problem.Stalled && r.LastGood.configures(entry.ID)
+	if entry.IsRequired() || vanished {
 		return entry, source.Problem
 	}
 	entry.ConfigUnavailable = true

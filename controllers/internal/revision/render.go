@@ -49,20 +49,27 @@ type renderer struct {
 // Render makes the wanted revision. The same inputs always give the same bytes.
 func Render(in Inputs) Rendered {
 	spec := in.Harness.Spec
-	r := renderer{Inputs: in, sources: map[string]Source{}, content: Content{data: map[string][]byte{}, Manifest: Manifest{
+	manifest := Manifest{
 		Version: formatVersion, Image: cmp.Or(spec.Image, in.DefaultImage), DefaultImage: spec.Image == "",
 		Ephemeral: spec.Ephemeral, DrainTimeout: defaultDrainTimeout, Pod: spec.Pod,
 		RestartedAt: in.Harness.Annotations[v1.RestartedAtAnnotation],
-	}}}
+	}
+	r := renderer{Inputs: in, sources: map[string]Source{}}
+	r.content = Content{data: map[string][]byte{}, Manifest: manifest}
 	if spec.DrainTimeout != nil {
 		r.content.DrainTimeout = spec.DrainTimeout.Duration
 	}
 	r.addHome(config.SettingsFile, config.SettingsFile, encode(settingsOf(spec)))
 	if spec.Cloud != nil {
 		r.content.CloudAudience = origin.Of(spec.Cloud.SiteURL)
-		r.addHome(config.CloudFile, config.CloudFile, encode(config.Cloud{Version: config.Version, SiteURL: spec.Cloud.SiteURL, TokenFile: CloudTokenFile}))
+		cloud := config.Cloud{Version: config.Version, SiteURL: spec.Cloud.SiteURL, TokenFile: CloudTokenFile}
+		r.addHome(config.CloudFile, config.CloudFile, encode(cloud))
 	}
-	if found := cmp.Or(r.addPlugins(), r.addProject(), r.addCABundle(), r.seal()); found != nil {
+	var found *problem.Problem
+	for _, add := range []func() *problem.Problem{r.addPlugins, r.addProject, r.addCABundle, r.addManifest} {
+		found = cmp.Or(found, add())
+	}
+	if found != nil {
 		return Rendered{Problem: found, Sources: r.sources}
 	}
 	return Rendered{Content: &r.content, Sources: r.sources}
@@ -78,8 +85,10 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 	p := spec.Permissions
 	settings := config.Settings{
 		Version: config.Version, Model: spec.Model, Instructions: spec.Instructions, Audit: spec.Audit,
-		Permissions: config.Permissions{Mode: config.Mode(p.Mode), Allow: rules(p.Allow), Ask: rules(p.Ask), Deny: rules(p.Deny)},
-		Limits:      config.Limits{MaxSteps: int(spec.Limits.MaxSteps), MaxTokensPerTurn: spec.Limits.MaxTokensPerTurn},
+		Permissions: config.Permissions{
+			Mode: config.Mode(p.Mode), Allow: rules(p.Allow), Ask: rules(p.Ask), Deny: rules(p.Deny),
+		},
+		Limits: config.Limits{MaxSteps: int(spec.Limits.MaxSteps), MaxTokensPerTurn: spec.Limits.MaxTokensPerTurn},
 	}
 	if timeout := spec.Limits.TurnTimeout; timeout != nil {
 		settings.Limits.TurnTimeout = config.Duration(timeout.Duration)
@@ -92,14 +101,16 @@ func (r *renderer) addHome(key, path string, data []byte) {
 	r.content.Home = append(r.content.Home, corev1.KeyToPath{Key: key, Path: path})
 }
 
-func (r *renderer) seal() *problem.Problem {
+// addManifest comes last, and checks the size of the whole.
+func (r *renderer) addManifest() *problem.Problem {
 	r.content.data[manifestKey] = encode(r.content.Manifest)
 	size := 0
 	for _, data := range r.content.data {
 		size += len(data)
 	}
 	if size > maxSize {
-		return problem.Stalling(v1.ReasonRevisionTooLarge, "the instructions, plugin configs, project files and CA bundle exceed 1 MiB together; make them smaller")
+		return problem.Stalling(v1.ReasonRevisionTooLarge,
+			"the instructions, plugin configs, project files and CA bundle exceed 1 MiB together; make them smaller")
 	}
 	return nil
 }

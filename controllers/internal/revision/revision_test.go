@@ -32,7 +32,8 @@ var _ = Describe("A Secret", func() {
 	DescribeTable("gives the same config however it was saved", func(keysAndValues ...string) {
 		Expect(configOf(keysAndValues...)).To(BeEquivalentTo(`{"k":"a/b"}`))
 	},
-		Entry(nil, "k", "a/b"), Entry(nil, "k", "a/b\n"), Entry(nil, "k", "\ufeffa/b\r\n"), Entry(nil, "k", "\xff\xfea\x00/\x00b\x00\r\x00\n\x00"),
+		Entry(nil, "k", "a/b"), Entry(nil, "k", "a/b\n"), Entry(nil, "k", "\ufeffa/b\r\n"),
+		Entry(nil, "k", "\xff\xfea\x00/\x00b\x00\r\x00\n\x00"),
 		Entry(nil, "config.json", "\ufeff{\r\n\t\"k\": \"a\\/\\u0062\"\r\n}\r\n", "other", "x"),
 		Entry(nil, "config.json", "{\r\n\t// \"old\": {\"command\": \"x\"},\r\n\t\"k\": \"a/b\", /* a note */\r\n}"),
 		Entry(nil, "config.yaml", "\ufeff---\r\n\r\n# note\r\nk: a/b\r\n"), Entry(nil, "config.yml", "k: a/b"),
@@ -40,16 +41,19 @@ var _ = Describe("A Secret", func() {
 
 	DescribeTable("is refused with the cause", func(words string, keysAndValues ...string) {
 		_, found := configOf(keysAndValues...)
-		Expect(found).To(And(HaveField("Reason", v1.ReasonConfigInvalid), HaveField("Message", ContainSubstring(words))))
+		Expect(found).
+			To(And(HaveField("Reason", v1.ReasonConfigInvalid), HaveField("Message", ContainSubstring(words))))
 	},
-		Entry(nil, "ambiguous", "config.json", "{}", "config.yaml", "{}"), Entry(nil, "not text", "k", "\xc3"), Entry(nil, "mapping", "config.json", "[]"),
+		Entry(nil, "ambiguous", "config.json", "{}", "config.yaml", "{}"), Entry(nil, "not text", "k", "\xc3"),
+		Entry(nil, "mapping", "config.json", "[]"),
 	)
 })
 
 var _ = Describe("A revision", func() {
 	render := func(image string, spec v1.HarnessSpec) revision.Rendered {
 		return revision.Render(revision.Inputs{
-			Harness: &v1.Harness{Spec: spec}, DefaultImage: image, ConfigMaps: map[string]*corev1.ConfigMap{"": {Data: map[string]string{"k": "v"}}},
+			Harness: &v1.Harness{Spec: spec}, DefaultImage: image,
+			ConfigMaps: map[string]*corev1.ConfigMap{"": {Data: map[string]string{"k": "v"}}},
 		})
 	}
 

@@ -40,7 +40,7 @@ type Revision struct {
 
 // Marks are what has become of a revision. They are written before they are acted on.
 type Marks struct {
-	// Admitted says that an upgrade has had its turn, and holds a place until it has served or failed.
+	// Admitted says that an upgrade has had its turn, and holds a slot until it has served or failed.
 	Admitted bool `json:"admitted,omitempty"`
 	// Checked says that the check passed or was skipped.
 	Checked bool `json:"checked,omitempty"`

@@ -1,8 +1,8 @@
 // Package rollout decides the next write of a Harness's rollout, from what was observed and nothing else. The operator
 // may therefore die between any two writes.
 //
-// The operator owns its pods, because a StatefulSet sticks on a pod that bad config keeps from starting, and cannot check
-// a change before it stops the pod that serves.
+// The operator owns its pods, because a StatefulSet sticks on a pod that bad config keeps from starting, and cannot
+// check a change before it stops the pod that serves.
 package rollout
 
 import (
@@ -19,8 +19,8 @@ const (
 	// probation is how long a revision must serve without a break before it replaces the last good one.
 	probation = time.Minute
 
-	firstRetry = time.Minute
-	lastRetry  = time.Hour
+	minBackoff = time.Minute
+	maxBackoff = time.Hour
 	// minLifetime keeps a pod that its kubelet rejects from being replaced in a tight loop.
 	minLifetime = 10 * time.Second
 )
@@ -35,7 +35,7 @@ const (
 	// Store creates the wanted revision.
 	Store Action = "Store"
 	Prune Action = "Prune"
-	// These replace a revision's marks by those of the step. Admit does so only if there is a place.
+	// These replace a revision's marks by those of the step. Admit does so only if there is a free slot.
 	Admit       Action = "Admit"
 	Withdraw    Action = "Withdraw"
 	MarkChecked Action = "MarkChecked"
@@ -59,11 +59,12 @@ type Step struct {
 	Marks    Marks
 }
 
-// Next returns the first step that applies. What was learnt is recorded first, then pods are seen to, and tidying is last.
+// Next returns the first step that applies. What was learnt is recorded first, then pods are seen to, and tidying is
+// last.
 func Next(o Observed, now time.Time) Step {
 	for _, rule := range []func(Observed, time.Time) Step{
 		recordServing, suspend, withdraw, store, recordCheck, recordFailedStart, retry,
-		keepServing, rollOut, tidyCheck, prune,
+		keepServing, rollOut, deleteCheck, prune,
 	} {
 		if step := rule(o, now); step.Action != Wait && !o.skips(step) {
 			return step
@@ -77,9 +78,9 @@ func Refused(o Observed, step Step, fault Fault, byQuota bool, now time.Time) St
 	r := o.Revision(step.Revision)
 	switch {
 	case step.Action == StartCheck && byQuota:
-		return o.checked(r, SkipCheck)
+		return o.checkedStep(r, SkipCheck)
 	case o.hasFallback(r):
-		return o.failed(r, fault, now)
+		return o.failedStep(r, fault, now)
 	default:
 		return Step{}
 	}
@@ -91,7 +92,8 @@ func recordServing(o Observed, now time.Time) Step {
 	if !o.Pod.Serves() {
 		return Step{}
 	}
-	r, good := o.Revision(o.Pod.Revision), Marks{Good: true}
+	r := o.Revision(o.Pod.Revision)
+	good := Marks{Good: true}
 	switch {
 	case r == nil || r.Marks == good:
 	case r.Good || o.LastGood() == 0 || now.Sub(o.Pod.ReadySince) >= probation && !o.Pod.Failing:
@@ -147,25 +149,25 @@ func recordCheck(o Observed, now time.Time) Step {
 	switch r := o.currentCheck(); {
 	case r == nil:
 	case o.Check.Passed: // Also after a failure: the kubelet goes on trying to pull an image.
-		return o.checked(r, MarkChecked)
+		return o.checkedStep(r, MarkChecked)
 	case r.Failure != nil:
 	case o.Check.Unplaced && now.Sub(o.Check.Created) >= PlacementTimeout:
-		return o.checked(r, SkipCheck)
+		return o.checkedStep(r, SkipCheck)
 	case o.Check.Fault != nil:
-		return o.failed(r, *o.Check.Fault, now)
+		return o.failedStep(r, *o.Check.Fault, now)
 	}
 	return Step{}
 }
 
-// recordFailedStart takes a failure on probation for one too. It leaves a pod to the kubelet's restarts when there is
-// nothing better to run.
+// recordFailedStart also counts a crash on probation as a failed start. It leaves a pod to the kubelet's restarts when
+// there is nothing better to run.
 func recordFailedStart(o Observed, now time.Time) Step {
 	if o.Pod == nil || o.Pod.Fault == nil || o.Pod.Terminating {
 		return Step{}
 	}
 	r := o.Revision(o.Pod.Revision)
 	if r != nil && r.Failure == nil && (r.Number == o.Wanted || r.Served) && o.hasFallback(r) {
-		return o.failed(r, *o.Pod.Fault, now)
+		return o.failedStep(r, *o.Pod.Fault, now)
 	}
 	return Step{}
 }
@@ -175,10 +177,10 @@ func retry(o Observed, now time.Time) Step {
 	if r == nil || r.Failure == nil || !r.Failure.Transient || o.paused() {
 		return Step{}
 	}
-	if now.Sub(r.Failure.At) < min(firstRetry<<min(r.Attempt, 10), lastRetry) {
+	if now.Sub(r.Failure.At) < min(minBackoff<<min(r.Attempt, 10), maxBackoff) {
 		return Step{}
 	}
-	marks := o.lasting(r)
+	marks := o.retainedMarks(r)
 	marks.Attempt++
 	return Step{Retry, r.Number, marks}
 }
@@ -226,8 +228,8 @@ func rollOut(o Observed, _ time.Time) Step {
 	return Step{}
 }
 
-// tidyCheck keeps a check that is under way, and one that failed, for its log.
-func tidyCheck(o Observed, _ time.Time) Step {
+// deleteCheck removes the check pod, unless it is under way or has failed: that one stays for its log.
+func deleteCheck(o Observed, _ time.Time) Step {
 	if o.Check == nil || o.Check.Terminating || o.currentCheck() != nil && !o.Suspend {
 		return Step{}
 	}
@@ -246,20 +248,20 @@ func prune(o Observed, _ time.Time) Step {
 	return Step{}
 }
 
-// lasting returns the marks that outlast a verdict. The last good revision stays good when it is wanted again, since
-// the one that it is to replace is on probation.
-func (o Observed) lasting(r *Revision) Marks {
+// retainedMarks returns the marks that outlast a verdict. The last good revision stays good when it is wanted again,
+// since the one that it is to replace is on probation.
+func (o Observed) retainedMarks(r *Revision) Marks {
 	return Marks{Checked: r.Checked, Attempt: r.Attempt, Good: r.Number == o.LastGood()}
 }
 
-func (o Observed) checked(r *Revision, action Action) Step {
-	marks := o.lasting(r)
+func (o Observed) checkedStep(r *Revision, action Action) Step {
+	marks := o.retainedMarks(r)
 	marks.Admitted, marks.Checked = r.Admitted, true
 	return Step{action, r.Number, marks}
 }
 
-func (o Observed) failed(r *Revision, fault Fault, now time.Time) Step {
-	marks := o.lasting(r)
+func (o Observed) failedStep(r *Revision, fault Fault, now time.Time) Step {
+	marks := o.retainedMarks(r)
 	marks.Failure = &Failure{Fault: fault, At: now}
 	return Step{MarkFailed, r.Number, marks}
 }

@@ -32,7 +32,8 @@ var _ = Describe("Warnings", func() {
 		var reported report.Report
 		for i := range 100 {
 			name := fmt.Sprintf("%d\x1b\n\u202e%s", i/2, strings.Repeat("é", 1000))
-			reported.Warnings = append(reported.Warnings, report.Warning{Reason: report.WarningRuleMatchesNoTool, Name: name})
+			reported.Warnings = append(reported.Warnings,
+				report.Warning{Reason: report.WarningRuleMatchesNoTool, Name: name})
 		}
 		warnings, degraded := statusOf(reported)
 		Expect(warnings).To(HaveLen(32))

@@ -26,7 +26,8 @@ func (f Facts) pluginStatus() (plugins []v1.PluginStatus, summary string) {
 	var active, enabled int
 	for _, p := range f.reportedPlugins() {
 		plugins = append(plugins, v1.PluginStatus{
-			ID: p.ID, Version: p.Version, Required: p.Required, State: string(p.State), Phase: string(p.Phase), Reason: string(p.Reason),
+			ID: p.ID, Version: p.Version, Required: p.Required, State: string(p.State), Phase: string(p.Phase),
+			Reason: string(p.Reason),
 		})
 		if p.State == report.StateActive {
 			active++

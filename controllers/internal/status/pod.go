@@ -21,8 +21,9 @@ const (
 	stuckAfter = time.Minute
 	// bindTime is how long a claim may take to bind before it is named as the cause.
 	bindTime = 10 * time.Second
-	// placeTime covers the scheduler's first refusal of nearly every new pod, whose claim is a moment from being bound.
-	placeTime = 3 * time.Second
+	// scheduleTime covers the scheduler's first refusal of nearly every new pod, whose claim is a moment from being
+	// bound.
+	scheduleTime = 3 * time.Second
 )
 
 // Pod is what can be told of a pod without asking it.
@@ -50,11 +51,9 @@ func OfPod(pod *corev1.Pod, env Environment) *Pod {
 	if pod == nil {
 		return nil
 	}
-	var container corev1.ContainerStatus
-	if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == v1.ContainerName }); i >= 0 {
-		container = pod.Status.ContainerStatuses[i]
-	}
-	isCheck, exit := pod.Spec.RestartPolicy == corev1.RestartPolicyNever, cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
+	container := harnessContainer(pod)
+	isCheck := pod.Spec.RestartPolicy == corev1.RestartPolicyNever
+	exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
 	ready := conditionOf(pod, corev1.PodReady)
 	p := &Pod{Name: pod.Name, Pod: rollout.Pod{
 		Revision: revision.NumberOf(pod), Created: pod.CreationTimestamp.Time,
@@ -82,8 +81,21 @@ func OfPod(pod *corev1.Pod, env Environment) *Pod {
 	if !isCheck && ready.LastTransitionTime.After(unreadySince) {
 		unreadySince = ready.LastTransitionTime.Time
 	}
-	p.Fault = cmp.Or(faultIn(p.ExitReport, env.Sources), containerFault(pod, container.State.Waiting, exit), p.timeout(env.Now.Sub(unreadySince)))
+	p.Fault = cmp.Or(
+		faultIn(p.ExitReport, env.Sources),
+		containerFault(pod, container.State.Waiting, exit),
+		p.timeout(env.Now.Sub(unreadySince)),
+	)
 	return p
+}
+
+func harnessContainer(pod *corev1.Pod) corev1.ContainerStatus {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name == v1.ContainerName {
+			return container
+		}
+	}
+	return corev1.ContainerStatus{}
 }
 
 // readySince also looks at the container, because a quick restart may leave the pod's condition as it was.
@@ -95,49 +107,62 @@ func readySince(ready corev1.PodCondition, container corev1.ContainerStatus) tim
 }
 
 func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
-		return pod.Status.Conditions[i]
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
 	}
 	return corev1.PodCondition{}
 }
 
 func delayOf(pod *corev1.Pod, env Environment) *problem.Problem {
 	scheduled := conditionOf(pod, corev1.PodScheduled)
-	refused := scheduled.Status == corev1.ConditionFalse && env.Now.Sub(pod.CreationTimestamp.Time) >= placeTime
-	claimPending := env.Claim != nil && env.Claim.Status.Phase != corev1.ClaimBound && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
+	refused := scheduled.Status == corev1.ConditionFalse && env.Now.Sub(pod.CreationTimestamp.Time) >= scheduleTime
+	claimPending := env.Claim != nil && env.Claim.Status.Phase != corev1.ClaimBound &&
+		pod.Spec.RestartPolicy != corev1.RestartPolicyNever
 	switch {
 	case pod.DeletionTimestamp != nil && env.Now.Sub(pod.DeletionTimestamp.Time) >= stuckAfter:
-		return problem.Stalling(v1.ReasonPodStuck, "pod %q has outlived its grace period; remove its finalizers or, if node %q is lost, "+
-			"make sure that the node is off and then delete it or taint it node.kubernetes.io/out-of-service", pod.Name, pod.Spec.NodeName)
+		return problem.Stalling(v1.ReasonPodStuck,
+			"pod %q has outlived its grace period; remove its finalizers or, if node %q is lost, "+
+				"make sure that the node is off and then delete it or taint it node.kubernetes.io/out-of-service",
+			pod.Name, pod.Spec.NodeName)
 	case pod.DeletionTimestamp != nil || pod.Spec.NodeName != "":
 		return nil
 	case claimPending && (refused || env.Now.Sub(pod.CreationTimestamp.Time) >= bindTime):
-		return problem.Waiting(v1.ReasonClaimPending, "the pod has no node, and its claim is not bound; check storage.storageClassName, "+
-			"and see: kubectl describe pvc/%s pod/%s", env.Claim.Name, pod.Name)
+		return problem.Waiting(v1.ReasonClaimPending,
+			"the pod has no node, and its claim is not bound; check storage.storageClassName, "+
+				"and see: kubectl describe pvc/%s pod/%s", env.Claim.Name, pod.Name)
 	case refused:
-		return problem.Waiting(v1.ReasonUnschedulable, "no node fits the pod; check spec.pod, and see: kubectl describe pod %s", pod.Name)
+		return problem.Waiting(v1.ReasonUnschedulable,
+			"no node fits the pod; check spec.pod, and see: kubectl describe pod %s", pod.Name)
 	}
 	return nil
 }
 
 // containerFault quotes no message of the pod: a container writes some of them.
-func containerFault(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting, exit *corev1.ContainerStateTerminated) *rollout.Fault {
+func containerFault(
+	pod *corev1.Pod, waiting *corev1.ContainerStateWaiting, exit *corev1.ContainerStateTerminated,
+) *rollout.Fault {
 	switch cmp.Or(waiting, &corev1.ContainerStateWaiting{}).Reason {
 	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable":
 		i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == v1.ContainerName })
-		return fault(true, v1.ReasonImagePullFailed, "image %q cannot be pulled; check spec.image and spec.pod.imagePullSecrets", pod.Spec.Containers[i].Image)
+		return transientFault(v1.ReasonImagePullFailed,
+			"image %q cannot be pulled; check spec.image and spec.pod.imagePullSecrets", pod.Spec.Containers[i].Image)
 	case "CreateContainerConfigError", "CreateContainerError":
-		return fault(true, v1.ReasonPodFailed, "the container cannot be created; check spec.image and spec.pod")
+		return transientFault(v1.ReasonPodFailed, "the container cannot be created; check spec.image and spec.pod")
 	}
 	switch {
 	case pod.Status.Phase == corev1.PodFailed && (exit == nil || pod.Status.Reason != ""):
-		return fault(true, v1.ReasonPodFailed, "the pod was evicted or rejected by its node; check spec.pod and the node")
+		return transientFault(v1.ReasonPodFailed,
+			"the pod was evicted or rejected by its node; check spec.pod and the node")
 	case exit == nil:
 		return nil
 	case exit.Reason == "OOMKilled":
-		return fault(true, v1.ReasonPodFailed, "the harness ran out of memory; raise the limit in spec.pod.resources")
+		return transientFault(v1.ReasonPodFailed,
+			"the harness ran out of memory; raise the limit in spec.pod.resources")
 	default:
-		return fault(true, v1.ReasonPodFailed, "the harness exited with code %d and left no report; check that spec.image runs oharness", exit.ExitCode)
+		return transientFault(v1.ReasonPodFailed,
+			"the harness exited with code %d and left no report; check that spec.image runs oharness", exit.ExitCode)
 	}
 }
 
@@ -146,9 +171,10 @@ func (p *Pod) timeout(unready time.Duration) *rollout.Fault {
 	case unready < rollout.StartTimeout:
 		return nil
 	case p.Delay != nil:
-		return fault(true, p.Delay.Reason, "%s", p.Delay.Message)
+		return transientFault(p.Delay.Reason, "%s", p.Delay.Message)
 	default:
-		return fault(true, v1.ReasonStartTimeout, "the pod has not become ready in five minutes; look for a plugin that hangs, a volume that does not mount, or a lost node")
+		return transientFault(v1.ReasonStartTimeout, "the pod has not become ready in five minutes; "+
+			"look for a plugin that hangs, a volume that does not mount, or a lost node")
 	}
 }
 

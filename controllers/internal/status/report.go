@@ -35,19 +35,24 @@ func ParseReport(data []byte, number int64) (*report.Report, error) {
 	case len(parsed.Plugins) > maxPlugins:
 		return nil, fmt.Errorf("the reply lists more than %d plugins", maxPlugins)
 	}
-	seen, plugins := map[string]bool{}, []report.Plugin{}
+	seen := map[string]bool{}
+	plugins := []report.Plugin{}
 	for _, p := range parsed.Plugins {
 		if seen[p.ID] || len(validation.IsQualifiedName(v1.PluginConditionPrefix+p.ID)) > 0 {
 			continue
 		}
 		seen[p.ID] = true
 		clean := report.Plugin{ID: p.ID, Required: p.Required, Version: versionForm.FindString(p.Version)}
-		clean.State = oneOfOr(p.State, report.StateFailed, report.StateActive, report.StateDisabled, report.StateStopped)
+		clean.State = allowListed(p.State, report.StateFailed,
+			report.StateActive, report.StateDisabled, report.StateStopped)
 		if clean.State == report.StateFailed {
-			clean.Phase = oneOfOr(p.Phase, "", report.PhaseResolve, report.PhaseConfig, report.PhaseSetup, report.PhaseStart, report.PhaseRun, report.PhaseDispose)
-			clean.Reason = oneOfOr(p.Reason, report.ReasonStopped, report.ReasonNotFound, report.ReasonIncompatibleAPI, report.ReasonConfigInvalid,
-				report.ReasonConflict, report.ReasonSetupFailed, report.ReasonStartFailed, report.ReasonExited,
-				report.ReasonNotExecutable, report.ReasonUnresponsive, report.ReasonProtocolError)
+			clean.Phase = allowListed(p.Phase, "",
+				report.PhaseResolve, report.PhaseConfig, report.PhaseSetup, report.PhaseStart, report.PhaseRun,
+				report.PhaseDispose)
+			clean.Reason = allowListed(p.Reason, report.ReasonStopped,
+				report.ReasonNotFound, report.ReasonIncompatibleAPI, report.ReasonConfigInvalid, report.ReasonConflict,
+				report.ReasonSetupFailed, report.ReasonStartFailed, report.ReasonExited, report.ReasonNotExecutable,
+				report.ReasonUnresponsive, report.ReasonProtocolError)
 		}
 		plugins = append(plugins, clean)
 	}
@@ -56,11 +61,12 @@ func ParseReport(data []byte, number int64) (*report.Report, error) {
 	return &parsed, nil
 }
 
-func oneOfOr[T comparable](word, otherwise T, words ...T) T {
+// allowListed returns word if it is among words, and else the fallback.
+func allowListed[T comparable](word, fallback T, words ...T) T {
 	if slices.Contains(words, word) {
 		return word
 	}
-	return otherwise
+	return fallback
 }
 
 // pluginFailureMessage says why a plugin failed and what to do about it.
@@ -89,18 +95,22 @@ func pluginFailureMessage(p report.Plugin, source revision.Source) string {
 	case report.ReasonExited:
 		text = "has exited; mend the cause, and restart the Harness"
 	case report.ReasonNotExecutable:
-		text = "has a module that cannot be executed; check its mode, its architecture and its interpreter in the image"
+		text = "has a module that cannot be executed; " +
+			"check its mode, its architecture and its interpreter in the image"
 	case report.ReasonUnresponsive:
 		text = "has a module that does not answer; check that it speaks the protocol and flushes its output"
 	case report.ReasonProtocolError:
-		text = "has a module that prints something other than the protocol, or a line over the limit; have it log to standard error"
+		text = "has a module that prints something other than the protocol, or a line over the limit; " +
+			"have it log to standard error"
 	case report.ReasonStopped:
 	}
 	return fmt.Sprintf("plugin %q %s", p.ID, text)
 }
 
 func failedPlugin(r *report.Report, required bool) (report.Plugin, bool) {
-	i := slices.IndexFunc(r.Plugins, func(p report.Plugin) bool { return p.State == report.StateFailed && p.Required == required })
+	i := slices.IndexFunc(r.Plugins, func(p report.Plugin) bool {
+		return p.State == report.StateFailed && p.Required == required
+	})
 	if i < 0 {
 		return report.Plugin{}, false
 	}
@@ -108,7 +118,8 @@ func failedPlugin(r *report.Report, required bool) (report.Plugin, bool) {
 }
 
 func isTransient(reason report.Reason) bool {
-	return reason == report.ReasonSetupFailed || reason == report.ReasonStartFailed || reason == report.ReasonExited || reason == report.ReasonUnresponsive
+	return reason == report.ReasonSetupFailed || reason == report.ReasonStartFailed ||
+		reason == report.ReasonExited || reason == report.ReasonUnresponsive
 }
 
 // faultIn explains the report of a failed check or start. It returns nil if the report does not.
@@ -121,19 +132,23 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 	}
 	switch r.Failure {
 	case report.FailureUnknownModel:
-		const text = "no active plugin provides spec.model; mend it, or list its provider's plugin in a RuntimePluginSet"
+		const text = "no active plugin provides spec.model; mend it, " +
+			"or list its provider's plugin in a RuntimePluginSet"
 		if p, ok := failedPlugin(r, false); ok { // It may be the provider.
-			return fault(isTransient(p.Reason), v1.ReasonUnknownModel, text+" (%s)", pluginFailureMessage(p, sources[p.ID]))
+			return fault(isTransient(p.Reason), v1.ReasonUnknownModel, text+" (%s)",
+				pluginFailureMessage(p, sources[p.ID]))
 		}
-		return fault(false, v1.ReasonUnknownModel, text)
+		return permanentFault(v1.ReasonUnknownModel, text)
 	case report.FailureSettings:
-		return fault(false, v1.ReasonSettingsInvalid, "the harness rejected its settings; mend what the log names")
+		return permanentFault(v1.ReasonSettingsInvalid, "the harness rejected its settings; mend what the log names")
 	case report.FailureProject:
-		return fault(false, v1.ReasonProjectInvalid, "a file of the project is wrong; mend the one that the log names in the project's ConfigMap")
+		return permanentFault(v1.ReasonProjectInvalid,
+			"a file of the project is wrong; mend the one that the log names in the project's ConfigMap")
 	case report.FailureDataLocked:
-		return fault(true, v1.ReasonDataLocked, "another process is using the data volume; stop it")
+		return transientFault(v1.ReasonDataLocked, "another process is using the data volume; stop it")
 	case report.FailureStorage:
-		return fault(true, v1.ReasonStorageFailed, "the data volume cannot be used; check that it is writable and has space")
+		return transientFault(v1.ReasonStorageFailed,
+			"the data volume cannot be used; check that it is writable and has space")
 	default:
 		return nil
 	}
@@ -141,4 +156,12 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 
 func fault(transient bool, reason, format string, args ...any) *rollout.Fault {
 	return &rollout.Fault{Problem: *problem.Stalling(reason, format, args...), Transient: transient}
+}
+
+func transientFault(reason, format string, args ...any) *rollout.Fault {
+	return fault(true, reason, format, args...)
+}
+
+func permanentFault(reason, format string, args ...any) *rollout.Fault {
+	return fault(false, reason, format, args...)
 }

@@ -30,8 +30,12 @@ var _ = Describe("A pod", func() {
 
 	BeforeEach(func() {
 		pod = &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created)}, Spec: corev1.PodSpec{NodeName: "n"},
-			Status: corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{Name: "sidecar", Ready: true}, {Name: v1.ContainerName}}},
+			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created)},
+			Spec:       corev1.PodSpec{NodeName: "n"},
+			Status: corev1.PodStatus{
+				Phase:             corev1.PodRunning,
+				ContainerStatuses: []corev1.ContainerStatus{{Name: "sidecar", Ready: true}, {Name: v1.ContainerName}},
+			},
 		}
 	})
 
@@ -62,24 +66,33 @@ var _ = Describe("A pod", func() {
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
 		Expect(read(0).Ready).To(BeFalse())
 		pod.DeletionTimestamp = &metav1.Time{Time: created}
-		Expect(read(time.Minute).Delay).To(And(HaveField("Reason", v1.ReasonPodStuck), HaveField("Message", ContainSubstring("out-of-service"))))
+		Expect(read(time.Minute).Delay).
+			To(And(HaveField("Reason", v1.ReasonPodStuck), HaveField("Message", ContainSubstring("out-of-service"))))
 	})
 
 	It("is named as the cause when it is a check that does not go", func() {
 		pod.DeletionTimestamp = &metav1.Time{Time: created}
 		serving := &status.Pod{Pod: rollout.Pod{Revision: 1, Ready: true}}
-		facts := status.Facts{Harness: &v1.Harness{}, Pod: serving, Check: read(time.Minute), Rollout: rollout.Observed{Wanted: 2, Pod: &serving.Pod}}
-		Expect(status.Of(facts).Conditions).To(ContainElement(And(HaveField("Type", v1.ConditionStalled), HaveField("Reason", v1.ReasonPodStuck))))
+		facts := status.Facts{
+			Harness: &v1.Harness{}, Pod: serving, Check: read(time.Minute),
+			Rollout: rollout.Observed{Wanted: 2, Pod: &serving.Pod},
+		}
+		Expect(status.Of(facts).Conditions).
+			To(ContainElement(And(HaveField("Type", v1.ConditionStalled), HaveField("Reason", v1.ReasonPodStuck))))
 	})
 
 	It("is not quoted when its termination message is no report", func() {
-		pod.Status.ContainerStatuses[1].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 2, Message: "panic: secret"}
-		Expect(read(0).Fault).To(And(HaveField("Reason", v1.ReasonPodFailed), HaveField("Message", Not(ContainSubstring("secret")))))
+		pod.Status.ContainerStatuses[1].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+			ExitCode: 2, Message: "panic: secret",
+		}
+		Expect(read(0).Fault).
+			To(And(HaveField("Reason", v1.ReasonPodFailed), HaveField("Message", Not(ContainSubstring("secret")))))
 	})
 })
 
 func FuzzParseReport(f *testing.F) {
-	f.Add(`{"revision": 1, "plugins": [{"id": "a", "version": "1 x", "state": "failed", "phase": "a b", "reason": "<b>"}, {"id": "a/b"}, {"id": "a"}]}`)
+	f.Add(`{"revision": 1, "plugins": [{"id": "a", "version": "1 x", "state": "failed", "phase": "a b",
+		"reason": "<b>"}, {"id": "a/b"}, {"id": "a"}]}`)
 	plain := regexp.MustCompile(`^[\w.+{}\[\]":,-]*$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if parsed, err := status.ParseReport([]byte(text), 1); err == nil {

@@ -26,14 +26,16 @@ const (
 // Labels returns those of every object of a Harness.
 func Labels(harness *v1.Harness) map[string]string {
 	return map[string]string{
-		v1.HarnessLabel: harness.Name, "app.kubernetes.io/name": "oharness", "app.kubernetes.io/managed-by": "oharness-operator",
+		v1.HarnessLabel: harness.Name, "app.kubernetes.io/name": "oharness",
+		"app.kubernetes.io/managed-by": "oharness-operator",
 	}
 }
 
 // PodLabels returns those of its pod, or of its check pod.
 func PodLabels(harness *v1.Harness, check bool) map[string]string {
 	labels := Labels(harness)
-	if labels[componentLabel] = componentHarness; check {
+	labels[componentLabel] = componentHarness
+	if check {
 		labels[componentLabel] = componentCheck
 	}
 	return labels
@@ -66,9 +68,13 @@ func Token(secret *corev1.Secret) {
 // Service shapes the Service.
 func Service(harness *v1.Harness, service *corev1.Service) {
 	port := func(name string, number int32) corev1.ServicePort {
-		return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number)}
+		return corev1.ServicePort{
+			Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number),
+		}
 	}
-	service.Spec.Type, service.Spec.ExternalIPs, service.Spec.PublishNotReadyAddresses = corev1.ServiceTypeClusterIP, nil, false
+	service.Spec.Type = corev1.ServiceTypeClusterIP
+	service.Spec.ExternalIPs = nil
+	service.Spec.PublishNotReadyAddresses = false
 	service.Spec.Selector = map[string]string{v1.HarnessLabel: harness.Name, componentLabel: componentHarness}
 	service.Spec.Ports = []corev1.ServicePort{port(portAPI, v1.APIPort), port(portStatus, v1.StatusPort)}
 }
@@ -77,14 +83,18 @@ func Service(harness *v1.Harness, service *corev1.Service) {
 func NetworkPolicy(harness *v1.Harness, policy *networkingv1.NetworkPolicy) {
 	wanted := harness.Spec.NetworkPolicy.DeepCopy()
 	port := func(number int32) []networkingv1.NetworkPolicyPort {
-		return []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))}}
+		return []networkingv1.NetworkPolicyPort{
+			{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))},
+		}
 	}
+	sameNamespace := networkingv1.NetworkPolicyPeer{PodSelector: &metav1.LabelSelector{}}
+	clients := append([]networkingv1.NetworkPolicyPeer{sameNamespace}, wanted.IngressFrom...)
 	policy.Spec = networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1.HarnessLabel: harness.Name}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 		Ingress: []networkingv1.NetworkPolicyIngressRule{
 			{Ports: port(v1.StatusPort)},
-			{Ports: port(v1.APIPort), From: append([]networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}, wanted.IngressFrom...)},
+			{Ports: port(v1.APIPort), From: clients},
 		},
 		Egress: wanted.Egress,
 	}

@@ -30,7 +30,7 @@ const (
 	projectDir = "/var/run/oharness/project"
 	tokenDir   = "/var/run/oharness/api" //nolint:gosec // It is a path.
 
-	user int64 = 65532
+	nonRootID int64 = 65532
 	// closeTime is what the grace period adds to the drain, for closing the agent and its plugins.
 	closeTime = 30 * time.Second
 )
@@ -42,21 +42,32 @@ func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(math.Ceil((rev.DrainTimeout + closeTime).Seconds())))
 	c := &pod.Spec.Containers[0]
 	c.Args = append(c.Args, "--listen=:"+strconv.Itoa(v1.APIPort), "--status-listen=:"+strconv.Itoa(v1.StatusPort),
-		"--data-dir="+dataDir, "--token-file="+path.Join(tokenDir, v1.TokenKey), "--drain-timeout="+rev.DrainTimeout.String())
-	c.Ports = []corev1.ContainerPort{{Name: portAPI, ContainerPort: v1.APIPort}, {Name: portStatus, ContainerPort: v1.StatusPort}}
-	c.ReadinessProbe = &corev1.Probe{ProbeHandler: get("/readyz"), PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 5}
-	c.LivenessProbe = &corev1.Probe{ProbeHandler: get("/healthz"), InitialDelaySeconds: 10, PeriodSeconds: 20, TimeoutSeconds: 10}
+		"--data-dir="+dataDir, "--token-file="+path.Join(tokenDir, v1.TokenKey),
+		"--drain-timeout="+rev.DrainTimeout.String())
+	c.Ports = []corev1.ContainerPort{
+		{Name: portAPI, ContainerPort: v1.APIPort}, {Name: portStatus, ContainerPort: v1.StatusPort},
+	}
+	c.ReadinessProbe = &corev1.Probe{
+		ProbeHandler: httpProbe("/readyz"), PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 5,
+	}
+	c.LivenessProbe = &corev1.Probe{
+		ProbeHandler: httpProbe("/healthz"), InitialDelaySeconds: 10, PeriodSeconds: 20, TimeoutSeconds: 10,
+	}
 
-	data := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: harness.ObjectName()}}
+	data := corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: harness.ObjectName()},
+	}
 	if rev.Ephemeral {
 		data = corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	}
 	mount(pod, "data", dataDir, data)
 	mount(pod, "api-token", tokenDir, secretFiles(harness.ObjectName(), nil))
 	if rev.CloudAudience != "" {
-		token := &corev1.ServiceAccountTokenProjection{Audience: rev.CloudAudience, Path: path.Base(revision.CloudTokenFile)}
-		mount(pod, "cloud-token", path.Dir(revision.CloudTokenFile),
-			corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{ServiceAccountToken: token}}}})
+		token := &corev1.ServiceAccountTokenProjection{
+			Audience: rev.CloudAudience, Path: path.Base(revision.CloudTokenFile),
+		}
+		projected := &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{ServiceAccountToken: token}}}
+		mount(pod, "cloud-token", path.Dir(revision.CloudTokenFile), corev1.VolumeSource{Projected: projected})
 	}
 	return pod
 }
@@ -71,13 +82,18 @@ func CheckPod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Po
 }
 
 func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, component string) *corev1.Pod {
-	settings, number := rev.Pod.DeepCopy(), strconv.FormatInt(rev.Number, 10)
+	settings := rev.Pod.DeepCopy()
+	number := strconv.FormatInt(rev.Number, 10)
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Labels: map[string]string{}, Annotations: map[string]string{
-			"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
-			"kubectl.kubernetes.io/default-container":        v1.ContainerName,
-			AttemptAnnotation: strconv.Itoa(attempt),
-		}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: harness.Namespace,
+			Labels:    map[string]string{},
+			Annotations: map[string]string{
+				"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
+				"kubectl.kubernetes.io/default-container":        v1.ContainerName,
+				AttemptAnnotation: strconv.Itoa(attempt),
+			},
+		},
 		Spec: corev1.PodSpec{
 			ServiceAccountName:           cmp.Or(settings.ServiceAccountName, harness.ObjectName()),
 			AutomountServiceAccountToken: new(false),
@@ -89,7 +105,9 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 			PriorityClassName:            settings.PriorityClassName,
 			Containers: []corev1.Container{{
 				Name: v1.ContainerName, Image: rev.Image,
-				Args:      []string{verb, "--revision=" + number, "--termination-log=" + corev1.TerminationMessagePathDefault},
+				Args: []string{
+					verb, "--revision=" + number, "--termination-log=" + corev1.TerminationMessagePathDefault,
+				},
 				Resources: *cmp.Or(settings.Resources, defaultResources()),
 				// The log is never the fallback: a plugin writes to it, and the message ends up in status.
 				TerminationMessagePolicy: corev1.TerminationMessageReadFile,
@@ -127,15 +145,19 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 
 func defaultResources() *corev1.ResourceRequirements {
 	return &corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi")},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
+		Requests: corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
+		},
+		Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
 	}
 }
 
 func securityContext(given *corev1.PodSecurityContext) *corev1.PodSecurityContext {
 	c := cmp.Or(given, &corev1.PodSecurityContext{})
 	c.RunAsNonRoot = new(true)
-	c.RunAsUser, c.RunAsGroup, c.FSGroup = cmp.Or(c.RunAsUser, new(user)), cmp.Or(c.RunAsGroup, new(user)), cmp.Or(c.FSGroup, new(user))
+	c.RunAsUser = cmp.Or(c.RunAsUser, new(nonRootID))
+	c.RunAsGroup = cmp.Or(c.RunAsGroup, new(nonRootID))
+	c.FSGroup = cmp.Or(c.FSGroup, new(nonRootID))
 	// Otherwise each remount would open the audit file and the sessions to the group.
 	c.FSGroupChangePolicy = cmp.Or(c.FSGroupChangePolicy, new(corev1.FSGroupChangeOnRootMismatch))
 	c.SeccompProfile = cmp.Or(c.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
@@ -158,15 +180,18 @@ func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.
 }
 
 func secretFiles(name string, items []corev1.KeyToPath) corev1.VolumeSource {
-	return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name, Items: items, DefaultMode: new(int32(0o440))}}
+	return corev1.VolumeSource{
+		Secret: &corev1.SecretVolumeSource{SecretName: name, Items: items, DefaultMode: new(int32(0o440))},
+	}
 }
 
 func mount(pod *corev1.Pod, name, at string, source corev1.VolumeSource) {
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 	c := &pod.Spec.Containers[0]
-	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: at, ReadOnly: source.Secret != nil || source.Projected != nil})
+	readOnly := source.Secret != nil || source.Projected != nil
+	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: at, ReadOnly: readOnly})
 }
 
-func get(path string) corev1.ProbeHandler {
+func httpProbe(path string) corev1.ProbeHandler {
 	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(v1.StatusPort)}}
 }

@@ -1,5 +1,6 @@
-// Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake Composio,
-// and an HTTP proxy to Services. With arguments it reads or removes a file or kills a process, since the images have no shell.
+// Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake
+// Composio, and an HTTP proxy to Services. With arguments it reads or removes a file or kills a process, since the
+// images have no shell.
 package main
 
 import (
@@ -72,17 +73,19 @@ func serve() error {
 		// A connection to a pod that has just gone gets no answer at all.
 		DisableKeepAlives: true, DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
 	}}
-	server := &http.Server{Addr: ":8080", ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	route := func(w http.ResponseWriter, r *http.Request) {
 		switch host := r.URL.Hostname(); {
 		case host == "" || strings.HasPrefix(host, "outside."):
 			mux.ServeHTTP(w, r)
 		case net.ParseIP(host).IsPrivate():
-			// Otherwise a reply that starts at once closes the request's body under the proxy, which then cuts the reply.
+			// Otherwise a reply that starts at once closes the request's body under the proxy, which then cuts the
+			// reply.
 			_ = http.NewResponseController(w).EnableFullDuplex()
 			proxy.ServeHTTP(w, r)
 		default:
 			http.Error(w, "only the cluster's own addresses are proxied", http.StatusForbidden)
 		}
-	})}
+	}
+	server := &http.Server{Addr: ":8080", ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(route)}
 	return server.ListenAndServe()
 }

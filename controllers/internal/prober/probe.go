@@ -21,8 +21,8 @@ type Answer struct {
 	Failure string
 }
 
-// ask always returns an answer. The error that goes with a failure is for the log.
-func (p *Prober) ask(ctx context.Context, url string, number int64) (*Answer, error) {
+// probe always returns an answer. The error that goes with a failure is for the log.
+func (p *Prober) probe(ctx context.Context, url string, number int64) (*Answer, error) {
 	code, body, err := p.get(ctx, url)
 	if err != nil { // The error may quote a malformed reply, so it is cut.
 		return &Answer{Failure: connectionFailure(err)}, fmt.Errorf("%.300s", err.Error())
