@@ -34,6 +34,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Session"}
         default: {$ref: "#/components/responses/Refusal"}
+    put:
+      summary: Start a session under the caller's id, or return the one that has it, unchanged
+      description: An id has 1 to 128 of the characters A-Z a-z 0-9 . _ -, and is not "." or "..".
+      requestBody: {$ref: "#/components/requestBodies/SessionSettings"}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Refusal"}
     patch:
       summary: Change a session, from its next turn on
       requestBody: {$ref: "#/components/requestBodies/SessionSettings"}
@@ -41,32 +49,66 @@ paths:
         "200": {$ref: "#/components/responses/Session"}
         default: {$ref: "#/components/responses/Refusal"}
     delete:
-      summary: Delete a session that has no running turn
+      summary: Delete a session whose turns have all ended
       responses:
         "204": {description: Deleted}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/sessions/{id}/turns:
     parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: List the session's turns, oldest first
+      description: With wait, the reply is held until all have ended or one is waiting.
+      parameters:
+      - {$ref: "#/components/parameters/cursor"}
+      - {$ref: "#/components/parameters/limit"}
+      - {$ref: "#/components/parameters/wait"}
+      - {name: unfinished, in: query, schema: {type: boolean}, description: Only the durable turns that have not ended.}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties: {items: {type: array, items: {$ref: "#/components/schemas/Turn"}}, next: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
     post:
-      summary: Run a turn
+      summary: Run a turn that ends with its process
       description: The turn outlives its connection. One that was accepted and then failed is a 200 with that state.
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              required: [text]
-              properties:
-                text: {type: string}
-                interactive: {type: boolean, description: A person will answer questions. Otherwise a question is a tool error at once.}
+      requestBody: {$ref: "#/components/requestBodies/TurnRequest"}
       responses:
         "200":
           description: The outcome or, by the Accept header, the turn's events
           content:
             application/json: {schema: {$ref: "#/components/schemas/Turn"}}
             text/event-stream: {schema: {type: string, description: The data of each event is an Event.}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/turns/{turnId}:
+    parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/turnId"}]
+    put:
+      summary: Submit a durable turn, which runs after the session's earlier ones and goes on after any restart
+      description: >-
+        The id is the caller's choice, like that of a session. The reply is 202 once the turn is on disk, and 200 for a
+        repeat. Another body under the same id is 409 turn_conflict.
+      parameters: [{$ref: "#/components/parameters/wait"}]
+      requestBody: {$ref: "#/components/requestBodies/TurnRequest"}
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        "202": {$ref: "#/components/responses/Turn"}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: Read a turn
+      parameters: [{$ref: "#/components/parameters/wait"}]
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/turns/{turnId}/cancel:
+    parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/turnId"}]
+    post:
+      summary: End a turn that is queued, running or waiting; one that has ended stays as it is
+      responses:
+        "200": {$ref: "#/components/responses/Turn"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/sessions/{id}/events:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -95,20 +137,24 @@ paths:
   /v1/sessions/{id}/cancel:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
-      summary: End the running turn, if there is one, and wait for that
+      summary: End the turn that runs or waits, if there is one, and wait for that; queued turns stay
       responses:
-        "204": {description: No turn is running}
+        "204": {description: It has ended}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/interactions:
     get:
       summary: List the open questions, oldest first
-      parameters: [{name: session, in: query, schema: {type: string}}]
+      description: A page has all questions that end with their process, and up to 500 approvals of durable turns.
+      parameters: [{name: session, in: query, schema: {type: string}}, {$ref: "#/components/parameters/cursor"}]
       responses:
         "200":
-          description: The questions
+          description: A page
           content:
             application/json:
-              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Interaction"}}}}
+              schema:
+                type: object
+                required: [items]
+                properties: {items: {type: array, items: {$ref: "#/components/schemas/Interaction"}}, next: {type: string}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/interactions/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -123,7 +169,9 @@ paths:
               type: object
               additionalProperties: false
               required: [action]
-              properties: {action: {type: string, enum: [allow, deny, connect, cancel]}}
+              properties:
+                action: {type: string, enum: [allow, deny, connect, cancel]}
+                reason: {type: string, description: "With deny, at most 4096 bytes that the model reads."}
       responses:
         "200": {description: The question, content: {application/json: {schema: {$ref: "#/components/schemas/Interaction"}}}}
         default: {$ref: "#/components/responses/Refusal"}
@@ -184,9 +232,22 @@ components:
     token: {type: http, scheme: bearer}
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
+    turnId: {name: turnId, in: path, required: true, schema: {type: string}}
+    wait: {name: wait, in: query, schema: {type: string, example: 30s}, description: "Holds the reply for so long, at most 10m, until the turn has ended or is waiting."}
     cursor: {name: cursor, in: query, allowEmptyValue: true, schema: {type: string}, description: "A page's next, or an event's id."}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 100}}
   requestBodies:
+    TurnRequest:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [text]
+            properties:
+              text: {type: string}
+              interactive: {type: boolean, description: A person will answer questions. Otherwise a question is a tool error at once.}
     SessionSettings:
       content:
         application/json:
@@ -199,12 +260,13 @@ components:
               planMode: {type: boolean}
   responses:
     Session: {description: The session, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+    Turn: {description: The turn, content: {application/json: {schema: {$ref: "#/components/schemas/Turn"}}}}
     Page: {description: The page with its view, content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}}
     Refusal:
       description: >-
         400 invalid_request or unknown_model, 401 unauthorized, 403 forbidden, 404 not_found or interaction_not_pending,
-        405 method_not_allowed, 409 session_busy, 413 too_large, 429 too_many_turns, 500 storage_failed or internal,
-        502 plugin_failed, 503 shutting_down, 507 storage_full. 429 and 503 have Retry-After.
+        405 method_not_allowed, 409 session_busy or turn_conflict, 413 too_large, 429 too_many_turns,
+        500 storage_failed or internal, 502 plugin_failed, 503 shutting_down, 507 storage_full. 429 and 503 have Retry-After.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {$ref: "#/components/schemas/Error"}}}
@@ -239,21 +301,22 @@ components:
       description: >-
         The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused, too_large,
         model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
-        model_rejected, plugin_failed, storage_full, storage_failed or internal.
+        model_rejected, unknown_model, plugin_failed, storage_full, storage_failed or internal.
       required: [id, state, text, usage]
       properties:
         id: {type: string}
-        state: {type: string, enum: [completed, failed, cancelled, interrupted]}
+        state: {type: string, enum: [queued, running, waiting, completed, failed, cancelled, interrupted]}
+        prompt: {type: string, description: Set while the turn is queued.}
         text: {type: string}
         usage: {$ref: "#/components/schemas/Usage"}
         error: {$ref: "#/components/schemas/Error"}
     Event:
       type: object
-      description: All types but delta and retry are stored. A retry voids the deltas since the last message.
+      description: All types but delta and retry are stored. A retry, turn_paused or turn_resumed voids the deltas since the last message.
       required: [id, type, time, turnId]
       properties:
         id: {type: string}
-        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_result, compacted, turn_ended]}
+        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_started, tool_result, compacted, turn_paused, turn_resumed, turn_ended]}
         time: {type: string, format: date-time}
         turnId: {type: string}
         parentCallId: {type: string, description: "In a subagent's events, the task call that started it."}
@@ -273,7 +336,7 @@ components:
           required: [decision, source]
           properties:
             decision: {type: string, enum: [allow, deny, ask]}
-            source: {type: string, enum: [rule, mode, person, unattended, cancelled]}
+            source: {type: string, enum: [rule, mode, person, unattended, cancelled, expired]}
             rule: {type: string}
             subject: {type: string}
             principal: {type: string}
@@ -294,6 +357,7 @@ components:
         url: {type: string, description: Where the person consents. It is in the reply to connect alone.}
         createdAt: {type: string, format: date-time}
         outcome: {type: string, enum: [allowed, denied, connected, expired, failed, cancelled, interrupted]}
+        reason: {type: string, description: Given with a denial.}
     Model:
       type: object
       required: [id, contextWindow]

@@ -22,11 +22,11 @@ type HandlerOptions struct {
 
 // Handler returns the HTTP API and the web chat.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
-	return server.New(h.engine, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts})
+	return server.New(h.service, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts})
 }
 
 // MetricsHandler returns the Prometheus metrics, which hold nothing secret.
-func (h *Harness) MetricsHandler() http.Handler { return h.engine.Metrics.Handler() }
+func (h *Harness) MetricsHandler() http.Handler { return h.service.Metrics.Handler() }
 
 // Context describes what the agent has to work with now.
 func (h *Harness) Context() api.Context {
@@ -40,10 +40,10 @@ func (h *Harness) Context() api.Context {
 		Tools:        []api.Tool{},
 		Skills:       []api.Skill{},
 	}
-	for _, tool := range h.engine.Tools() {
+	for _, tool := range h.service.Tools() {
 		described.Tools = append(described.Tools, tool.Describe())
 	}
-	for _, skill := range h.engine.Registry.Skills() {
+	for _, skill := range h.service.Registry.Skills() {
 		described.Skills = append(described.Skills,
 			api.Skill{Name: skill.Name, Description: skill.Description, Source: skill.Source, Plugin: skill.Plugin})
 	}
@@ -54,9 +54,9 @@ func (h *Harness) Context() api.Context {
 }
 
 // Pages lists the plugins' pages, without their views.
-func (h *Harness) Pages() []api.Page { return h.engine.Registry.Pages() }
+func (h *Harness) Pages() []api.Page { return h.service.Registry.Pages() }
 
 // Page returns a plugin's page with its view.
 func (h *Harness) Page(ctx context.Context, id string) (api.Page, error) {
-	return h.engine.Registry.ReadPage(ctx, id)
+	return h.service.Registry.ReadPage(ctx, id)
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 	"os"
 	"slices"
 	"sync"
@@ -25,8 +26,8 @@ const maxReportedWarnings = 32
 
 // Harness is one running agent. Its methods may be called concurrently.
 type Harness struct {
-	loaded *loaded
-	engine *agent.Engine
+	loaded  *loaded
+	service *service.Service
 
 	// cleanups run last first.
 	cleanups  []func(context.Context) error
@@ -34,8 +35,9 @@ type Harness struct {
 	closeErr  error
 }
 
-// New resolves and configures the plugins, sets them up, starts them, and ends the turns that a crash left open.
-// If it fails, with a [*StartError], everything has been rolled back. The harness outlives ctx.
+// New resolves and configures the plugins, sets them up, starts them, resumes the durable turns, and ends the others
+// that a crash left open. If it fails, with a [*StartError], everything has been rolled back. The harness outlives
+// ctx.
 func New(ctx context.Context, options Options) (*Harness, error) {
 	l, err := load(options)
 	if err != nil {
@@ -77,18 +79,18 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		return report.FailureUnknownModel, fmt.Errorf("model %q: %w", l.settings.Model, err)
 	}
 
-	h.engine, err = agent.New(ctx, agent.Config{
+	h.service, err = service.New(ctx, agent.Config{
 		Model:        l.settings.Model,
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
 		Audit:        l.settings.Audit == nil || *l.settings.Audit,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,
 		Metrics: metrics.New(l.host.Status, registry.DroppedAuditEvents),
-	})
+	}, l.options.Ephemeral)
 	if err != nil {
 		return report.FailureStorage, err
 	}
-	h.cleanups = append(h.cleanups, h.engine.Close)
+	h.cleanups = append(h.cleanups, h.service.Close)
 	return "", nil
 }
 
@@ -120,7 +122,7 @@ func (h *Harness) Report() report.Report {
 }
 
 func (h *Harness) warnings() []report.Warning {
-	warnings := slices.Concat(h.engine.Warnings(), h.loaded.found.Warnings)
+	warnings := slices.Concat(h.service.Warnings(), h.loaded.found.Warnings)
 	pluginFailed := slices.ContainsFunc(h.RuntimePluginStatus(), func(p report.Plugin) bool {
 		return p.State == report.StateFailed
 	})
@@ -141,13 +143,15 @@ func (h *Harness) warnings() []report.Warning {
 // plugin had a BeforeTool hook. A program that can be started afresh should drain and close it.
 func (h *Harness) Failed() <-chan struct{} { return h.loaded.host.Failed() }
 
-// Drain refuses new turns for good, and waits until the running ones have ended or ctx does. Questions can still be
-// answered meanwhile.
-func (h *Harness) Drain(ctx context.Context) error { return h.engine.Drain(ctx) }
+// Drain starts no more turns, for good, and waits until none runs or ctx ends. A durable turn finishes its step and is
+// left for the next harness on this data directory; in an ephemeral harness it runs on. Questions can still be answered
+// meanwhile, and [Harness.Submit] still stores turns unless the harness is ephemeral.
+func (h *Harness) Drain(ctx context.Context) error { return h.service.Drain(ctx) }
 
-// Close refuses new turns, interrupts the running ones, and stops the plugins in reverse order. It goes on past errors
-// and may be called again. Waiting for the turns, for the plugins' calls, and for each plugin's cleanup takes at most
-// five seconds each, whether or not ctx has ended. A timeout is reported in the error; code that ignored it may run on.
+// Close refuses new turns, pauses the durable ones, interrupts the others, and stops the plugins in reverse order. It
+// goes on past errors and may be called again. Waiting for the turns, for the plugins' calls, and for each plugin's
+// cleanup takes at most five seconds each, whether or not ctx has ended. A timeout is reported in the error; code that
+// ignored it may run on.
 func (h *Harness) Close(ctx context.Context) error {
 	h.closeOnce.Do(func() {
 		for _, cleanup := range slices.Backward(h.cleanups) {

@@ -100,7 +100,8 @@ var _ = Describe("The API", func() {
 	It("has exactly the methods that are described for each path", func(ctx context.Context) {
 		s := serve(newRig().start(ctx))
 		for path, item := range openAPISpec().Paths.Map() {
-			allowed := s.do(ctx, http.MethodPut, strings.Replace(path, "{id}", "any", 1), "").header.Get("Allow")
+			example := strings.NewReplacer("{id}", "any", "{turnId}", "any").Replace(path)
+			allowed := s.do(ctx, http.MethodTrace, example, "").header.Get("Allow")
 			Expect(strings.Split(allowed, ", ")).To(ConsistOf(slices.Collect(maps.Keys(item.Operations()))), path)
 		}
 	})

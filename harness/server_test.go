@@ -143,7 +143,7 @@ var _ = Describe("The HTTP API", func() {
 		Entry("an unknown question", "POST", "/v1/interactions/none", `{"action": "allow"}`, 404, api.CodeNotPending),
 		Entry("an unknown page", "GET", "/v1/pages/none", "", 404, api.CodeNotFound),
 		Entry("an unknown route", "GET", "/v2", "", 404, api.CodeNotFound),
-		Entry("a wrong method", "PUT", "/S", "", 405, api.CodeMethodNotAllowed),
+		Entry("a wrong method", "TRACE", "/S", "", 405, api.CodeMethodNotAllowed),
 	)
 
 	It("keeps a turn running without its connection, is busy meanwhile, and cancels it", func(ctx context.Context) {

@@ -33,6 +33,7 @@ const (
 	CodeMethodNotAllowed Code = "method_not_allowed"
 	CodeNotPending       Code = "interaction_not_pending"
 	CodeSessionBusy      Code = "session_busy"
+	CodeTurnConflict     Code = "turn_conflict"
 	CodeTooLarge         Code = "too_large"
 	CodeTooManyTurns     Code = "too_many_turns"
 	CodeShuttingDown     Code = "shutting_down"

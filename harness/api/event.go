@@ -49,10 +49,16 @@ const (
 	// EventInteractionOpened and EventInteractionClosed have Interaction.
 	EventInteractionOpened EventType = "interaction_opened"
 	EventInteractionClosed EventType = "interaction_closed"
+	// EventToolStarted has CallID and Tool. A durable turn has it before each call that is not read-only.
+	EventToolStarted EventType = "tool_started"
 	// EventToolResult has CallID, Tool, Text and IsError. Every call gets exactly one.
 	EventToolResult EventType = "tool_result"
 	// EventCompacted has the summary that the model sees from now on in place of older messages, as Text.
 	EventCompacted EventType = "compacted"
+	// EventTurnPaused says that a durable turn has stopped for a restart, and EventTurnResumed that it goes on after
+	// that, a crash or an answer. Both void the deltas since the last message.
+	EventTurnPaused  EventType = "turn_paused"
+	EventTurnResumed EventType = "turn_resumed"
 	// EventTurnEnded has Turn.
 	EventTurnEnded EventType = "turn_ended"
 )

@@ -22,6 +22,8 @@ type Interaction struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// Outcome is empty while the question is open.
 	Outcome Outcome `json:"outcome,omitempty"`
+	// Reason is the one that was given with a denial.
+	Reason string `json:"reason,omitempty"`
 }
 
 // InteractionKind says what is asked, and so which actions answer it.
@@ -38,6 +40,8 @@ const (
 // Answer is a person's reply to an [Interaction].
 type Answer struct {
 	Action Action `json:"action"`
+	// Reason may go with [ActionDeny]. The model reads it.
+	Reason string `json:"reason,omitempty"`
 	// Principal is who answers, for the audit trail. Over HTTP the server sets it.
 	Principal string `json:"-"`
 }
@@ -63,9 +67,10 @@ const (
 	OutcomeAllowed   Outcome = "allowed"
 	OutcomeDenied    Outcome = "denied"
 	OutcomeConnected Outcome = "connected"
-	// OutcomeExpired and OutcomeFailed mean that an account was not connected in time, or could not be.
+	// OutcomeExpired means that an account was not connected in time, or that nobody answered a request for approval.
 	OutcomeExpired Outcome = "expired"
-	OutcomeFailed  Outcome = "failed"
+	// OutcomeFailed means that an account could not be connected.
+	OutcomeFailed Outcome = "failed"
 	// OutcomeCancelled means that the person dismissed the question, or that its turn ended.
 	OutcomeCancelled Outcome = "cancelled"
 	// OutcomeInterrupted means that the harness stopped or crashed while it was open.

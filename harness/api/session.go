@@ -26,7 +26,7 @@ type Session struct {
 	// Model is empty while the session follows the harness's.
 	Model    string `json:"model,omitempty"`
 	PlanMode bool   `json:"planMode"`
-	// Busy says that a turn is running.
+	// Busy says that a turn is queued, running or waiting.
 	Busy      bool      `json:"busy"`
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
@@ -51,10 +51,12 @@ type TurnRequest struct {
 	Principal string `json:"-"`
 }
 
-// Turn is the outcome of a turn.
+// Turn is the state of a turn and, once it has ended, its outcome.
 type Turn struct {
 	ID    string    `json:"id"`
 	State TurnState `json:"state"`
+	// Prompt is set while the turn is queued. From then on, the session's events have it.
+	Prompt string `json:"prompt,omitempty"`
 	// Text is the model's last reply.
 	Text  string       `json:"text"`
 	Usage plugin.Usage `json:"usage"`
@@ -62,15 +64,29 @@ type Turn struct {
 	Error *Error `json:"error,omitempty"`
 }
 
-// TurnState is how a turn ended.
+// TurnState is how far a turn has come, or how it ended.
 type TurnState string
+
+// The states of a turn that has not ended.
+const (
+	TurnQueued TurnState = "queued"
+	// TurnRunning is also the state of a durable turn that is between two processes.
+	TurnRunning TurnState = "running"
+	// TurnWaiting means that a question is open.
+	TurnWaiting TurnState = "waiting"
+)
+
+// Ended reports whether the state is final.
+func (s TurnState) Ended() bool {
+	return s != TurnQueued && s != TurnRunning && s != TurnWaiting && s != ""
+}
 
 // The ways in which a turn ends.
 const (
 	TurnCompleted TurnState = "completed"
 	TurnFailed    TurnState = "failed"
 	TurnCancelled TurnState = "cancelled"
-	// TurnInterrupted means that the harness stopped or crashed during the turn.
+	// TurnInterrupted means that the harness stopped or crashed during the turn or, if it is durable, kept crashing.
 	TurnInterrupted TurnState = "interrupted"
 )
 

@@ -3,15 +3,10 @@
 package client
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strings"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 )
@@ -26,6 +21,9 @@ type Client struct {
 	User string
 	// HTTP defaults to [http.DefaultClient]. It should have no timeout, since a turn may take long.
 	HTTP *http.Client
+	// RetryFor is how long a request is repeated while the harness cannot be reached or is restarting. That holds for
+	// those that are safe to repeat: reads, answers, and the calls for durable turns. Zero repeats none.
+	RetryFor time.Duration
 }
 
 // CreateSession starts a conversation.
@@ -33,14 +31,26 @@ func (c *Client) CreateSession(ctx context.Context, settings api.SessionSettings
 	return call[api.Session](ctx, c, http.MethodPost, "/v1/sessions", settings)
 }
 
+// EnsureSession starts a conversation under an id of 1 to 128 of the characters A-Z a-z 0-9 . _ -. If a session has the
+// id already, it is returned as it is.
+func (c *Client) EnsureSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
+	return repeatable[api.Session](ctx, c, http.MethodPut, sessionPath(id), settings)
+}
+
 // Session returns one session.
 func (c *Client) Session(ctx context.Context, id string) (api.Session, error) {
-	return call[api.Session](ctx, c, http.MethodGet, sessionPath(id), nil)
+	return repeatable[api.Session](ctx, c, http.MethodGet, sessionPath(id), nil)
 }
 
 // Sessions returns a page of sessions, newest first. The cursor of the first page is empty.
 func (c *Client) Sessions(ctx context.Context, cursor string) (api.List[api.Session], error) {
-	return call[api.List[api.Session]](ctx, c, http.MethodGet, "/v1/sessions?cursor="+url.QueryEscape(cursor), nil)
+	return repeatable[api.List[api.Session]](
+		ctx,
+		c,
+		http.MethodGet,
+		"/v1/sessions?cursor="+url.QueryEscape(cursor),
+		nil,
+	)
 }
 
 // UpdateSession changes a session's settings.
@@ -48,42 +58,51 @@ func (c *Client) UpdateSession(ctx context.Context, id string, settings api.Sess
 	return call[api.Session](ctx, c, http.MethodPatch, sessionPath(id), settings)
 }
 
-// DeleteSession removes a session that has no running turn.
+// DeleteSession removes a session whose turns have all ended.
 func (c *Client) DeleteSession(ctx context.Context, id string) error {
 	_, err := call[struct{}](ctx, c, http.MethodDelete, sessionPath(id), nil)
 	return err
 }
 
-// Run runs a turn and returns its outcome. The turn goes on if ctx ends; see [Client.Cancel].
-func (c *Client) Run(ctx context.Context, sessionID string, request api.TurnRequest) (api.Turn, error) {
-	return call[api.Turn](ctx, c, http.MethodPost, sessionPath(sessionID)+"/turns", request)
-}
-
-// Cancel ends the session's running turn, if it has one, and waits for that.
-func (c *Client) Cancel(ctx context.Context, sessionID string) error {
-	_, err := call[struct{}](ctx, c, http.MethodPost, sessionPath(sessionID)+"/cancel", nil)
-	return err
-}
-
 // History returns a page of a session's stored events. The cursor of the first page is empty.
 func (c *Client) History(ctx context.Context, sessionID, cursor string) (api.List[api.Event], error) {
-	return call[api.List[api.Event]](ctx, c, http.MethodGet, eventsPath(sessionID, cursor), nil)
+	return repeatable[api.List[api.Event]](ctx, c, http.MethodGet, eventsPath(sessionID, cursor), nil)
 }
 
 // Interactions lists the open questions of all sessions, oldest first.
 func (c *Client) Interactions(ctx context.Context) ([]api.Interaction, error) {
-	return items[api.Interaction](ctx, c, "/v1/interactions")
+	all := []api.Interaction{}
+	for path := "/v1/interactions"; ; {
+		page, err := repeatable[api.List[api.Interaction]](ctx, c, http.MethodGet, path, nil)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page.Items...)
+		if page.Next == "" {
+			return all, nil
+		}
+		path = "/v1/interactions?cursor=" + url.QueryEscape(page.Next)
+	}
 }
 
-// Answer answers an open question.
+// Answer answers an open question. If a repeat finds that the first request did arrive, the error has
+// [api.CodeNotPending], as when someone else has answered.
 func (c *Client) Answer(ctx context.Context, id string, action api.Action) (api.Interaction, error) {
-	return call[api.Interaction](ctx, c, http.MethodPost, "/v1/interactions/"+url.PathEscape(id),
-		api.Answer{Action: action})
+	return c.answer(ctx, id, api.Answer{Action: action})
+}
+
+// Deny refuses a request for approval, with a reason that the model reads.
+func (c *Client) Deny(ctx context.Context, id, reason string) (api.Interaction, error) {
+	return c.answer(ctx, id, api.Answer{Action: api.ActionDeny, Reason: reason})
+}
+
+func (c *Client) answer(ctx context.Context, id string, answer api.Answer) (api.Interaction, error) {
+	return repeatable[api.Interaction](ctx, c, http.MethodPost, "/v1/interactions/"+url.PathEscape(id), answer)
 }
 
 // Context describes what the agent has to work with.
 func (c *Client) Context(ctx context.Context) (api.Context, error) {
-	return call[api.Context](ctx, c, http.MethodGet, "/v1/context", nil)
+	return repeatable[api.Context](ctx, c, http.MethodGet, "/v1/context", nil)
 }
 
 // Models lists what a session may choose.
@@ -98,7 +117,7 @@ func (c *Client) Pages(ctx context.Context) ([]api.Page, error) {
 
 // Page returns a page with its view.
 func (c *Client) Page(ctx context.Context, id string) (api.Page, error) {
-	return call[api.Page](ctx, c, http.MethodGet, "/v1/pages/"+url.PathEscape(id), nil)
+	return repeatable[api.Page](ctx, c, http.MethodGet, "/v1/pages/"+url.PathEscape(id), nil)
 }
 
 // ActOnPage submits a form, and returns the page as it is afterwards.
@@ -115,57 +134,4 @@ func sessionPath(id string) string { return "/v1/sessions/" + url.PathEscape(id)
 
 func eventsPath(sessionID, cursor string) string {
 	return sessionPath(sessionID) + "/events?cursor=" + url.QueryEscape(cursor)
-}
-
-func items[T any](ctx context.Context, c *Client, path string) ([]T, error) {
-	list, err := call[api.List[T]](ctx, c, http.MethodGet, path, nil)
-	return list.Items, err
-}
-
-func call[T any](ctx context.Context, c *Client, method, path string, body any) (reply T, err error) {
-	response, err := c.send(ctx, method, path, body, "application/json")
-	if err != nil {
-		return reply, err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusNoContent {
-		err = json.Unmarshal(data, &reply)
-	}
-	return reply, err
-}
-
-func (c *Client) send(ctx context.Context, method, path string, body any, accept string) (*http.Response, error) {
-	var encoded bytes.Buffer
-	if body != nil {
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(body); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+path, &encoded)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept", accept)
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
-	}
-	if c.User != "" {
-		request.Header.Set(api.UserHeader, c.User)
-	}
-	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
-	}
-	defer response.Body.Close()
-	var refusal api.ErrorReply
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&refusal) != nil || refusal.Error == nil {
-		return nil, fmt.Errorf("%s %s: HTTP %d, and not from a harness", method, path, response.StatusCode)
-	}
-	return nil, refusal.Error
 }

@@ -57,14 +57,20 @@ type Permissions struct {
 	Deny  []string `json:"deny,omitempty"`
 }
 
-// Limits bounds one turn, its subagents included. Zero selects the default.
+// Limits bounds a turn, its subagents included, and the life of a session. Zero selects the default.
 type Limits struct {
 	// MaxSteps is the number of model calls. The default is 50.
 	MaxSteps int `json:"maxSteps,omitempty"`
 	// MaxTokensPerTurn is the sum of input and output tokens over those calls. The default is 500,000.
 	MaxTokensPerTurn int64 `json:"maxTokensPerTurn,omitempty"`
-	// TurnTimeout includes the time spent waiting for a person. The default is 30 minutes.
+	// TurnTimeout includes the time spent waiting for a person, but for the approvals of a durable turn. The default
+	// is 30 minutes.
 	TurnTimeout Duration `json:"turnTimeout,omitempty"`
+	// ApprovalTimeout is how long a durable turn waits for an approval, which then counts as denied. The default is 24
+	// hours.
+	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
+	// SessionTTL is how long a session may be idle before it is deleted. By default, sessions are kept.
+	SessionTTL Duration `json:"sessionTTL,omitempty"`
 }
 
 // Duration is a [time.Duration] that is written as text, such as "30m".

@@ -97,7 +97,7 @@ func (a *agent) compact(ctx context.Context, window int64) (compacted bool, err 
 		return false, err
 	}
 	event := api.Event{Type: api.EventCompacted, Text: summary, Usage: &usage}
-	a.record(store.Record{Event: event, KeepSeq: exchanges[cut-1].seq + 1})
+	a.record(store.Record{Event: event, Details: store.Details{KeepSeq: exchanges[cut-1].seq + 1}})
 	a.commit(ctx)
 	return true, nil
 }

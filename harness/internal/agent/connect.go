@@ -36,7 +36,7 @@ func (a *agent) connectFor(
 			return context.Cause(life)
 		case c.Service == "" || c.Link == nil || c.Wait == nil:
 			return errors.New("a connection needs a Service, a Link and a Wait")
-		case !a.request.Interactive:
+		case !a.Interactive:
 			return plugin.ErrUnattended
 		}
 		waiting, stop := context.WithTimeoutCause(life, connectTimeout, plugin.ErrConnectTimeout)
@@ -66,14 +66,21 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 		}
 		return address, err
 	}
-	q := a.openQuestion(ctx, api.Interaction{
+	q := a.ask(ctx, a.openingOf(api.Interaction{
 		Kind:    api.KindConnect,
 		CallID:  call.ID,
 		Tool:    call.Tool,
 		Input:   call.Input,
 		Service: truncate(c.Service, maxService),
-	}, link)
+	}), link)
 	waiting.Go(func() { end(cmp.Or(c.Wait(ctx), errConnected)) })
+	waiting.Go(func() {
+		select {
+		case <-a.handover():
+			end(errConnectInterrupted)
+		case <-ctx.Done():
+		}
+	})
 
 	_, cancelled := q.await(ctx)
 	outcome, err := api.OutcomeFailed, context.Cause(ctx)
@@ -81,13 +88,15 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 	case cancelled:
 		outcome, err = api.OutcomeCancelled, plugin.ErrDeclined
 	case life.Err() != nil:
-		outcome = outcomeOfEnded(life)
+		outcome = outcomeOfStopped(context.Cause(life))
+	case errors.Is(err, errConnectInterrupted):
+		outcome = api.OutcomeInterrupted
 	case errors.Is(err, errConnected):
 		outcome, err = api.OutcomeConnected, nil
 	case errors.Is(err, plugin.ErrConnectTimeout):
 		outcome = api.OutcomeExpired
 	}
-	q.close(ctx, outcome)
+	q.close(ctx, outcome, "")
 	return err
 }
 
@@ -96,12 +105,12 @@ func isWebAddress(address string) bool {
 	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
 }
 
-// requestLink returns the question with its link, which is kept nowhere.
-func (q *question) requestLink(ctx context.Context) (_ api.Interaction, err error) {
-	linked := q.Interaction
-	linked.URL, err = q.link(ctx)
+// withLink returns the question with its link, which is kept nowhere.
+func (q *LiveQuestion) withLink(ctx context.Context) (_ api.Interaction, err error) {
+	linked := *q.opened.Interaction
+	linked.URL, err = q.requestLink(ctx)
 	if err != nil {
-		return api.Interaction{}, api.CodePluginFailed.Errorf("%s cannot be connected: %v", q.Service, err)
+		return api.Interaction{}, api.CodePluginFailed.Errorf("%s cannot be connected: %v", linked.Service, err)
 	}
 	return linked, nil
 }

@@ -22,41 +22,93 @@ const (
 	maxResult = 64 << 10
 )
 
-// dispatch gives every call exactly one result, whatever happens. Neighbouring read-only calls run in parallel; any
-// other call runs alone, in the order that the model gave.
-func (a *agent) dispatch(ctx context.Context, calls []pendingCall) {
+// pendingCall is a call that has no result yet.
+type pendingCall struct {
+	api.ToolCall
+	parentCallID string
+	// malformed says that the model's input was no JSON object. The history has {} in its place.
+	malformed bool
+
+	// These tell what became of the call before the turn was resumed.
+	started         bool
+	lacksConnection bool
+	approval        *api.Interaction
+}
+
+func (c pendingCall) result(text string, isError bool) store.Record {
+	return store.Record{Event: api.Event{
+		Type: api.EventToolResult, ParentCallID: c.parentCallID,
+		CallID: c.ID, Tool: c.Tool, Text: text, IsError: isError,
+	}}
+}
+
+func notRun(why error) string { return truncate("Not run: "+why.Error(), maxResult) }
+
+// dispatch gives every call exactly one result, unless the turn pauses, which is its only error. Neighbouring read-only
+// calls run in parallel; any other call runs alone, in the order that the model gave.
+func (a *agent) dispatch(ctx context.Context, calls []pendingCall) error {
 	for len(calls) > 0 {
+		if err := a.checkPause(ctx); err != nil {
+			return err
+		}
 		n := 1
-		for n < len(calls) && a.readOnly(calls[0]) && a.readOnly(calls[n]) {
+		for n < len(calls) && a.isReadOnly(calls[0]) && a.isReadOnly(calls[n]) {
 			n++
 		}
 		var group errgroup.Group
 		group.SetLimit(maxParallelCalls)
 		for _, call := range calls[:n] {
-			group.Go(func() error {
-				a.answerCall(ctx, call)
-				return nil
-			})
+			group.Go(func() error { return a.answerCall(ctx, call) })
 		}
-		_ = group.Wait() // A failed call is a result, not an error.
+		if err := group.Wait(); err != nil {
+			return err
+		}
 		a.commit(ctx)
 		calls = calls[n:]
 	}
+	return nil
 }
 
-func (a *agent) readOnly(call pendingCall) bool {
+func (a *agent) isReadOnly(call pendingCall) bool {
 	tool, ok := a.tools[call.Tool]
 	return ok && tool.Describe().ReadOnly
 }
 
-func (a *agent) answerCall(ctx context.Context, call pendingCall) {
-	result := api.Event{Type: api.EventToolResult, CallID: call.ID, Tool: call.Tool}
-	if permitted, err := a.admit(ctx, call); err != nil {
-		result.Text, result.IsError = truncate("Not run: "+err.Error(), maxResult), true
-	} else {
-		result.Text, result.IsError = a.execute(ctx, call.ToolCall, permitted)
+// canTakeUp reports whether a call that a pause cuts short can be run again, or go on, when the turn is resumed.
+func (a *agent) canTakeUp(call pendingCall) bool { return a.isReadOnly(call) || call.Tool == taskTool }
+
+// answerCall records the call's result, or returns errPaused and leaves the call for later.
+func (a *agent) answerCall(ctx context.Context, call pendingCall) error {
+	if call.started { // It is a task, whose subagent's calls each pass the gate.
+		return a.execute(ctx, call, gate.Call{})
 	}
-	a.record(store.Record{Event: result})
+	permitted, err := a.admit(ctx, call)
+	if a.failedByPause(ctx, err) {
+		return errPaused
+	}
+	if err == nil && !a.isReadOnly(call) {
+		a.commitStart(ctx, call)
+	}
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	switch {
+	case err == nil:
+		return a.execute(ctx, call, permitted)
+	case a.mustPause(err) && a.canTakeUp(call):
+		return errPaused
+	default:
+		a.record(call.result(notRun(err), true))
+		return nil
+	}
+}
+
+// commitStart has the decision on disk before its effect and, in a durable turn, the fact that the effect may follow.
+func (a *agent) commitStart(ctx context.Context, call pendingCall) {
+	if a.Durable {
+		a.record(store.Record{Event: api.Event{Type: api.EventToolStarted, CallID: call.ID, Tool: call.Tool}})
+	}
+	a.commit(ctx)
 }
 
 // admit takes a call through its checks, the hooks and the gate, and returns why it must not run.
@@ -74,8 +126,8 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 	if err != nil {
 		return gate.Call{}, fmt.Errorf("the tool did not accept the input: %w", err)
 	}
-	err = a.engine.Registry.BeforeTool(ctx, plugin.BeforeTool{
-		SessionID: a.session.ID, TurnID: a.id, CallID: call.ID, Tool: call.Tool, Input: call.Input,
+	err = a.runner.Registry.BeforeTool(ctx, plugin.BeforeTool{
+		SessionID: a.session.ID, TurnID: a.ID, CallID: call.ID, Tool: call.Tool, Input: call.Input,
 	})
 	if errors.Is(err, host.ErrGuardLost) {
 		a.cancel(err)
@@ -84,34 +136,42 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 		return gate.Call{}, err
 	}
 	request := a.gateRequest(tool, call.ToolCall, subject)
-	if err := a.checkPermission(ctx, tool.Describe(), call.ToolCall, request); err != nil {
-		return gate.Call{}, err
-	}
-	if !tool.Describe().ReadOnly {
-		a.commit(ctx) // The decision is on disk before its effect.
-	}
-	return request, context.Cause(ctx)
+	return request, a.checkPermission(ctx, call, request)
 }
 
-func (a *agent) execute(ctx context.Context, call api.ToolCall, permitted gate.Call) (text string, isError bool) {
+func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Call) error {
 	tool := a.tools[call.Tool]
-	started := time.Now()
-	connect, over := a.connectFor(ctx, tool, call)
+	began := time.Now()
+	connect, endConnect := a.connectFor(ctx, tool, call.ToolCall)
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
-		ID:         call.ID,
-		SessionID:  a.session.ID,
-		Input:      call.Input,
-		Connect:    connect,
-		Restricted: a.restrictionsFor(permitted),
+		ID: call.ID, SessionID: a.session.ID, Input: call.Input,
+		Connect: connect, Restricted: a.restrictionsFor(permitted),
 	})
-	over()
-	milliseconds := float64(time.Since(started)) / float64(time.Millisecond)
-	event := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: "error", DurationMS: milliseconds}
+	endConnect()
+	if a.failedByPause(ctx, err) && a.canTakeUp(call) {
+		return errPaused
+	}
+	text, outcome := describeResult(ctx, result, err)
+	milliseconds := float64(time.Since(began)) / float64(time.Millisecond)
+	execution := plugin.AuditEvent{Type: plugin.AuditToolExecution, Outcome: outcome, DurationMS: milliseconds}
+	a.runner.audit(a.locate(call), execution)
+	a.runner.Registry.AfterTool(context.WithoutCancel(ctx), plugin.AfterTool{
+		SessionID: a.session.ID, TurnID: a.ID, CallID: call.ID, Tool: call.Tool, Result: text, IsError: err != nil,
+	})
+	a.record(call.result(text, err != nil))
+	return nil
+}
+
+// describeResult returns what the model reads of a call that was executed, and its outcome for the audit.
+func describeResult(ctx context.Context, result plugin.Result, err error) (text, outcome string) {
+	outcome = "error"
 	switch {
 	case err == nil:
-		text, event.Outcome = result.Text, "ok"
+		text = result.Text
+		outcome = "ok"
 	case errors.Is(err, host.ErrPanicked):
-		text, event.Outcome = "The tool failed: "+err.Error(), "panic"
+		text = "The tool failed: " + err.Error()
+		outcome = "panic"
 	case ctx.Err() != nil:
 		const format = "Outcome unknown: the call was stopped because %s. Check before repeating it."
 		text = fmt.Sprintf(format, context.Cause(ctx))
@@ -121,21 +181,5 @@ func (a *agent) execute(ctx context.Context, call api.ToolCall, permitted gate.C
 	if strings.TrimSpace(text) == "" {
 		text = "(no output)"
 	}
-	text = truncate(text, maxResult)
-	a.audit(event, tool.Describe(), call)
-	a.engine.Registry.AfterTool(context.WithoutCancel(ctx), plugin.AfterTool{
-		SessionID: a.session.ID, TurnID: a.id, CallID: call.ID, Tool: call.Tool, Result: text, IsError: err != nil,
-	})
-	return text, err != nil
-}
-
-// audit completes an event about a call, and hands it to the sinks.
-func (a *agent) audit(event plugin.AuditEvent, tool api.Tool, call api.ToolCall) {
-	event.Version, event.Time = plugin.AuditVersion, time.Now().UTC()
-	event.SessionID, event.TurnID, event.CallID, event.ParentCallID = a.session.ID, a.id, call.ID, a.parentCallID
-	event.Tool, event.Plugin = tool.Name, tool.Plugin
-	a.engine.Metrics.Audited(event)
-	if a.engine.Audit {
-		a.engine.Registry.Audit(event)
-	}
+	return truncate(text, maxResult), outcome
 }

@@ -32,16 +32,19 @@ type modelReply struct {
 
 // generate calls the model, and again after a fault that may pass. With visible, watchers see the reply being written,
 // and an error comes with what they saw of it.
-func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
+func (t *Turn) generate(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
 	request.SessionID = t.session.ID
 	provider, _, _ := strings.Cut(t.model.ID, "/")
 	var waited time.Duration
 	for attempt := 1; ; attempt++ {
+		if err := t.checkPause(ctx); err != nil {
+			return modelReply{}, err
+		}
 		reply, err := t.attempt(ctx, request, visible)
-		t.engine.Metrics.ModelCall(provider, err != nil)
+		t.runner.Metrics.ModelCall(provider, err != nil)
 		if err == nil {
 			addUsage(&t.budget.used, reply.Usage)
-			t.engine.Metrics.Tokens(provider, reply.Usage)
+			t.runner.Metrics.Tokens(provider, reply.Usage)
 			return reply, nil
 		}
 		wait, again := retryAfter(err, attempt)
@@ -50,10 +53,11 @@ func (t *turn) generate(ctx context.Context, request plugin.ModelRequest, visibl
 			return reply, err
 		}
 		if visible {
-			t.journal.announce(api.Event{Type: api.EventRetry, Text: err.Error()})
+			t.journal.Announce(api.Event{Type: api.EventRetry, Text: err.Error()})
 		}
 		select {
 		case <-time.After(wait):
+		case <-t.handover():
 		case <-ctx.Done():
 			return modelReply{}, context.Cause(ctx)
 		}
@@ -72,7 +76,7 @@ func retryAfter(err error, attempt int) (wait time.Duration, again bool) {
 	return backoff - rand.N(backoff/4), true //nolint:gosec // Jitter needs no secrecy.
 }
 
-func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
+func (t *Turn) attempt(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := time.AfterFunc(idleTimeout, func() {
@@ -105,7 +109,7 @@ func (t *turn) attempt(ctx context.Context, request plugin.ModelRequest, visible
 			t.cancel(replyTooLarge())
 		} else if visible && delta != (plugin.Delta{}) {
 			text.WriteString(delta.Text)
-			t.journal.feed.Delta(t.id, delta.Text, delta.Reasoning)
+			t.journal.Delta(delta.Text, delta.Reasoning)
 		}
 	})
 	mu.Lock()

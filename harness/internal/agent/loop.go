@@ -18,7 +18,7 @@ const maxReplySize = 4 << 20
 
 // agent is one context window at work: that of the session, or a subagent's.
 type agent struct {
-	*turn
+	*Turn
 	// parentCallID and depth are set in a subagent.
 	parentCallID string
 	depth        int
@@ -30,13 +30,9 @@ type agent struct {
 	history *transcript
 }
 
-func newAgent(t *turn, history *transcript) *agent {
-	return (&agent{turn: t, history: history}).withTools()
-}
-
-func (a *agent) withTools() *agent {
-	a.tools = map[string]*host.Tool{}
-	for _, tool := range a.engine.Tools() {
+func (t *Turn) newAgent(history *transcript, parentCallID string, depth int) *agent {
+	a := &agent{Turn: t, history: history, parentCallID: parentCallID, depth: depth, tools: map[string]*host.Tool{}}
+	for _, tool := range a.runner.Tools() {
 		spec := tool.Describe()
 		if spec.Name == taskTool && a.depth >= maxDepth {
 			continue
@@ -48,33 +44,52 @@ func (a *agent) withTools() *agent {
 	return a
 }
 
-// runLoop goes between the model and its tools until the model replies without a call, and returns that reply.
+// runLoop goes between the model and its tools until the model replies without a call, and returns that reply. In a
+// turn that is resumed, it begins with the calls that have no result yet.
 func (a *agent) runLoop(ctx context.Context) (string, error) {
+	if text, replied := a.history.finalReply(); replied {
+		return text, nil
+	}
+	calls := a.progress.unansweredOf(a.parentCallID)
 	for {
-		if err := context.Cause(ctx); err != nil {
-			return "", err
-		}
-		if err := a.budget.takeStep(); err != nil {
-			return "", err
-		}
-		reply, err := a.replyOrRepair(ctx)
-		if err != nil {
-			a.keepPartial(reply)
-			return "", err
-		}
-		if reply.tooLarge() {
-			a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
-			return "", replyTooLarge()
-		}
-		calls, err := a.recordReply(reply)
-		if err != nil || len(calls) == 0 {
-			return reply.Text, err
-		}
 		if err := a.budget.checkTokens(0); err != nil {
 			a.cancel(err)
 		}
+		if err := a.dispatch(ctx, calls); err != nil {
+			return "", err
+		}
+		reply, err := a.askModel(ctx)
+		if err != nil {
+			return "", err
+		}
+		calls, err = a.recordReply(reply)
+		if err != nil || len(calls) == 0 {
+			return reply.Text, err
+		}
 		a.commit(ctx) // A call is on disk before it runs.
-		a.dispatch(ctx, calls)
+	}
+}
+
+// askModel takes one step of the turn's budget.
+func (a *agent) askModel(ctx context.Context) (modelReply, error) {
+	if err := context.Cause(ctx); err != nil {
+		return modelReply{}, err
+	}
+	if err := a.budget.takeStep(); err != nil {
+		return modelReply{}, err
+	}
+	reply, err := a.replyOrRepair(ctx)
+	switch {
+	case a.failedByPause(ctx, err): // The model is asked again when the turn is resumed.
+		return modelReply{}, errPaused
+	case err != nil:
+		a.keepPartial(reply)
+		return modelReply{}, err
+	case reply.tooLarge():
+		a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
+		return modelReply{}, replyTooLarge()
+	default:
+		return reply, nil
 	}
 }
 
@@ -99,13 +114,6 @@ func (g modelReply) tooLarge() bool {
 	return len(g.Calls) > limit.ReplyCalls || size > maxReplySize
 }
 
-// pendingCall is a call of the reply at hand.
-type pendingCall struct {
-	api.ToolCall
-	// malformed says that the model's input was no JSON object. The history has {} in its place.
-	malformed bool
-}
-
 // recordReply records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
 func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
@@ -123,18 +131,30 @@ func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 		if json.Valid(reply.Native) {
 			record.Native = reply.Native
 		}
-		unused := a.history.unusedIDs(reply.Calls)
-		for _, call := range reply.Calls {
-			if !unused[call.ID] {
-				call.ID = newID("call")
+		calls = a.normalizeCalls(reply.Calls)
+		for _, call := range calls {
+			record.Calls = append(record.Calls, call.ToolCall)
+			if call.malformed {
+				record.Malformed = append(record.Malformed, call.ID)
 			}
-			delete(unused, call.ID)
-			calls = append(calls, normalizeCall(call))
-			record.Calls = append(record.Calls, calls[len(calls)-1].ToolCall)
 		}
 	}
 	a.record(record)
 	return calls, err
+}
+
+// normalizeCalls gives each call an id that no other has, in this conversation or anywhere in the turn.
+func (a *agent) normalizeCalls(calls []plugin.ToolCall) []pendingCall {
+	unused := a.history.unusedIDs(calls)
+	var normalized []pendingCall
+	for _, call := range calls {
+		if !unused[call.ID] || a.progress.callIDs[call.ID] {
+			call.ID = NewID("call")
+		}
+		a.progress.callIDs[call.ID] = true
+		normalized = append(normalized, normalizeCall(call))
+	}
+	return normalized
 }
 
 func normalizeCall(call plugin.ToolCall) pendingCall {
@@ -158,5 +178,5 @@ func (a *agent) record(record store.Record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	record.ParentCallID = a.parentCallID
-	a.history.apply(a.journal.stage(record))
+	a.history.apply(a.journal.Stage(record))
 }

@@ -8,20 +8,22 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
-	"github.com/oharness/oharness-operator/harness/internal/store"
-	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 // maxRecordedSubject bounds a subject in events. Rules are matched against all of it.
 const maxRecordedSubject = 1024
 
-var errPlanMode = errors.New("plan mode allows only tools that change nothing")
+var (
+	errPlanMode   = errors.New("plan mode allows only tools that change nothing")
+	errUnattended = errors.New("it needs a person's approval, and nobody attends this turn; " +
+		"it takes an interactive turn or an allow rule")
+)
 
 // gateRequest describes a call to the gate.
 func (a *agent) gateRequest(tool *host.Tool, call api.ToolCall, subject string) gate.Call {
 	spec := tool.Describe()
 	request := gate.Call{Tool: spec.Name, Subject: subject, Harmless: spec.ReadOnly || spec.SessionLocal}
-	if subject == "" && a.engine.Gate.HasRestrictions() {
+	if subject == "" && a.runner.Gate.HasRestrictions() {
 		request.Arguments = gate.Arguments(call.Input)
 	}
 	return request
@@ -29,84 +31,62 @@ func (a *agent) gateRequest(tool *host.Tool, call api.ToolCall, subject string) 
 
 // restrictionsFor returns the Restricted of a call that the gate has let through.
 func (a *agent) restrictionsFor(permitted gate.Call) func(tool, subject string) bool {
-	if !a.engine.Gate.HasRestrictions() {
+	if !a.runner.Gate.HasRestrictions() {
 		return nil
 	}
 	return func(tool, subject string) bool {
-		return a.engine.Gate.Restricts(permitted, gate.Call{Tool: tool, Subject: subject})
+		return a.runner.Gate.Restricts(permitted, gate.Call{Tool: tool, Subject: subject})
 	}
 }
 
-// checkPermission passes a call through the gate, asks a person if need be, and returns why it is refused.
-func (a *agent) checkPermission(ctx context.Context, tool api.Tool, call api.ToolCall, request gate.Call) error {
-	request.Plan = a.planning()
-	decision := a.engine.Gate.Decide(request)
-	subject := truncate(request.Subject, maxRecordedSubject)
-	note := func(verdict gate.Verdict, source, principal string) {
-		a.recordPermission(tool, call, api.Permission{
-			Decision: string(verdict), Source: source, Rule: decision.Rule, Subject: subject, Principal: principal,
-		})
-	}
-	if decision.Verdict == gate.Ask && !a.request.Interactive {
-		note(gate.Deny, "unattended", a.request.Principal)
-		return errors.New("it needs a person's approval, and nobody attends this turn; " +
-			"it takes an interactive turn or an allow rule")
-	}
-	if decision.Rule == "" {
-		note(decision.Verdict, "mode", a.request.Principal)
-	} else {
-		note(decision.Verdict, "rule", a.request.Principal)
-	}
+// checkPermission passes a call through the gate, asks a person if need be, and returns why it is refused. An approval
+// that was given before the turn was resumed answers the gate's question, and overrides nothing else.
+func (a *agent) checkPermission(ctx context.Context, call pendingCall, request gate.Call) error {
+	made := a.decide(call, request)
+	verdict := gate.Verdict(made.permission.Decision)
 	switch {
-	case decision.Verdict == gate.Allow:
+	case verdict == gate.Ask && call.isApprovedFor(made.permission.Subject):
 		return nil
-	case decision.Verdict == gate.Deny && decision.Rule == "":
+	case verdict == gate.Ask && !a.Interactive:
+		made.permission.Decision = string(gate.Deny)
+		made.permission.Source = sourceUnattended
+		a.recordDecision(made)
+		return errUnattended
+	}
+	a.recordDecision(made)
+	switch {
+	case verdict == gate.Allow:
+		return nil
+	case verdict == gate.Deny && made.permission.Rule == "":
 		return errPlanMode
-	case decision.Verdict == gate.Deny:
-		return fmt.Errorf("the permission rule %q denies it", decision.Rule)
+	case verdict == gate.Deny:
+		return fmt.Errorf("the permission rule %q denies it", made.permission.Rule)
 	}
-
-	q := a.openQuestion(ctx,
-		api.Interaction{Kind: api.KindApproval, CallID: call.ID, Tool: tool.Name, Input: call.Input, Subject: subject},
-		nil)
-	answer, answered := q.await(ctx)
-	switch {
-	case !answered:
-		note(gate.Deny, "cancelled", a.request.Principal)
-		q.close(ctx, outcomeOfEnded(ctx))
-		return context.Cause(ctx)
-	case answer.Action == api.ActionAllow:
-		note(gate.Allow, "person", answer.Principal)
-		q.close(ctx, api.OutcomeAllowed)
-		if a.planning() && !request.Harmless { // It was turned on while the question was open.
-			decision.Rule = ""
-			note(gate.Deny, "mode", a.request.Principal)
-			return errPlanMode
-		}
-		return nil
-	case answer.Action == api.ActionDeny:
-		note(gate.Deny, "person", answer.Principal)
-		q.close(ctx, api.OutcomeDenied)
-		return errors.New("the person denied it")
-	default:
-		note(gate.Deny, "person", answer.Principal)
-		q.close(ctx, api.OutcomeCancelled)
-		return errors.New("the person dismissed the request for approval")
+	if err := a.requestApproval(ctx, call, made); err != nil {
+		return err
 	}
+	if a.inPlanMode() && !request.Harmless { // It was turned on while the question was open.
+		a.recordDecision(a.decide(call, request))
+		return errPlanMode
+	}
+	return nil
 }
 
-func (a *agent) recordPermission(tool api.Tool, call api.ToolCall, p api.Permission) {
-	a.audit(plugin.AuditEvent{
-		Type:      plugin.AuditPermission,
-		Decision:  p.Decision,
-		Source:    p.Source,
-		Rule:      p.Rule,
-		Subject:   p.Subject,
-		Principal: p.Principal,
-	}, tool, call)
-	if a.engine.Audit {
-		a.record(
-			store.Record{Event: api.Event{Type: api.EventPermission, CallID: call.ID, Tool: tool.Name, Permission: &p}},
-		)
+// decide asks the gate.
+func (a *agent) decide(call pendingCall, request gate.Call) decision {
+	request.Plan = a.inPlanMode()
+	ruling := a.runner.Gate.Decide(request)
+	source := sourceRule
+	if ruling.Rule == "" {
+		source = sourceMode
 	}
+	return decision{site: a.locate(call), permission: api.Permission{
+		Decision: string(ruling.Verdict), Source: source, Rule: ruling.Rule,
+		Subject: truncate(request.Subject, maxRecordedSubject), Principal: a.Principal,
+	}}
+}
+
+// isApprovedFor reports whether a person has allowed the call, when it was about that same subject.
+func (c pendingCall) isApprovedFor(subject string) bool {
+	return c.approval != nil && c.approval.Outcome == api.OutcomeAllowed && c.approval.Subject == subject
 }

@@ -16,13 +16,13 @@ const planInstructions = "You are in plan mode: tools that change anything are r
 const dateLayout = "Today is Monday, 2006-01-02 (UTC)."
 
 // buildPrompt evaluates the system prompt. What changes least comes first, for the provider's cache.
-func (t *turn) buildPrompt(ctx context.Context) error {
-	sections, err := t.engine.Registry.PromptSections(ctx, plugin.PromptRequest{SessionID: t.session.ID, TurnID: t.id})
+func (t *Turn) buildPrompt(ctx context.Context) error {
+	sections, err := t.runner.Registry.PromptSections(ctx, plugin.PromptRequest{SessionID: t.session.ID, TurnID: t.ID})
 	if err != nil {
 		return err
 	}
-	sections = slices.Concat(t.engine.Instructions, []string{t.engine.skillIndex()}, sections)
-	if t.planning() {
+	sections = slices.Concat(t.runner.Instructions, []string{t.runner.skillIndex()}, sections)
+	if t.inPlanMode() {
 		sections = append(sections, planInstructions)
 	}
 	sections = append(sections, time.Now().UTC().Format(dateLayout))
@@ -33,8 +33,8 @@ func (t *turn) buildPrompt(ctx context.Context) error {
 	return nil
 }
 
-func (e *Engine) skillIndex() string {
-	skills := e.Registry.Skills()
+func (r *Runner) skillIndex() string {
+	skills := r.Registry.Skills()
 	if len(skills) == 0 {
 		return ""
 	}

@@ -10,84 +10,99 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// questions holds the open interactions, oldest first. They live as long as the call that waits, and no longer.
-type questions struct {
+// liveQuestions holds the questions on which a goroutine waits, oldest first: each request to connect an account, and
+// the approvals of turns that are not durable. They live as long as the call that waits, and no longer.
+type liveQuestions struct {
+	onOpen func(sessionID string)
+
 	mu   sync.Mutex
-	open []*question
+	open []*LiveQuestion
 }
 
-type question struct {
-	api.Interaction
-	agent *agent
+// LiveQuestion is a question on which a running turn waits.
+type LiveQuestion struct {
+	opened store.Record
+	turn   *Turn
+	// requestLink is set in a connect question.
+	requestLink func(context.Context) (string, error)
 	// answer gets one value, from whoever takes the question off the list.
 	answer chan api.Answer
 	// committed is closed once the outcome is stored, or failed to be, which commitErr then says.
 	committed chan struct{}
 	closed    api.Interaction
 	commitErr error
-	// link is set in a connect question.
-	link func(context.Context) (string, error)
 }
 
-func notPending() error {
+// NotPending is the error for an answer to a question that is not open.
+func NotPending() error {
 	return api.CodeNotPending.Errorf("no such question is open: it was answered, its turn ended, " +
 		"or the harness restarted; send a new turn to try again")
 }
 
-func (qs *questions) find(id string) (*question, error) {
+func (qs *liveQuestions) add(q *LiveQuestion) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if i := slices.IndexFunc(qs.open, func(q *question) bool { return q.ID == id }); i >= 0 {
-		return qs.open[i], nil
-	}
-	return nil, notPending()
+	qs.open = append(qs.open, q)
 }
 
 // take removes a question from the list. It reports true to one caller only.
-func (qs *questions) take(q *question) bool {
+func (qs *liveQuestions) take(q *LiveQuestion) bool {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	before := len(qs.open)
-	qs.open = slices.DeleteFunc(qs.open, func(other *question) bool { return other == q })
+	qs.open = slices.DeleteFunc(qs.open, func(other *LiveQuestion) bool { return other == q })
 	return len(qs.open) < before
 }
 
-// Interactions lists the open questions of one session, or with an empty id of all.
-func (e *Engine) Interactions(sessionID string) []api.Interaction {
-	e.questions.mu.Lock()
-	defer e.questions.mu.Unlock()
+func (qs *liveQuestions) find(matches func(*api.Interaction) bool) *LiveQuestion {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	for _, q := range qs.open {
+		if matches(q.opened.Interaction) {
+			return q
+		}
+	}
+	return nil
+}
+
+// LiveQuestion returns the live question with that id, or nil.
+func (r *Runner) LiveQuestion(id string) *LiveQuestion {
+	return r.questions.find(func(q *api.Interaction) bool { return q.ID == id })
+}
+
+// HasLiveQuestion reports whether the session's running turn waits for a person.
+func (r *Runner) HasLiveQuestion(sessionID string) bool {
+	return r.questions.find(func(q *api.Interaction) bool { return q.SessionID == sessionID }) != nil
+}
+
+// LiveQuestions lists those of one session, or with an empty id of all.
+func (r *Runner) LiveQuestions(sessionID string) []api.Interaction {
+	r.questions.mu.Lock()
+	defer r.questions.mu.Unlock()
 	items := []api.Interaction{}
-	for _, q := range e.questions.open {
+	for _, live := range r.questions.open {
+		q := live.opened.Interaction
 		// Connecting an account releases every session that waits for it, so the person is asked once.
-		asked := q.Kind == api.KindConnect &&
-			slices.ContainsFunc(items, func(other api.Interaction) bool { return other.Service == q.Service })
+		sameService := func(other api.Interaction) bool { return other.Service == q.Service }
+		asked := q.Kind == api.KindConnect && slices.ContainsFunc(items, sameService)
 		if !asked && (sessionID == "" || q.SessionID == sessionID) {
-			items = append(items, q.Interaction)
+			items = append(items, *q)
 		}
 	}
 	return items
 }
 
-// Answer closes a question, and returns it once the answer is on disk. Connect returns it still open, with the link.
-func (e *Engine) Answer(ctx context.Context, id string, answer api.Answer) (api.Interaction, error) {
-	q, err := e.questions.find(id)
-	switch {
-	case err != nil:
+// Answer closes the question, and returns it once the answer is on disk. Connect returns it still open, with the link.
+func (q *LiveQuestion) Answer(ctx context.Context, answer api.Answer) (api.Interaction, error) {
+	if err := checkAnswer(q.opened.Interaction.Kind, answer); err != nil {
 		return api.Interaction{}, err
-	case answer.Action == api.ActionCancel:
-	case q.Kind == api.KindConnect && answer.Action == api.ActionConnect:
-		return q.requestLink(ctx)
-	case q.Kind == api.KindConnect:
-		return api.Interaction{}, api.CodeInvalidRequest.Errorf(
-			`a connect question takes the action "connect" or "cancel"`,
-		)
-	case answer.Action != api.ActionAllow && answer.Action != api.ActionDeny:
-		return api.Interaction{}, api.CodeInvalidRequest.Errorf(
-			`an approval takes the action "allow", "deny" or "cancel"`,
-		)
 	}
-	if !e.questions.take(q) {
-		return api.Interaction{}, notPending()
+	if answer.Action == api.ActionConnect {
+		return q.withLink(ctx)
+	}
+	taken := q.turn.runner.questions.take(q)
+	if !taken {
+		return api.Interaction{}, NotPending()
 	}
 	q.answer <- answer
 	select {
@@ -98,54 +113,66 @@ func (e *Engine) Answer(ctx context.Context, id string, answer api.Answer) (api.
 	}
 }
 
-// openQuestion lists a question and then announces it, so that whoever hears of it can answer it.
-func (a *agent) openQuestion(
-	ctx context.Context, interaction api.Interaction, link func(context.Context) (string, error),
-) *question {
-	interaction.ID, interaction.SessionID, interaction.CreatedAt = newID("ask"), a.session.ID, time.Now().UTC()
-	q := &question{
-		Interaction: interaction,
-		agent:       a,
-		link:        link,
-		answer:      make(chan api.Answer, 1),
-		committed:   make(chan struct{}),
+// openingOf returns the record that opens a question of this agent.
+func (a *agent) openingOf(question api.Interaction) store.Record {
+	question.ID = NewID("ask")
+	question.SessionID = a.session.ID
+	question.CreatedAt = time.Now().UTC()
+	return store.Record{Event: api.Event{
+		Type: api.EventInteractionOpened, TurnID: a.ID, ParentCallID: a.parentCallID, Interaction: &question,
+	}}
+}
+
+// closingOf returns the record that closes a question.
+func closingOf(opened store.Record, outcome api.Outcome, reason string) store.Record {
+	closed := *opened.Interaction
+	closed.Outcome = outcome
+	closed.Reason = reason
+	return store.Record{Event: api.Event{
+		Type: api.EventInteractionClosed, ParentCallID: opened.ParentCallID, Interaction: &closed,
+	}}
+}
+
+// ask lists a question and then announces it, so that whoever hears of it can answer it.
+func (t *Turn) ask(ctx context.Context, opened store.Record, link func(context.Context) (string, error)) *LiveQuestion {
+	q := &LiveQuestion{
+		opened: opened, turn: t, requestLink: link,
+		answer: make(chan api.Answer, 1), committed: make(chan struct{}),
 	}
-	qs := &a.engine.questions
-	qs.mu.Lock()
-	qs.open = append(qs.open, q)
-	qs.mu.Unlock()
-	a.record(store.Record{Event: api.Event{Type: api.EventInteractionOpened, Interaction: &interaction}})
-	a.commit(ctx)
+	t.runner.questions.add(q)
+	t.journal.Stage(opened)
+	t.commit(ctx)
+	t.logWaiting(opened.Interaction)
+	t.runner.questions.onOpen(t.session.ID)
 	return q
 }
 
 // await waits for the answer. Either way, the question is off the list when it returns.
-func (q *question) await(ctx context.Context) (answer api.Answer, answered bool) {
+func (q *LiveQuestion) await(ctx context.Context) (answer api.Answer, answered bool) {
 	select {
 	case answer = <-q.answer:
 		return answer, true
 	case <-ctx.Done():
 	}
-	if !q.agent.engine.questions.take(q) {
+	taken := q.turn.runner.questions.take(q)
+	if !taken {
 		return <-q.answer, true // An answer came first.
 	}
 	return answer, false
 }
 
-func (q *question) close(ctx context.Context, outcome api.Outcome) {
-	q.closed = q.Interaction
-	q.closed.Outcome = outcome
-	q.agent.record(store.Record{Event: api.Event{Type: api.EventInteractionClosed, Interaction: &q.closed}})
-	q.commitErr = q.agent.journal.commit(ctx)
+func (q *LiveQuestion) close(ctx context.Context, outcome api.Outcome, reason string) {
+	q.closed = *q.turn.journal.Stage(closingOf(q.opened, outcome, reason)).Interaction
+	q.commitErr = q.turn.journal.Commit(ctx)
 	if q.commitErr != nil {
-		q.agent.cancel(q.commitErr)
+		q.turn.cancel(commitError{q.commitErr})
 	}
 	close(q.committed)
 }
 
-// outcomeOfEnded returns the outcome of a question whose turn has ended.
-func outcomeOfEnded(ctx context.Context) api.Outcome {
-	if userFacingError(context.Cause(ctx)).Code == api.CodeInterrupted {
+// outcomeOfStopped returns the outcome of a question whose turn was stopped for that cause.
+func outcomeOfStopped(cause error) api.Outcome {
+	if userFacingError(cause).Code == api.CodeInterrupted {
 		return api.OutcomeInterrupted
 	}
 	return api.OutcomeCancelled

@@ -36,7 +36,7 @@ func (a *agent) replyOrRepair(ctx context.Context) (modelReply, error) {
 	for _, candidate := range a.history.repairs(a.model.ID, bytesIn(int64(a.model.ContextWindow)/4)) {
 		if a.depth == 0 {
 			text := "the provider rejected the conversation, so it is sent without " + candidate.leavesOut
-			a.journal.announce(api.Event{Type: api.EventRetry, Text: text})
+			a.journal.Announce(api.Event{Type: api.EventRetry, Text: text})
 		}
 		reply, err := a.generate(ctx, a.modelRequest(a.history.repaired(candidate)), a.depth == 0)
 		if isRejection(err) || isModelError(err, plugin.ModelContextOverflow) {
@@ -104,7 +104,7 @@ func (t *transcript) repaired(r repair) *transcript {
 
 func (t *transcript) compactionOf(r repair) store.Record {
 	event := api.Event{Type: api.EventCompacted, Text: r.summary, Usage: &plugin.Usage{}}
-	return store.Record{Event: event, KeepSeq: t.turnSeq}
+	return store.Record{Event: event, Details: store.Details{KeepSeq: t.turnSeq}}
 }
 
 func (t *transcript) textBefore(seq int64) string {

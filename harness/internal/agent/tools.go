@@ -52,9 +52,9 @@ func OwnTools() []plugin.Tool {
 }
 
 // Tools returns the tools that an agent is offered.
-func (e *Engine) Tools() []*host.Tool {
-	noSkills := len(e.Registry.Skills()) == 0
-	return slices.DeleteFunc(e.Registry.Tools(),
+func (r *Runner) Tools() []*host.Tool {
+	noSkills := len(r.Registry.Skills()) == 0
+	return slices.DeleteFunc(r.Registry.Tools(),
 		func(tool *host.Tool) bool { return noSkills && tool.Describe().Name == skillTool })
 }
 
@@ -66,7 +66,7 @@ type skillInput struct {
 func (in skillInput) Subject() string { return in.Name }
 
 func loadSkill(ctx context.Context, in skillInput) (string, error) {
-	skills := callerOf(ctx).agent.engine.Registry.Skills()
+	skills := callerOf(ctx).agent.runner.Registry.Skills()
 	i := slices.IndexFunc(skills, func(skill host.Skill) bool { return skill.Name == in.Name })
 	switch {
 	case i < 0:
@@ -90,11 +90,8 @@ func runTask(ctx context.Context, in taskInput) (string, error) {
 	parent := callerOf(ctx)
 	history := &transcript{}
 	history.apply(store.Record{Event: api.Event{Type: api.EventTurnStarted, Text: in.Prompt}})
-	child := &agent{
-		turn:         parent.agent.turn,
-		parentCallID: parent.callID,
-		depth:        parent.agent.depth + 1,
-		history:      history,
+	for _, record := range parent.agent.progress.ofSubagent[parent.callID] {
+		history.apply(record)
 	}
-	return child.withTools().runLoop(ctx)
+	return parent.agent.newAgent(history, parent.callID, parent.agent.depth+1).runLoop(ctx)
 }

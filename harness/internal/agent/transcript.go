@@ -66,6 +66,22 @@ func (t *transcript) apply(record store.Record) {
 	}
 }
 
+// applyOwn applies a record to the conversation of the session, which has none of its subagents'.
+func (t *transcript) applyOwn(record store.Record) {
+	if record.ParentCallID == "" {
+		t.apply(record)
+	}
+}
+
+// finalReply returns the reply without calls in which the conversation ends, if it does.
+func (t *transcript) finalReply() (text string, replied bool) {
+	if len(t.exchanges) == 0 {
+		return "", false
+	}
+	last := &t.exchanges[len(t.exchanges)-1]
+	return last.message.Text, last.isFinalReply()
+}
+
 func (t *transcript) addReply(record store.Record) {
 	x := exchange{
 		seq:     record.Seq,

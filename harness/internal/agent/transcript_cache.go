@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/store"
 
 	"github.com/oharness/oharness-operator/internal/lrucache"
 )
@@ -21,34 +22,36 @@ func newTranscriptCache() *lrucache.Cache[cachedTranscript] {
 }
 
 // cacheTranscript keeps the conversation of a turn that has ended, if all of it is on disk.
-func (t *turn) cacheTranscript(history *transcript) {
-	if len(t.journal.staged) > 0 {
+func (t *Turn) cacheTranscript() {
+	if len(t.journal.Staged()) > 0 {
 		return
 	}
-	size := len(history.summary)
-	for _, x := range history.exchanges {
+	size := len(t.history.summary)
+	for _, x := range t.history.exchanges {
 		size += exchangeOverhead + x.size() + len(x.message.Native)
 	}
-	t.engine.transcripts.Put(t.session.ID, cachedTranscript{history, t.journal.lastSeq}, size)
+	t.runner.transcripts.Put(t.session.ID, cachedTranscript{t.history, t.journal.LastSeq()}, size)
 }
 
 // exchangeOverhead is about what an exchange takes in memory beside its text.
 const exchangeOverhead = 200
 
-// loadTranscript returns the session's conversation, which from then on belongs to this turn.
-func (t *turn) loadTranscript(ctx context.Context) (*transcript, error) {
-	if kept, ok := t.engine.transcripts.Take(t.session.ID); ok && kept.lastSeq == t.session.LastSeq {
+// loadTranscript returns the session's conversation, which from then on belongs to the caller.
+func (r *Runner) loadTranscript(ctx context.Context, session store.Session) (*transcript, error) {
+	kept, cached := r.transcripts.Take(session.ID)
+	if cached && kept.lastSeq == session.LastSeq {
 		return kept.history, nil
 	}
 	history := &transcript{}
-	if t.session.LastSeq == 0 {
+	if session.LastSeq == 0 {
 		return history, nil
 	}
-	records, err := t.engine.Store.Records(ctx, t.session.Number, max(t.session.ContextSeq, 1), t.session.LastSeq)
+	records, err := r.Store.Records(ctx, session.Number, max(session.ContextSeq, 1), session.LastSeq)
 	for _, record := range records {
-		if record.ParentCallID == "" {
-			history.apply(record)
-		}
+		history.applyOwn(record)
 	}
 	return history, err
 }
+
+// Forget drops what is cached of a session, whose id a new one may take.
+func (r *Runner) Forget(sessionID string) { r.transcripts.Take(sessionID) }

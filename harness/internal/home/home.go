@@ -54,7 +54,8 @@ func Validate(settings config.Settings) error {
 	switch limits := settings.Limits; {
 	case settings.Model == "":
 		return fmt.Errorf(`no model is set; put "model": "provider/model" into %s`, config.SettingsFile)
-	case limits.MaxSteps < 0 || limits.MaxTokensPerTurn < 0 || limits.TurnTimeout < 0:
+	case limits.MaxSteps < 0, limits.MaxTokensPerTurn < 0,
+		limits.TurnTimeout < 0, limits.ApprovalTimeout < 0, limits.SessionTTL < 0:
 		return errors.New("limits must not be negative")
 	case slices.ContainsFunc(settings.SkillDirs, func(dir string) bool { return !filepath.IsAbs(dir) }):
 		return errors.New("skillDirs must be absolute paths")

@@ -22,6 +22,7 @@ type Metrics struct {
 	running                                         prometheus.Gauge
 	turnSeconds                                     prometheus.Histogram
 	turns, modelCalls, tokens, toolCalls, decisions *prometheus.CounterVec
+	resumes                                         *prometheus.CounterVec
 }
 
 // New returns metrics that also read the state of plugins and the count of dropped audit events when scraped.
@@ -56,6 +57,7 @@ func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metri
 			Buckets: prometheus.ExponentialBuckets(0.25, 3, 9),
 		}),
 		turns:      counter("oharness_turns_total", "Turns that ended.", "state"),
+		resumes:    counter("oharness_turns_resumed_total", "Times that a durable turn went on.", "after"),
 		modelCalls: counter("oharness_model_calls_total", "Model calls, retries included.", "provider", "outcome"),
 		tokens: counter("oharness_tokens_total", "Tokens used. The cache kinds are parts of input.", "provider",
 			"kind"),
@@ -69,12 +71,35 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
-// TurnStarted counts a running turn.
-func (m *Metrics) TurnStarted() { m.running.Inc() }
+// WatchTurns has each scrape ask how many durable turns are in a state. A count that fails is left out.
+func (m *Metrics) WatchTurns(count func(api.TurnState) (int, error)) {
+	gauges := map[api.TurnState]*prometheus.Desc{
+		api.TurnQueued:  prometheus.NewDesc("oharness_turns_queued", "Durable turns that have not started.", nil, nil),
+		api.TurnWaiting: prometheus.NewDesc("oharness_turns_waiting", "Durable turns that await approval.", nil, nil),
+	}
+	m.registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		for state, gauge := range gauges {
+			if n, err := count(state); err == nil {
+				out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, float64(n))
+			}
+		}
+	}))
+}
+
+// TurnRunning changes the count of running turns.
+func (m *Metrics) TurnRunning(change float64) { m.running.Add(change) }
+
+// TurnResumed counts a durable turn that goes on, after an answer or else after a restart.
+func (m *Metrics) TurnResumed(afterAnswer bool) {
+	after := "restart"
+	if afterAnswer {
+		after = "answer"
+	}
+	m.resumes.WithLabelValues(after).Inc()
+}
 
 // TurnEnded counts the end of a turn.
 func (m *Metrics) TurnEnded(state api.TurnState, took time.Duration) {
-	m.running.Dec()
 	m.turns.WithLabelValues(string(state)).Inc()
 	m.turnSeconds.Observe(took.Seconds())
 }

@@ -107,7 +107,7 @@ func statusOf(code api.Code) int {
 		return http.StatusNotFound
 	case api.CodeMethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case api.CodeSessionBusy:
+	case api.CodeSessionBusy, api.CodeTurnConflict:
 		return http.StatusConflict
 	case api.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge

@@ -12,15 +12,15 @@ func (s *server) context(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, api.List[api.Model]{Items: s.engine.Models()}, nil)
+	return reply(w, http.StatusOK, api.List[api.Model]{Items: s.service.Models()}, nil)
 }
 
 func (s *server) listPages(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, api.List[api.Page]{Items: s.engine.Registry.Pages()}, nil)
+	return reply(w, http.StatusOK, api.List[api.Page]{Items: s.service.Registry.Pages()}, nil)
 }
 
 func (s *server) readPage(w http.ResponseWriter, r *http.Request) error {
-	page, err := s.engine.Registry.ReadPage(r.Context(), r.PathValue("id"))
+	page, err := s.service.Registry.ReadPage(r.Context(), r.PathValue("id"))
 	return reply(w, http.StatusOK, page, err)
 }
 
@@ -29,7 +29,7 @@ func (s *server) actOnPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page, err := s.engine.Registry.ActOnPage(r.Context(), r.PathValue("id"), action)
+	page, err := s.service.Registry.ActOnPage(r.Context(), r.PathValue("id"), action)
 	return reply(w, http.StatusOK, page, err)
 }
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
@@ -37,14 +37,14 @@ func encodeEvent(event *api.Event) (encodedEvent, error) {
 // largeEvents lends out the events that a batch holds by reference. A reply takes one piece at a time and holds nothing
 // else while it writes, so clients that stall cost the same however large the events are.
 type largeEvents struct {
-	engine *agent.Engine
+	service *service.Service
 	// mu also keeps two events from being encoded at once.
 	mu    sync.Mutex
 	cache *lrucache.Cache[encodedEvent]
 }
 
-func newLargeEvents(engine *agent.Engine) *largeEvents {
-	return &largeEvents{engine: engine, cache: lrucache.New[encodedEvent](largeEventBytes)}
+func newLargeEvents(events *service.Service) *largeEvents {
+	return &largeEvents{service: events, cache: lrucache.New[encodedEvent](largeEventBytes)}
 }
 
 func (l *largeEvents) get(ctx context.Context, session int64, item feed.Item) (encodedEvent, error) {
@@ -53,7 +53,7 @@ func (l *largeEvents) get(ctx context.Context, session int64, item feed.Item) (e
 	key := fmt.Sprintf("%d/%d", session, item.At.Seq)
 	encoded, cached := l.cache.Take(key)
 	if !cached {
-		event, err := l.engine.Load(ctx, session, item)
+		event, err := l.service.Load(ctx, session, item)
 		if err != nil {
 			return encoded, err
 		}
@@ -151,7 +151,7 @@ func (ew *eventWriter) flush() error {
 
 // writeEventPage replies with a batch as an [api.List]. An event that cannot be read ends the page early, and so fails
 // the request for the next.
-func (s *server) writeEventPage(ctx context.Context, w http.ResponseWriter, page agent.Batch, more bool) error {
+func (s *server) writeEventPage(ctx context.Context, w http.ResponseWriter, page service.Batch, more bool) error {
 	ew := s.newEventWriter(w, "application/json")
 	ew.addText(`{"items":[`)
 	separator, lastID := "", ""

@@ -14,7 +14,7 @@ func (s *server) logInternalErrors(serve endpoint) endpoint {
 		err := serve(w, r)
 		_, userFacing := errors.AsType[*api.Error](err)
 		if err != nil && !userFacing && r.Context().Err() == nil {
-			s.engine.Log.Error("request failed", "route", r.Pattern, "error", err)
+			s.service.Log.Error("request failed", "route", r.Pattern, "error", err)
 		}
 		return err
 	}

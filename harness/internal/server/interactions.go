@@ -7,8 +7,9 @@ import (
 )
 
 func (s *server) listInteractions(w http.ResponseWriter, r *http.Request) error {
-	open := s.engine.Interactions(r.URL.Query().Get("session"))
-	return reply(w, http.StatusOK, api.List[api.Interaction]{Items: open}, nil)
+	query := r.URL.Query()
+	open, err := s.service.Interactions(r.Context(), query.Get("session"), query.Get("cursor"))
+	return reply(w, http.StatusOK, open, err)
 }
 
 func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
@@ -17,6 +18,6 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	answer.Principal = principalOf(r)
-	interaction, err := s.engine.Answer(r.Context(), r.PathValue("id"), answer)
+	interaction, err := s.service.Answer(r.Context(), r.PathValue("id"), answer)
 	return reply(w, http.StatusOK, interaction, err)
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 
 type server struct {
-	engine      *agent.Engine
+	service     *service.Service
 	describe    func() api.Context
 	guard       *guard
 	largeEvents *largeEvents
@@ -36,9 +36,14 @@ func (s *server) routes() []route {
 		{http.MethodGet, "/v1/sessions", s.listSessions},
 		{http.MethodPost, "/v1/sessions", s.createSession},
 		{http.MethodGet, "/v1/sessions/{id}", s.getSession},
+		{http.MethodPut, "/v1/sessions/{id}", s.ensureSession},
 		{http.MethodPatch, "/v1/sessions/{id}", s.updateSession},
 		{http.MethodDelete, "/v1/sessions/{id}", s.deleteSession},
 		{http.MethodPost, "/v1/sessions/{id}/turns", s.startTurn},
+		{http.MethodGet, "/v1/sessions/{id}/turns", s.listTurns},
+		{http.MethodPut, "/v1/sessions/{id}/turns/{turnId}", s.submitTurn},
+		{http.MethodGet, "/v1/sessions/{id}/turns/{turnId}", s.getTurn},
+		{http.MethodPost, "/v1/sessions/{id}/turns/{turnId}/cancel", s.cancelTurn},
 		{http.MethodGet, "/v1/sessions/{id}/events", s.events},
 		{http.MethodPost, "/v1/sessions/{id}/cancel", s.cancel},
 		{http.MethodGet, "/v1/interactions", s.listInteractions},
@@ -53,8 +58,8 @@ func (s *server) routes() []route {
 }
 
 // New returns the API and the web chat.
-func New(engine *agent.Engine, describe func() api.Context, access Access) http.Handler {
-	s := &server{engine: engine, describe: describe, guard: &guard{Access: access}, largeEvents: newLargeEvents(engine)}
+func New(turns *service.Service, describe func() api.Context, access Access) http.Handler {
+	s := &server{service: turns, describe: describe, guard: &guard{Access: access}, largeEvents: newLargeEvents(turns)}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range s.routes() {

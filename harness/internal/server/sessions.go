@@ -12,7 +12,7 @@ func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	list, err := s.engine.Sessions(r.Context(), r.URL.Query().Get("cursor"), limit)
+	list, err := s.service.Sessions(r.Context(), r.URL.Query().Get("cursor"), limit)
 	return reply(w, http.StatusOK, list, err)
 }
 
@@ -21,12 +21,24 @@ func (s *server) createSession(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	session, err := s.engine.CreateSession(r.Context(), settings)
+	session, err := s.service.CreateSession(r.Context(), settings)
 	return reply(w, http.StatusCreated, session, err)
 }
 
+func (s *server) ensureSession(w http.ResponseWriter, r *http.Request) error {
+	settings, err := readBody[api.SessionSettings](w, r)
+	if err != nil {
+		return err
+	}
+	session, isNew, err := s.service.EnsureSession(r.Context(), r.PathValue("id"), settings)
+	if isNew {
+		return reply(w, http.StatusCreated, session, err)
+	}
+	return reply(w, http.StatusOK, session, err)
+}
+
 func (s *server) getSession(w http.ResponseWriter, r *http.Request) error {
-	session, err := s.engine.Session(r.Context(), r.PathValue("id"))
+	session, err := s.service.Session(r.Context(), r.PathValue("id"))
 	return reply(w, http.StatusOK, session, err)
 }
 
@@ -35,33 +47,12 @@ func (s *server) updateSession(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	session, err := s.engine.UpdateSession(r.Context(), r.PathValue("id"), settings)
+	session, err := s.service.UpdateSession(r.Context(), r.PathValue("id"), settings)
 	return reply(w, http.StatusOK, session, err)
 }
 
 func (s *server) deleteSession(w http.ResponseWriter, r *http.Request) error {
-	return replyEmpty(w, s.engine.DeleteSession(r.Context(), r.PathValue("id")))
-}
-
-func (s *server) cancel(w http.ResponseWriter, r *http.Request) error {
-	return replyEmpty(w, s.engine.Cancel(r.Context(), r.PathValue("id")))
-}
-
-func (s *server) startTurn(w http.ResponseWriter, r *http.Request) error {
-	request, err := readBody[api.TurnRequest](w, r)
-	if err != nil {
-		return err
-	}
-	request.Principal = principalOf(r)
-	run, err := s.engine.StartTurn(r.Context(), r.PathValue("id"), request)
-	if err != nil {
-		return err
-	}
-	if accepts(r, eventStream) {
-		return s.stream(r.Context(), w, run.Batches(r.Context()))
-	}
-	outcome, err := run.Wait(r.Context())
-	return reply(w, http.StatusOK, outcome, err)
+	return replyEmpty(w, s.service.DeleteSession(r.Context(), r.PathValue("id")))
 }
 
 func (s *server) events(w http.ResponseWriter, r *http.Request) error {
@@ -72,13 +63,13 @@ func (s *server) events(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		page, more, err := s.engine.Events(r.Context(), r.PathValue("id"), after, limit)
+		page, more, err := s.service.Events(r.Context(), r.PathValue("id"), after, limit)
 		if err != nil {
 			return err
 		}
 		return s.writeEventPage(r.Context(), w, page, more)
 	}
-	batches, err := s.engine.Follow(r.Context(), r.PathValue("id"), after)
+	batches, err := s.service.Follow(r.Context(), r.PathValue("id"), after)
 	if err != nil {
 		return err
 	}

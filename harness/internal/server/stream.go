@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
 const (
@@ -27,7 +27,7 @@ type stream struct {
 }
 
 // stream sends the batches as server-sent events. It returns an error that came before anything was sent.
-func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter.Seq2[agent.Batch, error]) error {
+func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter.Seq2[service.Batch, error]) error {
 	w.Header().Set("X-Accel-Buffering", "no")
 	out := &stream{eventWriter: s.newEventWriter(w, eventStream)}
 	defer out.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // A writer without deadlines has none to lift.
@@ -47,7 +47,7 @@ func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter
 	return nil
 }
 
-func (s *stream) send(ctx context.Context, batch agent.Batch) error {
+func (s *stream) send(ctx context.Context, batch service.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, item := range batch.Items {

@@ -14,14 +14,23 @@ const (
 	// isTombstone is a range, and so uses the index of ids. No session's id has a colon.
 	isTombstone   = `(id > 'deleted:' AND id < 'deleted;')`
 	makeTombstone = `UPDATE sessions SET id = 'deleted:' || number, title = '',
-		last_seq = 0, open_seq = 0, context_seq = 0 WHERE number = ?`
+		last_seq = 0, open_seq = 0, context_seq = 0, durable_seq = 0, indexed_seq = 0 WHERE number = ?`
 	deletePortion = `DELETE FROM events WHERE rowid IN (
 		SELECT id FROM (
 			SELECT id, sum(size) OVER (ORDER BY seq DESC) - size AS later FROM (
 				SELECT rowid AS id, seq, octet_length(record) AS size
 				FROM events WHERE session = ?1 ORDER BY seq DESC LIMIT 500)
 		) WHERE later < ?2)`
-	deleteIfEmpty = `DELETE FROM sessions WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE session = ?1)`
+	deleteQuestions = `DELETE FROM questions WHERE session = ?`
+	// deleteTurns is a portion too, and takes a queued prompt's size into account.
+	deleteTurns = `DELETE FROM turns WHERE number IN (
+		SELECT number FROM (
+			SELECT number, sum(size) OVER (ORDER BY id) - size AS earlier FROM (
+				SELECT number, id, octet_length(prompt) AS size FROM turns WHERE session = ?1 ORDER BY id LIMIT 100)
+		) WHERE earlier < ?2)`
+	deleteIfEmpty = `DELETE FROM sessions WHERE number = ?1
+		AND NOT EXISTS (SELECT 1 FROM events WHERE session = ?1)
+		AND NOT EXISTS (SELECT 1 FROM turns WHERE session = ?1)`
 )
 
 // DeleteSession removes a session, wipes its text from the files, and gives its space back. It works on a full volume.
@@ -50,8 +59,13 @@ func deleteSome(ctx context.Context, tx *sql.Tx, number int64) (gone bool, err e
 	if err != nil || marked == 0 {
 		return true, err
 	}
-	if _, err := tx.ExecContext(ctx, deletePortion, number, portionBytes); err != nil {
+	if _, err := tx.ExecContext(ctx, deleteQuestions, number); err != nil {
 		return false, err
+	}
+	for _, portion := range []string{deleteTurns, deletePortion} {
+		if _, err := tx.ExecContext(ctx, portion, number, portionBytes); err != nil {
+			return false, err
+		}
 	}
 	deleted, err := changedRows(tx.ExecContext(ctx, deleteIfEmpty, number))
 	return deleted > 0, err

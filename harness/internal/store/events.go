@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"strconv"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -14,22 +13,40 @@ import (
 const titleLength = 80
 
 const (
-	insertEvent    = `INSERT INTO events (session, seq, record) VALUES (?, ?, ?)`
-	advanceSession = `UPDATE sessions SET last_seq = ?, updated_ms = ?, open_seq = coalesce(?, open_seq),
-		context_seq = coalesce(?, context_seq), title = iif(title = '', substr(?, 1, ?), title) WHERE number = ?`
+	insertEvent = `INSERT INTO events (session, seq, record) VALUES (?, ?, ?)`
+
+	sessionAdvance = `last_seq = ?1, updated_ms = ?2, open_seq = coalesce(?3, open_seq),
+		context_seq = coalesce(?4, context_seq), title = iif(title = '', substr(?5, 1, ?6), title) WHERE number = ?7`
+	advanceSession = `UPDATE sessions SET ` + sessionAdvance
+	// advanceDurably keeps the session marked as indexed, since a durable turn maintains its own rows.
+	advanceDurably = `UPDATE sessions SET durable_seq = coalesce(?3, durable_seq),
+		indexed_seq = iif(indexed_seq = last_seq, ?1, indexed_seq), ` + sessionAdvance
 )
 
-// Record is a stored event, with what only the engine needs of it.
+// Record is an event of a session's log.
 type Record struct {
 	api.Event
 	// Seq counts a session's events from 1.
-	Seq int64 `json:"-"`
+	Seq int64
+	Details
+}
+
+// Details is what is stored with an event for the engine alone.
+type Details struct {
+	// Owner and Interactive, at the start of a turn, say who asked for it and whether a person attends it.
+	Owner       string `json:"owner,omitempty"`
+	Interactive bool   `json:"interactive,omitempty"`
 	// Native, in a message, is what the provider wants back.
 	Native json.RawMessage `json:"native,omitempty"`
-	// KeepSeq, in a compaction, is the Seq from which messages are kept beside the summary.
-	KeepSeq int64 `json:"keepSeq,omitempty"`
+	// Malformed, in a message, has the ids of the calls whose input was no JSON object.
+	Malformed []string `json:"malformed,omitempty"`
 	// Omitted, in a message, is what had to be left out of the conversation before the provider answered. It stays out.
 	Omitted Omission `json:"omitted,omitempty"`
+	// KeepSeq, in a compaction, is the Seq from which messages are kept beside the summary.
+	KeepSeq int64 `json:"keepSeq,omitempty"`
+	// Rule and Plugin, in a request for approval, are the rule that asks and the plugin whose tool it is.
+	Rule   string `json:"rule,omitempty"`
+	Plugin string `json:"plugin,omitempty"`
 }
 
 // Omission is a part of a conversation that the model is no longer shown.
@@ -44,43 +61,63 @@ const (
 	OmitRejected Omission = "rejected"
 )
 
-// Append adds records, all or none, and keeps the session's row in step with them. Their Seqs follow its LastSeq.
-// It returns the size of each as it is stored.
-func (s *Store) Append(ctx context.Context, session int64, records []Record) ([]int, error) {
+// Commit is records that are stored together or not at all. Their Seqs follow the session's LastSeq.
+type Commit struct {
+	Session int64
+	Records []Record
+	// Durable says that they belong to a durable turn, whose row and questions are kept in step with them.
+	Durable bool
+}
+
+// Append stores a commit, and keeps the session's row in step. It returns the size of each record as it is stored.
+func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
+	encoded := make([]string, len(commit.Records))
+	sizes := make([]int, len(commit.Records))
+	for i, record := range commit.Records {
+		text, err := encodeRecord(record)
+		if err != nil {
+			return nil, s.classify(err)
+		}
+		encoded[i] = text
+		sizes[i] = len(text)
+	}
+	return sizes, s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		insert := tx.StmtContext(ctx, s.prepared.insertEvent)
+		for i, record := range commit.Records {
+			_, err := insert.ExecContext(ctx, commit.Session, record.Seq, encoded[i])
+			if err == nil && commit.Durable {
+				err = s.trackTurn(ctx, tx, commit.Session, record)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return s.advanceSession(ctx, tx, commit)
+	})
+}
+
+func (s *Store) advanceSession(ctx context.Context, tx *sql.Tx, commit Commit) error {
 	var title string
 	var openSeq, contextSeq sql.Null[int64]
-	encoded := make([]string, len(records))
-	sizes := make([]int, len(records))
-	for i, record := range records {
+	for _, record := range commit.Records {
 		switch {
 		case record.Type == api.EventTurnStarted:
-			title, openSeq = firstLine(record.Text), sql.Null[int64]{V: record.Seq, Valid: true}
+			title = firstLine(record.Text)
+			openSeq = sql.Null[int64]{V: record.Seq, Valid: true}
 		case record.Type == api.EventTurnEnded:
 			openSeq = sql.Null[int64]{Valid: true}
 		case record.Type == api.EventCompacted && record.ParentCallID == "":
 			contextSeq = sql.Null[int64]{V: record.KeepSeq, Valid: true}
 		}
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false) // A call's input goes back to the model as the model wrote it.
-		if err := encoder.Encode(record); err != nil {
-			return nil, s.classify(err)
-		}
-		encoded[i] = text.String()
-		sizes[i] = text.Len()
 	}
-	last := records[len(records)-1]
-	return sizes, s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		for i, record := range records {
-			_, err := tx.StmtContext(ctx, s.insertEvent).ExecContext(ctx, session, record.Seq, encoded[i])
-			if err != nil {
-				return err
-			}
-		}
-		_, err := tx.StmtContext(ctx, s.advanceSession).
-			ExecContext(ctx, last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, session)
-		return err
-	})
+	statement := s.prepared.advanceSession
+	if commit.Durable {
+		statement = s.prepared.advanceDurably
+	}
+	last := commit.Records[len(commit.Records)-1]
+	_, err := tx.StmtContext(ctx, statement).ExecContext(ctx,
+		last.Seq, last.Time.UnixMilli(), openSeq, contextSeq, title, titleLength, commit.Session)
+	return err
 }
 
 func firstLine(text string) string {
@@ -90,7 +127,7 @@ func firstLine(text string) string {
 
 // Records returns the records from one Seq to another, both included. All of them must exist.
 func (s *Store) Records(ctx context.Context, session, from, to int64) ([]Record, error) {
-	scanRecord := func(scan func(...any) error) (Record, error) {
+	scanRecord := func(scan scanFunc) (Record, error) {
 		var seq int64
 		var data sql.RawBytes
 		if err := scan(&seq, &data); err != nil {
@@ -106,23 +143,11 @@ func (s *Store) Records(ctx context.Context, session, from, to int64) ([]Record,
 	return records, err
 }
 
-func decodeRecord(session, seq int64, data []byte) (Record, error) {
-	record := Record{Seq: seq}
-	if json.Unmarshal(data, &record) != nil || !record.whole() { // The error is dropped, since it quotes the text.
-		return Record{}, &damagedEvent{session: session, seq: seq, fault: "cannot be decoded"}
+// Record returns one record, which must exist.
+func (s *Store) Record(ctx context.Context, session, seq int64) (Record, error) {
+	records, err := s.Records(ctx, session, seq, seq)
+	if err != nil {
+		return Record{}, err
 	}
-	record.ID = strconv.FormatInt(seq, 10)
-	return record, nil
-}
-
-// whole reports whether the record has the parts that readers count on.
-func (r Record) whole() bool {
-	switch r.Type {
-	case api.EventInteractionOpened, api.EventInteractionClosed:
-		return r.Interaction != nil
-	case api.EventTurnEnded:
-		return r.Turn != nil
-	default:
-		return r.Type != ""
-	}
+	return records[0], nil
 }

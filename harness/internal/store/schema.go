@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// migrations[i] takes the schema from version i to version i+1. A released one never changes, and a new one only adds
-// tables, indexes and columns with defaults: after a rollback, an older harness must open what a newer one wrote.
+// migrations[i] takes the schema from version i to version i+1. A released one never changes. A new one only changes
+// indexes, and adds tables and columns with defaults: after a rollback, an older harness must open what a newer wrote.
 var migrations = []string{`
 CREATE TABLE sessions (
 	number       INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -28,6 +28,32 @@ CREATE TABLE events (
 	record  TEXT    NOT NULL,
 	PRIMARY KEY (session, seq)
 ) STRICT;
+`, `
+ALTER TABLE sessions ADD COLUMN durable_seq INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN indexed_seq INTEGER NOT NULL DEFAULT 0;
+DROP INDEX open_sessions;
+CREATE INDEX unsettled_sessions ON sessions (number) WHERE open_seq != durable_seq;
+CREATE TABLE turns (
+	number      INTEGER PRIMARY KEY,
+	session     INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+	id          TEXT    NOT NULL,
+	state       TEXT    NOT NULL,
+	owner       TEXT    NOT NULL,
+	digest      BLOB,
+	interactive INTEGER NOT NULL DEFAULT 0,
+	last_seq    INTEGER NOT NULL DEFAULT 0,
+	prompt      TEXT    NOT NULL DEFAULT '',
+	UNIQUE (session, id)
+) STRICT;
+CREATE INDEX unfinished_turns ON turns (state, session) WHERE state IN ('queued', 'running', 'waiting');
+CREATE TABLE questions (
+	number     INTEGER PRIMARY KEY AUTOINCREMENT,
+	id         TEXT    NOT NULL UNIQUE,
+	session    INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+	seq        INTEGER NOT NULL,
+	created_ms INTEGER NOT NULL
+) STRICT;
+CREATE INDEX questions_of_session ON questions (session);
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

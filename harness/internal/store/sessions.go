@@ -8,7 +8,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-// Session is a stored session.
+// Session is a stored session. It is Busy if it has a durable turn that has not ended.
 type Session struct {
 	api.Session
 	// Number orders sessions by creation, and is never reused.
@@ -19,9 +19,17 @@ type Session struct {
 	OpenSeq int64
 	// ContextSeq is that of the oldest event which the model still sees in full.
 	ContextSeq int64
+	// DurableSeq is OpenSeq as the last durable turn left it. So they differ if the open turn is not durable, or if an
+	// older harness has ended a durable one.
+	DurableSeq int64
+	// IndexedSeq is that of the newest event up to which all turns have their rows.
+	IndexedSeq int64
 }
 
-const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq`
+const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq,
+	durable_seq, indexed_seq, ` + hasUnfinishedTurn
+
+const hasUnfinishedTurn = `EXISTS (SELECT 1 FROM ` + unfinishedTurns + ` AND session = sessions.number)`
 
 const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ? AND NOT ` + isTombstone
 
@@ -32,7 +40,7 @@ func scanSession(scan scanFunc) (Session, error) {
 	var s Session
 	var created, updated int64
 	err := scan(&s.Number, &s.ID, &s.Title, &s.Model, &s.PlanMode, &created, &updated,
-		&s.LastSeq, &s.OpenSeq, &s.ContextSeq)
+		&s.LastSeq, &s.OpenSeq, &s.ContextSeq, &s.DurableSeq, &s.IndexedSeq, &s.Busy)
 	s.CreatedAt, s.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return s, err
 }
@@ -61,7 +69,7 @@ func (s *Store) writeSession(ctx context.Context, query string, args ...any) (se
 
 // Session returns one session.
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
-	session, err := scanSession(s.selectSession.QueryRowContext(context.WithoutCancel(ctx), id).Scan)
+	session, err := scanSession(s.prepared.selectSession.QueryRowContext(context.WithoutCancel(ctx), id).Scan)
 	return session, s.classify(err)
 }
 
@@ -72,9 +80,17 @@ func (s *Store) Sessions(ctx context.Context, before int64, limit int) ([]Sessio
 		WHERE number < ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT ?`, before, limit)
 }
 
-// OpenSessions returns the sessions that have a turn without an end.
-func (s *Store) OpenSessions(ctx context.Context) ([]Session, error) {
-	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions WHERE open_seq > 0`)
+// UnsettledSessions returns those whose OpenSeq is not their DurableSeq.
+func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
+	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions WHERE open_seq != durable_seq`)
+}
+
+// IdleSessions returns at most limit sessions whose number is above after, that are not Busy and have not changed since
+// that time.
+func (s *Store) IdleSessions(ctx context.Context, since time.Time, after int64, limit int) ([]Session, error) {
+	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions
+		WHERE number > ? AND updated_ms < ? AND NOT `+isTombstone+` AND NOT `+hasUnfinishedTurn+`
+		ORDER BY number LIMIT ?`, after, since.UnixMilli(), limit)
 }
 
 func query[T any](

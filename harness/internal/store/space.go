@@ -19,6 +19,9 @@ const (
 // volume is the size of a file system and the space that is left on it, in bytes. Both are zero when they are unknown.
 type volume struct{ size, free int64 }
 
+// Full reports whether the last write found no space.
+func (s *Store) Full() bool { return s.health.full.Load() }
+
 // NearlyFull reports whether the volume has little space left, or none.
 func (s *Store) NearlyFull() bool {
 	v := volumeOf(s.dir)

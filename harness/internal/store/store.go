@@ -35,8 +35,8 @@ type Store struct {
 	sweeper sweeper
 	health  health
 	closed  atomic.Bool
-	// These run in every turn, where parsing them anew would cost as much as the sync does.
-	insertEvent, advanceSession, selectSession *sql.Stmt
+
+	prepared statements
 }
 
 // Open locks the directory, and creates or migrates the database in it.
@@ -85,11 +85,7 @@ func (s *Store) open(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	var errs [3]error
-	s.insertEvent, errs[0] = s.writer.PrepareContext(ctx, insertEvent)
-	s.advanceSession, errs[1] = s.writer.PrepareContext(ctx, advanceSession)
-	s.selectSession, errs[2] = s.reader.PrepareContext(ctx, selectSession)
-	return errors.Join(errs[:]...)
+	return s.prepareStatements(ctx)
 }
 
 // createPrivately makes a file unless it exists. SQLite would create it readable by all, and gives its side files the

@@ -1,4 +1,4 @@
-package agent
+package service
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// pageBytes ends a page of events early, so that a session of large ones gives replies of an ordinary size.
+// pageBytes ends a page early, so that a list of large items gives replies of an ordinary size.
 const pageBytes = 2 << 20
 
 // Batch is a run of a session's events. It takes little memory, since it holds the large ones by reference alone.
@@ -19,19 +19,16 @@ type Batch struct {
 }
 
 // Load returns an event of a batch, from the store if need be.
-func (e *Engine) Load(ctx context.Context, session int64, item feed.Item) (api.Event, error) {
+func (s *Service) Load(ctx context.Context, session int64, item feed.Item) (api.Event, error) {
 	if item.Event != nil {
 		return *item.Event, nil
 	}
-	records, err := e.Store.Records(ctx, session, item.At.Seq, item.At.Seq)
-	if err != nil {
-		return api.Event{}, err
-	}
-	return records[0].Event, nil
+	record, err := s.Store.Record(ctx, session, item.At.Seq)
+	return record.Event, err
 }
 
-func (e *Engine) locate(ctx context.Context, sessionID, after string) (store.Session, feed.Cursor, error) {
-	session, err := e.Store.Session(ctx, sessionID)
+func (s *Service) locate(ctx context.Context, sessionID, after string) (store.Session, feed.Cursor, error) {
+	session, err := s.Store.Session(ctx, sessionID)
 	at, ok := feed.ParseCursor(after)
 	if err == nil && (!ok || at.Seq > session.LastSeq) {
 		err = api.CodeInvalidRequest.Errorf("the cursor must be the id of one of the session's events")
@@ -40,21 +37,21 @@ func (e *Engine) locate(ctx context.Context, sessionID, after string) (store.Ses
 }
 
 // Events returns a page of the stored events that follow the one with the id after, and whether there are more.
-func (e *Engine) Events(ctx context.Context, sessionID, after string, limit int) (page Batch, more bool, err error) {
+func (s *Service) Events(ctx context.Context, sessionID, after string, limit int) (page Batch, more bool, err error) {
 	limit, err = pageSize(limit)
 	if err != nil {
 		return page, false, err
 	}
-	session, at, err := e.locate(ctx, sessionID, after)
+	session, at, err := s.locate(ctx, sessionID, after)
 	if err != nil || at.Seq == session.LastSeq {
 		return page, false, err
 	}
-	page, err = e.storedBatch(ctx, session.Number, at.Seq+1, min(at.Seq+int64(limit), session.LastSeq), pageBytes)
+	page, err = s.storedBatch(ctx, session.Number, at.Seq+1, min(at.Seq+int64(limit), session.LastSeq), pageBytes)
 	return page, at.Seq+int64(len(page.Items)) < session.LastSeq, err
 }
 
-func (e *Engine) storedBatch(ctx context.Context, session, from, to int64, size int) (Batch, error) {
-	rows, err := e.Store.Page(ctx, session, from, to, store.PageSize{Listed: size, Loaded: feed.BatchBytes})
+func (s *Service) storedBatch(ctx context.Context, session, from, to int64, size int) (Batch, error) {
+	rows, err := s.Store.Page(ctx, session, from, to, store.PageSize{Listed: size, Loaded: feed.BatchBytes})
 	batch := Batch{Session: session, Items: make([]feed.Item, len(rows))}
 	for i, row := range rows {
 		batch.Items[i] = feed.Item{At: feed.Cursor{Seq: row.Seq}, Event: row.Event, Size: row.Size}
@@ -63,28 +60,28 @@ func (e *Engine) storedBatch(ctx context.Context, session, from, to int64, size 
 }
 
 // Follow yields the events after the one with the id after: first the stored ones, then new ones as they happen. The
-// first batch comes at once, and may be empty. It ends with ctx, the session or the engine, or with an error.
-func (e *Engine) Follow(ctx context.Context, sessionID, after string) (iter.Seq2[Batch, error], error) {
-	session, at, err := e.locate(ctx, sessionID, after)
+// first batch comes at once, and may be empty. It ends with ctx, the session or the service, or with an error.
+func (s *Service) Follow(ctx context.Context, sessionID, after string) (iter.Seq2[Batch, error], error) {
+	session, at, err := s.locate(ctx, sessionID, after)
 	if err != nil {
 		return nil, err
 	}
 	return func(yield func(Batch, error) bool) {
-		live := e.feeds.Open(session.Number)
+		live := s.runner.Feeds.Open(session.Number)
 		defer live.Release()
 		// What is stored from here on is in the feed too.
-		current, err := e.Store.Session(ctx, sessionID)
+		current, err := s.Store.Session(ctx, sessionID)
 		if err != nil {
 			yield(Batch{}, err)
 			return
 		}
-		f := follower{engine: e, session: session.Number, feed: live, at: at, lastStored: current.LastSeq}
+		f := follower{service: s, session: session.Number, feed: live, at: at, lastStored: current.LastSeq}
 		f.run(ctx, yield)
 	}, nil
 }
 
 type follower struct {
-	engine     *Engine
+	service    *Service
 	session    int64
 	feed       *feed.Feed
 	at         feed.Cursor
@@ -117,7 +114,7 @@ func (f *follower) batchOf(ctx context.Context, next feed.Next) (Batch, error) {
 	if next.StoredUpTo == 0 {
 		return Batch{Session: f.session, Items: next.Items}, nil
 	}
-	return f.engine.storedBatch(ctx, f.session, f.at.Seq+1, min(f.at.Seq+maxPage, next.StoredUpTo), feed.BatchBytes)
+	return f.service.storedBatch(ctx, f.session, f.at.Seq+1, min(f.at.Seq+maxPage, next.StoredUpTo), feed.BatchBytes)
 }
 
 // await reports whether there is more to read.
@@ -127,7 +124,7 @@ func (f *follower) await(ctx context.Context, changed <-chan struct{}) bool {
 		return true
 	case <-ctx.Done():
 		return false
-	case <-f.engine.closed:
+	case <-f.service.closed:
 	}
 	select { // The ends of the interrupted turns come first.
 	case <-changed:

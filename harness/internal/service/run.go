@@ -1,7 +1,8 @@
-package agent
+package service
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -10,12 +11,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 )
 
-// Run is a turn as its watchers see it.
+// Run is the time that a turn spends in one goroutine, as its watchers see it.
 type Run struct {
+	turn   *agent.Turn
 	cancel context.CancelCauseFunc
-	// plan is set when the session turns plan mode on during the turn.
-	plan atomic.Bool
-	// from stands before the turn's first event. It is set before anyone can watch.
+	// from stands before the run's first event. It is set before anyone can watch.
 	from follower
 	// lastSeq is that of the turn's last event. It is set before that is published.
 	lastSeq atomic.Int64
@@ -24,18 +24,31 @@ type Run struct {
 	outcome api.Turn
 }
 
-// isTurn is false for the run that holds a session while it is deleted.
-func (r *Run) isTurn() bool { return r.done != nil }
+// is reports whether there is a run, and of that turn.
+func (r *Run) is(turnID string) bool { return r != nil && r.turn.ID == turnID }
 
 func (r *Run) end(outcome api.Turn) {
 	r.outcome = outcome
 	close(r.done)
 }
 
-// Cancel asks the turn to end.
-func (r *Run) Cancel() { r.cancel(api.CodeCancelled.Errorf("the turn was cancelled")) }
+// outcomeOf spares a read of the store, if this is a run in which that turn has ended.
+func (r *Run) outcomeOf(turnID string) (outcome api.Turn, ended bool) {
+	if !r.is(turnID) {
+		return outcome, false
+	}
+	select {
+	case <-r.done:
+		return r.outcome, r.outcome.State.Ended()
+	default:
+		return outcome, false
+	}
+}
 
-// Wait returns the outcome, or the error of ctx.
+// Cancel asks the turn to end.
+func (r *Run) Cancel() { r.cancel(cancelled()) }
+
+// Wait returns the turn as the run left it, or the error of ctx.
 func (r *Run) Wait(ctx context.Context) (api.Turn, error) {
 	select {
 	case <-r.done:

@@ -1,0 +1,73 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+)
+
+// maxRetentionInterval is the longest that a session outlives limits.sessionTTL. A short one is held to within a tenth.
+const maxRetentionInterval = 10 * time.Minute
+
+// DeleteSession removes a session whose turns have all ended. A turn that waits or is queued does not stand in the way
+// when the store is full or damaged, because then it may be impossible to cancel.
+func (s *Service) DeleteSession(ctx context.Context, id string) error {
+	l, unlock := s.lanes.lock(id)
+	defer unlock()
+	if s.slots.isDraining() {
+		return shuttingDown()
+	}
+	if l.run != nil {
+		return sessionBusy()
+	}
+	session, err := s.Store.Session(ctx, id)
+	if err != nil {
+		return err
+	}
+	if session.Busy && !s.Store.Full() && !s.Store.Damaged() {
+		return api.CodeSessionBusy.Errorf("the session has a turn that waits or is queued; cancel it first")
+	}
+	return s.remove(ctx, session)
+}
+
+// remove is called with the session's lane held.
+func (s *Service) remove(ctx context.Context, session store.Session) error {
+	s.runner.Forget(session.ID)
+	live := s.runner.Feeds.Open(session.Number)
+	defer live.Release()
+	if err := s.Store.DeleteSession(ctx, session.Number); err != nil {
+		return err
+	}
+	live.Delete()
+	s.lanes.notify(session.ID)
+	return nil
+}
+
+// deleteIdleSessions holds limits.sessionTTL. What fails is logged by the store, and tried again the next time.
+func (s *Service) deleteIdleSessions() {
+	ttl := time.Duration(s.Limits.SessionTTL)
+	defer func() { s.retentionAlarm.setFor(time.Now().Add(min(max(ttl/10, time.Second), maxRetentionInterval))) }()
+	since := time.Now().Add(-ttl)
+	for after := int64(0); !s.slots.isDraining(); {
+		idle, _ := s.Store.IdleSessions(s.background, since, after, 1)
+		if len(idle) == 0 {
+			return
+		}
+		s.deleteIfIdle(idle[0].ID, since)
+		after = idle[0].Number
+	}
+}
+
+func (s *Service) deleteIfIdle(id string, since time.Time) {
+	l, unlock := s.lanes.lock(id)
+	defer unlock()
+	session, err := s.Store.Session(s.background, id)
+	if err != nil || l.run != nil || session.Busy || !session.UpdatedAt.Before(since) {
+		return
+	}
+	if err := s.remove(s.background, session); err == nil {
+		s.Log.Info("deleted a session that was idle for limits.sessionTTL", "session", id)
+	}
+}

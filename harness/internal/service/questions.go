@@ -1,0 +1,128 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+)
+
+// Interactions returns a page of the open questions of one session, or with an empty id of all, oldest first. Those on
+// which a goroutine waits are all on the first page.
+func (s *Service) Interactions(ctx context.Context, sessionID, cursor string) (api.List[api.Interaction], error) {
+	list := api.List[api.Interaction]{Items: []api.Interaction{}}
+	after, err := parseCursor(cursor, 0)
+	if err != nil {
+		return list, err
+	}
+	if cursor == "" {
+		list.Items = s.runner.LiveQuestions(sessionID)
+	}
+	stored, err := s.Store.Questions(ctx, sessionID, after, maxPage+1)
+	size := 0
+	for i, question := range stored {
+		if i == maxPage || size >= pageBytes {
+			list.Next = strconv.FormatInt(stored[i-1].Number, 10)
+			break
+		}
+		opened, err := s.Store.Opening(ctx, question)
+		if err != nil { // One session that is damaged, or just deleted, must not hide the questions of others.
+			continue
+		}
+		list.Items = append(list.Items, *opened.Interaction)
+		size += len(opened.Interaction.Input)
+	}
+	slices.SortStableFunc(list.Items, func(a, b api.Interaction) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return list, err
+}
+
+// Answer closes a question, and returns it once the answer is on disk. Connect returns it still open, with the link.
+func (s *Service) Answer(ctx context.Context, id string, answer api.Answer) (closed api.Interaction, err error) {
+	if live := s.runner.LiveQuestion(id); live != nil {
+		return live.Answer(ctx, answer)
+	}
+	err = s.closeQuestion(ctx, id, func(session store.Session, opened store.Record) (err error) {
+		if time.Now().After(s.deadlineOf(opened.Interaction.CreatedAt)) {
+			s.approvalAlarm.setFor(time.Now())
+			return agent.NotPending()
+		}
+		closed, err = s.runner.AnswerApproval(ctx, session, opened, answer)
+		return err
+	})
+	return closed, err
+}
+
+// closeFunc stores the outcome of the question that a record opened.
+type closeFunc func(session store.Session, opened store.Record) error
+
+// closeQuestion has a stored question closed while it holds the session, and then lets the turn go on.
+func (s *Service) closeQuestion(ctx context.Context, id string, decide closeFunc) error {
+	question, err := s.openQuestion(ctx, id)
+	if err != nil {
+		return err
+	}
+	l, unlock := s.lanes.lock(question.SessionID)
+	defer unlock()
+	session, err := s.settledSession(ctx, l)
+	if hasCode(err, api.CodeNotFound) {
+		return agent.NotPending()
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := s.openQuestion(ctx, id); err != nil { // Someone else may have held the session first.
+		return err
+	}
+	opened, err := s.Store.Opening(ctx, question)
+	if err != nil {
+		return err
+	}
+	if err := decide(session, opened); err != nil {
+		return err
+	}
+	s.slots.schedule(session.ID)
+	return nil
+}
+
+func (s *Service) openQuestion(ctx context.Context, id string) (store.Question, error) {
+	question, found, err := s.Store.Question(ctx, id)
+	if err == nil && !found {
+		err = agent.NotPending()
+	}
+	return question, err
+}
+
+func (s *Service) deadlineOf(asked time.Time) time.Time {
+	return asked.Add(time.Duration(s.Limits.ApprovalTimeout))
+}
+
+// expireApprovals closes the requests that nobody has answered in time, and sets the alarm for the next.
+func (s *Service) expireApprovals() {
+	ctx := s.background
+	expire := func(session store.Session, opened store.Record) error {
+		return s.runner.ExpireApproval(ctx, session, opened)
+	}
+	for after := int64(0); !s.approvalAlarm.isStopped(); {
+		oldest, err := s.Store.Questions(ctx, "", after, 1)
+		if err != nil {
+			s.approvalAlarm.setFor(time.Now().Add(retryDelay))
+		}
+		if len(oldest) == 0 {
+			return
+		}
+		question := oldest[0]
+		if deadline := s.deadlineOf(question.CreatedAt); time.Now().Before(deadline) {
+			s.approvalAlarm.setFor(deadline)
+			return
+		}
+		err = s.closeQuestion(ctx, question.ID, expire)
+		if err != nil && !hasCode(err, api.CodeNotPending) {
+			s.approvalAlarm.setFor(time.Now().Add(retryDelay))
+		}
+		after = question.Number
+	}
+}

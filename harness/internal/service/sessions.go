@@ -1,0 +1,155 @@
+package service
+
+import (
+	"context"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+const (
+	maxTitle = 200
+	// defaultPage and maxPage are the sizes of a page of a list.
+	defaultPage = 100
+	maxPage     = 500
+)
+
+// CreateSession starts a conversation.
+func (s *Service) CreateSession(ctx context.Context, settings api.SessionSettings) (api.Session, error) {
+	if err := s.checkSettings(settings); err != nil {
+		return api.Session{}, err
+	}
+	return s.createSession(ctx, agent.NewID("ses"), settings)
+}
+
+// EnsureSession starts a conversation under the caller's id. One that has the id already is returned as it is.
+func (s *Service) EnsureSession(
+	ctx context.Context, id string, settings api.SessionSettings,
+) (session api.Session, isNew bool, err error) {
+	if err := checkID("session", id); err != nil {
+		return session, false, err
+	}
+	_, unlock := s.lanes.lock(id)
+	defer unlock()
+	session, err = s.Session(ctx, id)
+	if !hasCode(err, api.CodeNotFound) {
+		return session, false, err
+	}
+	if err := s.checkSettings(settings); err != nil {
+		return session, false, err
+	}
+	session, err = s.createSession(ctx, id, settings)
+	return session, err == nil, err
+}
+
+func (s *Service) createSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
+	session, err := s.Store.CreateSession(ctx, id, settings)
+	if err == nil {
+		s.Registry.SessionStart(context.WithoutCancel(ctx), plugin.SessionStart{SessionID: session.ID})
+	}
+	return session.Session, err
+}
+
+// UpdateSession changes a session's settings. Turning plan mode on also holds for the turn that is running.
+func (s *Service) UpdateSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
+	if err := s.checkSettings(settings); err != nil {
+		return api.Session{}, err
+	}
+	l, unlock := s.lanes.lock(id)
+	defer unlock()
+	session, err := s.Store.UpdateSession(ctx, id, settings)
+	if l.run != nil && session.PlanMode {
+		l.run.turn.SetPlanMode()
+	}
+	return s.withBusyFlag(session, err)
+}
+
+func (s *Service) checkSettings(settings api.SessionSettings) error {
+	if settings.Title != nil && utf8.RuneCountInString(*settings.Title) > maxTitle {
+		return api.CodeInvalidRequest.Errorf("a title has at most %d characters", maxTitle)
+	}
+	if settings.Model == nil || *settings.Model == "" {
+		return nil
+	}
+	_, err := s.Registry.Model(*settings.Model)
+	return err
+}
+
+// Session returns one session.
+func (s *Service) Session(ctx context.Context, id string) (api.Session, error) {
+	return s.withBusyFlag(s.Store.Session(ctx, id))
+}
+
+func (s *Service) withBusyFlag(session store.Session, err error) (api.Session, error) {
+	if err != nil {
+		return api.Session{}, err
+	}
+	session.Busy = session.Busy || s.lanes.hasRun(session.ID)
+	return session.Session, nil
+}
+
+// Sessions returns a page of sessions, newest first.
+func (s *Service) Sessions(ctx context.Context, cursor string, limit int) (api.List[api.Session], error) {
+	list := api.List[api.Session]{Items: []api.Session{}}
+	limit, err := pageSize(limit)
+	if err != nil {
+		return list, err
+	}
+	before, err := parseCursor(cursor, math.MaxInt64)
+	if err != nil {
+		return list, err
+	}
+	sessions, err := s.Store.Sessions(ctx, before, limit+1)
+	if len(sessions) > limit {
+		sessions = sessions[:limit]
+		list.Next = strconv.FormatInt(sessions[limit-1].Number, 10)
+	}
+	for _, session := range sessions {
+		session.Busy = session.Busy || s.lanes.hasRun(session.ID)
+		list.Items = append(list.Items, session.Session)
+	}
+	return list, err
+}
+
+func pageSize(limit int) (int, error) {
+	switch {
+	case limit == 0:
+		return defaultPage, nil
+	case limit < 0 || limit > maxPage:
+		return 0, api.CodeInvalidRequest.Errorf("the limit must be from 1 to %d", maxPage)
+	}
+	return limit, nil
+}
+
+// parseCursor returns the number in the cursor of a page, or first if it is empty.
+func parseCursor(cursor string, first int64) (int64, error) {
+	if cursor == "" {
+		return first, nil
+	}
+	number, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil {
+		return 0, api.CodeInvalidRequest.Errorf(`the cursor must be the "next" of an earlier page`)
+	}
+	return number, nil
+}
+
+// Models lists what a session may choose. A provider may accept more.
+func (s *Service) Models() []api.Model {
+	ids := s.Registry.ModelIDs()
+	if !slices.Contains(ids, s.Model) {
+		ids = slices.Insert(ids, 0, s.Model)
+	}
+	models := []api.Model{}
+	for _, id := range ids {
+		if model, err := s.Registry.Model(id); err == nil {
+			models = append(models, api.Model{ID: id, ContextWindow: model.ContextWindow, Default: id == s.Model})
+		}
+	}
+	return models
+}

@@ -1,0 +1,160 @@
+package service
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/store"
+)
+
+const (
+	// maxPrompt is the size of a turn's text, in bytes.
+	maxPrompt = 1 << 20
+	// maxSessionQueue is how many durable turns of one session may be unfinished, and maxQueued how many of all
+	// sessions may be queued.
+	maxSessionQueue = 100
+	maxQueued       = 10_000
+)
+
+var idPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,128}$`)
+
+// checkID judges an id that a caller chose. A URL cannot have "." or ".." as a segment.
+func checkID(kind, id string) error {
+	if !idPattern.MatchString(id) || id == "." || id == ".." {
+		const format = `the id of a %s has 1 to 128 of the characters A-Z a-z 0-9 . _ -, and is not "." or ".."`
+		return api.CodeInvalidRequest.Errorf(format, kind)
+	}
+	return nil
+}
+
+func checkRequest(request api.TurnRequest) error {
+	if strings.TrimSpace(request.Text) == "" {
+		return api.CodeInvalidRequest.Errorf(`a turn needs a "text"`)
+	}
+	if len(request.Text) > maxPrompt {
+		return api.CodeTooLarge.Errorf("the text of a turn has at most %d bytes", maxPrompt)
+	}
+	return nil
+}
+
+func sessionBusy() error {
+	return api.CodeSessionBusy.Errorf("the session has a running turn; wait for it or cancel it")
+}
+
+// StartTurn starts a turn that ends with this process, and returns once its prompt is on disk. The turn outlives ctx.
+func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.TurnRequest) (*Run, error) {
+	if err := checkRequest(request); err != nil {
+		return nil, err
+	}
+	l, unlock := s.lanes.lock(sessionID)
+	defer unlock()
+	if s.slots.isDraining() {
+		return nil, shuttingDown()
+	}
+	if l.run != nil {
+		return nil, sessionBusy()
+	}
+	session, err := s.settledSession(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	if session.Busy {
+		return nil, sessionBusy()
+	}
+	if _, err := s.runner.ModelOf(session); err != nil {
+		return nil, err
+	}
+	if err := s.slots.take(); err != nil {
+		return nil, err
+	}
+	return s.begin(ctx, l, session, agent.Request{TurnRequest: request, ID: agent.NewID("turn")})
+}
+
+// Submit accepts a durable turn under the caller's id, and returns once it is on disk. A repeat changes nothing, and
+// returns the turn as it is now.
+func (s *Service) Submit(
+	ctx context.Context, sessionID, turnID string, request api.TurnRequest,
+) (turn api.Turn, isNew bool, err error) {
+	if err := checkID("turn", turnID); err != nil {
+		return turn, false, err
+	}
+	if err := checkRequest(request); err != nil {
+		return turn, false, err
+	}
+	l, unlock := s.lanes.lock(sessionID)
+	defer unlock()
+	session, err := s.settledSession(ctx, l)
+	if err != nil {
+		return turn, false, err
+	}
+	earlier, found, err := s.findTurn(ctx, session, turnID)
+	switch {
+	case err != nil:
+		return turn, false, err
+	case found && !earlier.Repeats(request):
+		return turn, false, api.CodeTurnConflict.Errorf("the session has another turn with this id; choose a new id")
+	case found:
+		turn, err = s.describeTurn(ctx, l, session, earlier)
+		return turn, false, err
+	}
+	turn, err = s.accept(ctx, l, session, agent.Request{TurnRequest: request, ID: turnID, Durable: true})
+	return turn, err == nil, err
+}
+
+// accept starts a durable turn at once if it can, which spares it a commit. Otherwise it queues it.
+func (s *Service) accept(ctx context.Context, l *lane, session store.Session, request agent.Request) (api.Turn, error) {
+	if s.ephemeral && s.slots.isDraining() {
+		return api.Turn{}, shuttingDown()
+	}
+	if _, err := s.runner.ModelOf(session); err != nil {
+		return api.Turn{}, err
+	}
+	if l.run != nil || session.Busy {
+		return s.enqueue(ctx, l, session, request)
+	}
+	if err := s.slots.take(); err != nil {
+		return s.enqueue(ctx, l, session, request)
+	}
+	if _, err := s.begin(ctx, l, session, request); err != nil {
+		return api.Turn{}, err
+	}
+	return api.Turn{ID: request.ID, State: api.TurnRunning}, nil
+}
+
+func (s *Service) enqueue(
+	ctx context.Context,
+	l *lane,
+	session store.Session,
+	request agent.Request,
+) (api.Turn, error) {
+	if err := s.checkQueue(ctx, session); err != nil {
+		return api.Turn{}, err
+	}
+	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest); err != nil {
+		return api.Turn{}, err
+	}
+	l.hasQueue = true
+	if l.run == nil {
+		s.slots.schedule(session.ID)
+	}
+	return api.Turn{ID: request.ID, State: api.TurnQueued, Prompt: request.Text}, nil
+}
+
+func (s *Service) checkQueue(ctx context.Context, session store.Session) error {
+	unfinished, err := s.Store.UnfinishedTurns(ctx, session.Number, 0, maxSessionQueue)
+	if err != nil {
+		return err
+	}
+	if len(unfinished) >= maxSessionQueue {
+		const format = "the session has %d turns that have not ended, which is the limit; wait, or cancel some"
+		return api.CodeTooManyTurns.Errorf(format, maxSessionQueue)
+	}
+	queued, err := s.Store.CountTurns(ctx, api.TurnQueued)
+	if err == nil && queued >= maxQueued {
+		return api.CodeTooManyTurns.Errorf("%d turns are queued, which is the limit; try again shortly", maxQueued)
+	}
+	return err
+}
