@@ -69,6 +69,9 @@ func (s *Server) Log() string {
 	return s.log.String()
 }
 
+// Exited is closed once the program has exited.
+func (s *Server) Exited() <-chan struct{} { return s.exited }
+
 // ExitCode waits for the program to exit.
 func (s *Server) ExitCode() int {
 	<-s.exited

@@ -7,6 +7,7 @@
 //	/sleep DURATION   delays the first answer
 //	/key              replies with the last four characters of the API key
 //	/think            precedes each answer with reasoning that is valid under this API key alone
+//	/remember         has a summary of the conversation keep the calls that are yet to be made, and nothing else
 //	/refuse           has the model refuse, for as long as the prompt is anywhere in the conversation
 package fakemodel
 

@@ -45,6 +45,9 @@ func runScript(messages []message, key string) (reply answer, delay time.Duratio
 			results = nil
 		}
 	}
+	if strings.HasPrefix(prompt, "Summary so far:") && strings.Contains(prompt, "/remember\n") {
+		return answer{text: remainingScript(prompt)}, 0
+	}
 	reply.text = cmp.Or(strings.Join(results, "\n"), "You said: "+prompt)
 	if hasLine(prompt, "/think") {
 		reply.signature = sign(thought, key)
@@ -65,6 +68,24 @@ func runScript(messages []message, key string) (reply answer, delay time.Duratio
 		}
 	}
 	return reply, delay
+}
+
+// remainingScript reads a request for a summary, and returns what is left of the last script in it.
+func remainingScript(conversation string) string {
+	var calls []string
+	for line := range strings.Lines(conversation) {
+		line, isPrompt := strings.CutPrefix(line, "[user] ")
+		if isPrompt {
+			calls = nil
+		}
+		switch {
+		case strings.HasPrefix(line, "/call "):
+			calls = append(calls, line)
+		case strings.HasPrefix(line, "[call] ") && len(calls) > 0:
+			calls = calls[1:]
+		}
+	}
+	return "/remember\n" + strings.Join(calls, "")
 }
 
 func splitCall(call string) (tool, input string) {
