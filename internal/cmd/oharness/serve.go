@@ -24,9 +24,15 @@ func (p *process) serveCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the agent's API until SIGTERM, then let running turns finish",
-		Args:  cobra.NoArgs,
-		Run:   func(cmd *cobra.Command, _ []string) { p.failure = p.serve(cmd.Context(), f) },
+		Short: "Serve the agent's API until SIGTERM, then hand its turns over to the next start",
+		Long: `Serve the agent's API until SIGTERM, then hand its turns over to the next start.
+
+At SIGTERM, a durable turn (PUT) finishes the model call or tool that it is in, and starts no other. It goes on when
+the same data directory is served again, as do those that are queued or wait for an approval. New durable turns and
+answers are still stored meanwhile. A turn that was started with POST runs to its end, and new ones are refused.
+The process exits as soon as nothing runs, or after --drain-timeout.`,
+		Args: cobra.NoArgs,
+		Run:  func(cmd *cobra.Command, _ []string) { p.failure = p.serve(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080",
@@ -39,7 +45,7 @@ func (p *process) serveCommand() *cobra.Command {
 	flags.StringSliceVar(&f.hosts, "web-host", nil,
 		"public name or URL under which browsers reach the web chat; needs --token-file")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", 2*time.Minute,
-		"how long running turns may take to finish at shutdown")
+		"how long the running steps of durable turns, and other running turns, may take to finish at shutdown")
 	return cmd
 }
 
