@@ -35,7 +35,10 @@ type site struct {
 	template            string
 	volume, gatewayData string
 
-	model            *fakemodel.Server
+	model *fakemodel.Server
+	// beforeModel may hold a request up on its way to the model.
+	beforeModel func(*http.Request)
+
 	gateway, harness *binary.Server
 	gatewayToken     string
 	agent            *client.Client
@@ -44,6 +47,7 @@ type site struct {
 func newSite(template string) *site {
 	return &site{
 		template: template, volume: GinkgoT().TempDir(), gatewayData: GinkgoT().TempDir(), model: &fakemodel.Server{},
+		beforeModel: func(*http.Request) {},
 	}
 }
 
@@ -68,8 +72,12 @@ func (s *site) startGateway(ctx context.Context, version programs) {
 // startHarness needs the gateway to be running.
 func (s *site) startHarness(ctx context.Context, version programs) {
 	GinkgoHelper()
+	modelURL := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.beforeModel(r)
+		s.model.ServeHTTP(w, r)
+	}))
 	values := map[string]string{
-		"KEEPER": keeper, "MODEL_URL": serve(s.model), "GATEWAY_URL": s.gateway.API, "GATEWAY_TOKEN": s.gatewayToken,
+		"KEEPER": keeper, "MODEL_URL": modelURL, "GATEWAY_URL": s.gateway.API, "GATEWAY_TOKEN": s.gatewayToken,
 	}
 	home := GinkgoT().TempDir()
 	copyDir(home, s.template)

@@ -54,6 +54,7 @@ var _ = Describe("Against release", func() {
 			describeRoutes(r)
 			describeStoredData(r)
 			describeRollback(r)
+			describeDurableRollback(r)
 			describeRevisions(r)
 		})
 	}
