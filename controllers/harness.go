@@ -41,7 +41,7 @@ type harnessReconciler struct {
 	client       client.Client
 	live         client.Reader
 	pods         corev1client.PodsGetter
-	sources      *sources
+	references   *referenceReader
 	prober       *prober.Prober
 	reported     chan event.TypedGenericEvent[types.NamespacedName]
 	events       events.EventRecorder
@@ -52,10 +52,10 @@ type harnessReconciler struct {
 }
 
 func newHarnessReconciler(
-	mgr ctrl.Manager, pods corev1client.PodsGetter, sources *sources, options Options,
+	mgr ctrl.Manager, pods corev1client.PodsGetter, references *referenceReader, options Options,
 ) *harnessReconciler {
 	r := &harnessReconciler{
-		client: mgr.GetClient(), live: mgr.GetAPIReader(), sources: sources, defaultImage: options.HarnessImage,
+		client: mgr.GetClient(), live: mgr.GetAPIReader(), references: references, defaultImage: options.HarnessImage,
 		reported: make(chan event.TypedGenericEvent[types.NamespacedName]),
 		events:   mgr.GetEventRecorder(operatorName), metrics: newMetrics(mgr.GetClient()),
 		upgrades: upgrades{limit: options.MaxConcurrentRollouts}, pods: pods,

@@ -113,14 +113,14 @@ func (rec *reconciliation) readInputs(ctx context.Context) (_ revision.Inputs, e
 			continue
 		}
 		for _, secret := range secretsOf(in.Sets[name]) {
-			in.Secrets[secret], err = rec.sources.secret(ctx, rec.key.Namespace, secret)
+			in.Secrets[secret], err = rec.references.secret(ctx, rec.key.Namespace, secret)
 			if err != nil {
 				return in, err
 			}
 		}
 	}
 	for _, name := range configMapsOf(rec.harness) {
-		in.ConfigMaps[name], err = rec.sources.configMap(ctx, rec.key.Namespace, name)
+		in.ConfigMaps[name], err = rec.references.configMap(ctx, rec.key.Namespace, name)
 		if err != nil {
 			return in, err
 		}

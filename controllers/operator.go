@@ -55,7 +55,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("create the manager: %w", err)
 	}
-	sources, err := newSources(mgr, options.Namespaces)
+	references, err := newReferenceReader(mgr, options.Namespaces)
 	if err != nil {
 		return fmt.Errorf("watch Secrets and ConfigMaps: %w", err)
 	}
@@ -63,14 +63,14 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return fmt.Errorf("create the client for logs: %w", err)
 	}
-	harnesses := newHarnessReconciler(mgr, pods, sources, options)
+	harnesses := newHarnessReconciler(mgr, pods, references, options)
 	defer harnesses.prober.Close()
 	unregisterMetrics := harnesses.metrics.register()
 	defer unregisterMetrics()
 	err = errors.Join(
 		addIndexes(ctx, mgr.GetFieldIndexer()),
 		harnesses.setUp(mgr),
-		(&setReconciler{Client: mgr.GetClient(), sources: sources}).setUp(mgr),
+		(&setReconciler{Client: mgr.GetClient(), references: references}).setUp(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)

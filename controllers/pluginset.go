@@ -28,7 +28,7 @@ const recountDelay = time.Second
 
 type setReconciler struct {
 	client.Client
-	sources *sources
+	references *referenceReader
 }
 
 func (r *setReconciler) setUp(mgr ctrl.Manager) error {
@@ -53,7 +53,7 @@ func (r *setReconciler) setUp(mgr ctrl.Manager) error {
 			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { recount(q, e.ObjectOld, e.ObjectNew) },
 			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { recount(q, e.Object) },
 		}).
-		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
+		WatchesRawSource(r.references.watch(kindSecret, usingSecret)).
 		Complete(r)
 }
 
@@ -103,7 +103,7 @@ func (r *setReconciler) resolve(ctx context.Context, set *v1.RuntimePluginSet) (
 		if !revision.NeedsSecret(entry) {
 			continue
 		}
-		secret, err := r.sources.secret(ctx, set.Namespace, entry.ConfigSecretRef.Name)
+		secret, err := r.references.secret(ctx, set.Namespace, entry.ConfigSecretRef.Name)
 		if err != nil {
 			return nil, fmt.Errorf("read the Secret of plugin %q: %w", entry.ID, err)
 		}

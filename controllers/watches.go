@@ -44,8 +44,8 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 	}})
 	b := ctrl.NewControllerManagedBy(mgr).For(&v1.Harness{}).
 		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), specChanged).
-		WatchesRawSource(r.sources.watch(kindSecret, usingSecret)).
-		WatchesRawSource(r.sources.watch(kindConfigMap, using(harnessesByConfigMap))).
+		WatchesRawSource(r.references.watch(kindSecret, usingSecret)).
+		WatchesRawSource(r.references.watch(kindConfigMap, using(harnessesByConfigMap))).
 		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(named)))
 	// By label and not by owner: a retained claim has none, and a restored object has a stale one.
 	for _, kind := range ownedKinds() {

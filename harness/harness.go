@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/oharness/oharness-operator/harness/internal/service"
 	"os"
 	"slices"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
@@ -83,7 +83,7 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		Model:        l.settings.Model,
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
-		Audit:        l.settings.Audit == nil || *l.settings.Audit,
+		AuditEnabled: l.settings.Audit == nil || *l.settings.Audit,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,
 		Metrics: metrics.New(l.host.Status, registry.DroppedAuditEvents),
 	}, l.options.Ephemeral)

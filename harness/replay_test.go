@@ -30,11 +30,6 @@ func (r *rig) rejectTexts(texts ...string) {
 	}
 }
 
-func (r *rig) restart(ctx context.Context) {
-	r.g.ExpectWithOffset(1, r.Close(ctx)).To(Succeed())
-	r.start(ctx)
-}
-
 var _ = Describe("A conversation that goes back to the provider", func() {
 	rejected := endWith(api.TurnFailed, api.Code(plugin.ModelRejected))
 	var r *rig

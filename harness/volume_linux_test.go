@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
@@ -59,6 +60,22 @@ var _ = Describe("A volume that fills", func() {
 		Expect(os.WriteFile(filepath.Join(r.options.DataDir, "other"), make([]byte, 1<<20), 0o600)).To(Succeed())
 		Expect(runLargeTurn(ctx)).To(BeTrue())
 	}, Entry("at once", false), Entry("after a restart", true))
+
+	It("holds up a durable turn, which goes on when there is space again", func(ctx context.Context) {
+		hold := newHeldTool("hold", plugin.ReadOnly)
+		r.withTools(hold.Tool).restart(ctx)
+		r.submit(ctx, "t", "call hold")
+		Eventually(hold.entered).Should(Receive())
+		other := filepath.Join(r.options.DataDir, "other")
+		Expect(os.WriteFile(other, make([]byte, 8<<20), 0o600)).To(MatchError(unix.ENOSPC))
+		close(hold.letGo)
+		Eventually(r.metrics).WithContext(ctx).Should(ContainSubstring("oharness_turns_running 0\n"))
+		Expect(r.Turn(ctx, r.session, "t")).To(HaveField("State", api.TurnRunning))
+
+		Expect(os.Remove(other)).To(Succeed())
+
+		Expect(r.wait(ctx, "t")).To(completeWith(Equal("let go")))
+	})
 
 	It("with other files lets a session be deleted that is larger than the reserve", func(ctx context.Context) {
 		for range 10 {

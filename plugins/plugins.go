@@ -45,18 +45,18 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	defaults := []plugin.Plugin{memory.Plugin()}
-	listed := []plugin.Plugin{
+	optIn := []plugin.Plugin{
 		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(),
 		modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {
-		listed = append(listed, connectorcloud.Plugin())
+		optIn = append(optIn, connectorcloud.Plugin())
 	} else {
 		defaults = append(defaults, connectorcloud.Plugin())
 	}
 	options.Plugins = slices.Concat(defaults, options.Plugins)
-	options.Catalog = slices.Concat(listed, options.Catalog)
+	options.Catalog = slices.Concat(optIn, options.Catalog)
 	return options
 }
 

@@ -30,7 +30,7 @@ type AuditEvent struct {
 
 	// Decision, in a permission event, is "allow", "deny" or "ask". An "ask" is followed by an event with the answer.
 	Decision string `json:"decision,omitempty"`
-	// Source is what decided: "rule", "mode", "person", "unattended" or "cancelled".
+	// Source is what decided: "rule", "mode", "person", "unattended", "cancelled" or "expired".
 	Source string `json:"source,omitempty"`
 	// Rule is the rule that matched, if one did.
 	Rule    string `json:"rule,omitempty"`

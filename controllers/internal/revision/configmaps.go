@@ -47,7 +47,7 @@ func (r *renderer) addProject() *problem.Problem {
 		}
 		key := "project." + strconv.Itoa(i)
 		r.content.data[key] = data
-		r.content.Project = append(r.content.Project, corev1.KeyToPath{Key: key, Path: file})
+		r.content.ProjectFiles = append(r.content.ProjectFiles, corev1.KeyToPath{Key: key, Path: file})
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 
 func (r *renderer) addHome(key, path string, data []byte) {
 	r.content.data[key] = data
-	r.content.Home = append(r.content.Home, corev1.KeyToPath{Key: key, Path: path})
+	r.content.HomeFiles = append(r.content.HomeFiles, corev1.KeyToPath{Key: key, Path: path})
 }
 
 // addManifest comes last, and checks the size of the whole.

@@ -44,10 +44,10 @@ type Manifest struct {
 	Pod          v1.PodSettings `json:"pod,omitzero"`
 	// CloudAudience is that of the pod's token for the gateway, if it gets one.
 	CloudAudience string `json:"cloudAudience,omitempty"`
-	// Home and Project map the revision's keys to paths in the two directories.
-	Home    []corev1.KeyToPath `json:"home"`
-	Project []corev1.KeyToPath `json:"project,omitempty"`
-	Plugins []Plugin           `json:"plugins,omitempty"`
+	// HomeFiles and ProjectFiles map the revision's keys to paths in the two directories.
+	HomeFiles    []corev1.KeyToPath `json:"home"`
+	ProjectFiles []corev1.KeyToPath `json:"project,omitempty"`
+	Plugins      []Plugin           `json:"plugins,omitempty"`
 }
 
 // Plugin is what the operator needs to know of an entry.

@@ -131,10 +131,10 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 
 	c := &pod.Spec.Containers[0]
 	c.Env = environment(rev, c.Resources.Limits.Memory())
-	mount(pod, "home", homeDir, secretFiles(rev.Secret.Name, rev.Home))
+	mount(pod, "home", homeDir, secretFiles(rev.Secret.Name, rev.HomeFiles))
 	mount(pod, "tmp", "/tmp", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
-	if len(rev.Project) > 0 { // With no items, a volume would show every key of the revision.
-		mount(pod, "project", projectDir, secretFiles(rev.Secret.Name, rev.Project))
+	if len(rev.ProjectFiles) > 0 { // With no items, a volume would show every key of the revision.
+		mount(pod, "project", projectDir, secretFiles(rev.Secret.Name, rev.ProjectFiles))
 		c.Args = append(c.Args, "--project-dir="+projectDir)
 	}
 	if rev.Ephemeral {
@@ -169,9 +169,15 @@ func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.
 	if !memoryLimit.IsZero() { // The rest is for SQLite, which allocates outside Go's heap, and for child processes.
 		env = append(env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(memoryLimit.Value()/10*8, 10)})
 	}
-	if i := slices.IndexFunc(rev.Home, func(file corev1.KeyToPath) bool { return file.Key == revision.CAKey }); i >= 0 {
+	if i := slices.IndexFunc(
+		rev.HomeFiles,
+		func(file corev1.KeyToPath) bool { return file.Key == revision.CAKey },
+	); i >= 0 {
 		// Go reads this directory beside the image's own bundle, not in its place.
-		env = append(env, corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(homeDir, path.Dir(rev.Home[i].Path))})
+		env = append(
+			env,
+			corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(homeDir, path.Dir(rev.HomeFiles[i].Path))},
+		)
 	}
 	for _, variable := range rev.Pod.Env {
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: strings.ReplaceAll(variable.Value, "$", "$$")})

@@ -61,12 +61,8 @@ func (r *Runner) AnswerApproval(
 	}
 	outcome := outcomeOfAction(answer.Action)
 	closed := closingOf(opened, outcome, answer.Reason)
-	if err := r.closeApproval(
-		ctx,
-		session,
-		closed,
-		decisionOn(opened, outcome, sourcePerson, answer.Principal),
-	); err != nil {
+	made := decisionOn(opened, outcome, sourcePerson, answer.Principal)
+	if err := r.closeApproval(ctx, session, closed, made); err != nil {
 		return api.Interaction{}, err
 	}
 	return *closed.Interaction, nil

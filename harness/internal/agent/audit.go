@@ -64,7 +64,7 @@ func (t *Turn) recordDecision(d decision) {
 }
 
 func (r *Runner) stageDecision(j *journal.Journal, d decision) {
-	if !r.Audit {
+	if !r.AuditEnabled {
 		return
 	}
 	j.Stage(store.Record{Event: api.Event{
@@ -92,7 +92,7 @@ func (r *Runner) audit(site callSite, event plugin.AuditEvent) {
 	event.Tool = site.tool
 	event.Plugin = site.plugin
 	r.Metrics.Audited(event)
-	if r.Audit {
+	if r.AuditEnabled {
 		r.Registry.Audit(event)
 	}
 }

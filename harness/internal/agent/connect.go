@@ -26,23 +26,23 @@ var errConnected = errors.New("connected")
 func (a *agent) connectFor(
 	turn context.Context, tool *host.Tool, call api.ToolCall,
 ) (connect func(context.Context, plugin.Connection) error, over func()) {
-	life, end := context.WithCancel(turn)
+	callCtx, end := context.WithCancel(turn)
 	var asking sync.Mutex
 	connect = func(ctx context.Context, c plugin.Connection) error {
 		asking.Lock()
 		defer asking.Unlock()
 		switch {
-		case life.Err() != nil:
-			return context.Cause(life)
+		case callCtx.Err() != nil:
+			return context.Cause(callCtx)
 		case c.Service == "" || c.Link == nil || c.Wait == nil:
 			return errors.New("a connection needs a Service, a Link and a Wait")
 		case !a.Interactive:
 			return plugin.ErrUnattended
 		}
-		waiting, stop := context.WithTimeoutCause(life, connectTimeout, plugin.ErrConnectTimeout)
+		waiting, stop := context.WithTimeoutCause(callCtx, connectTimeout, plugin.ErrConnectTimeout)
 		defer stop()
 		defer context.AfterFunc(ctx, stop)()
-		return a.awaitConnection(waiting, life, call, tool.Guard(c))
+		return a.awaitConnection(waiting, callCtx, call, tool.Guard(c))
 	}
 	return connect, func() {
 		end()
@@ -51,7 +51,7 @@ func (a *agent) connectFor(
 	}
 }
 
-func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c plugin.Connection) error {
+func (a *agent) awaitConnection(ctx, callCtx context.Context, call api.ToolCall, c plugin.Connection) error {
 	var waiting sync.WaitGroup
 	defer waiting.Wait()
 	ctx, end := context.WithCancelCause(ctx)
@@ -87,8 +87,8 @@ func (a *agent) awaitConnection(ctx, life context.Context, call api.ToolCall, c 
 	switch {
 	case cancelled:
 		outcome, err = api.OutcomeCancelled, plugin.ErrDeclined
-	case life.Err() != nil:
-		outcome = outcomeOfStopped(context.Cause(life))
+	case callCtx.Err() != nil:
+		outcome = outcomeOfStopped(context.Cause(callCtx))
 	case errors.Is(err, errConnectInterrupted):
 		outcome = api.OutcomeInterrupted
 	case errors.Is(err, errConnected):

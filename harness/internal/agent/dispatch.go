@@ -145,7 +145,7 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 	connect, endConnect := a.connectFor(ctx, tool, call.ToolCall)
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
 		ID: call.ID, SessionID: a.session.ID, Input: call.Input,
-		Connect: connect, Restricted: a.restrictionsFor(permitted),
+		Connect: connect, Restricted: a.mustAvoidFunc(permitted),
 	})
 	endConnect()
 	if a.failedByPause(ctx, err) && a.canTakeUp(call) {

@@ -23,19 +23,19 @@ var (
 func (a *agent) gateRequest(tool *host.Tool, call api.ToolCall, subject string) gate.Call {
 	spec := tool.Describe()
 	request := gate.Call{Tool: spec.Name, Subject: subject, Harmless: spec.ReadOnly || spec.SessionLocal}
-	if subject == "" && a.runner.Gate.HasRestrictions() {
+	if subject == "" && a.runner.Gate.HasDenyOrAskRules() {
 		request.Arguments = gate.Arguments(call.Input)
 	}
 	return request
 }
 
-// restrictionsFor returns the Restricted of a call that the gate has let through.
-func (a *agent) restrictionsFor(permitted gate.Call) func(tool, subject string) bool {
-	if !a.runner.Gate.HasRestrictions() {
+// mustAvoidFunc returns the Restricted of a call that the gate has let through.
+func (a *agent) mustAvoidFunc(permitted gate.Call) func(tool, subject string) bool {
+	if !a.runner.Gate.HasDenyOrAskRules() {
 		return nil
 	}
 	return func(tool, subject string) bool {
-		return a.runner.Gate.Restricts(permitted, gate.Call{Tool: tool, Subject: subject})
+		return a.runner.Gate.MustAvoid(permitted, gate.Call{Tool: tool, Subject: subject})
 	}
 }
 
@@ -74,7 +74,7 @@ func (a *agent) checkPermission(ctx context.Context, call pendingCall, request g
 
 // decide asks the gate.
 func (a *agent) decide(call pendingCall, request gate.Call) decision {
-	request.Plan = a.inPlanMode()
+	request.PlanMode = a.inPlanMode()
 	ruling := a.runner.Gate.Decide(request)
 	source := sourceRule
 	if ruling.Rule == "" {

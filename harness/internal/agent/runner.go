@@ -26,7 +26,7 @@ type Config struct {
 	// Instructions are the sections of the system prompt that never change.
 	Instructions []string
 	Limits       config.Limits
-	Audit        bool
+	AuditEnabled bool
 
 	Gate     *gate.Gate
 	Registry *host.Registry

@@ -20,15 +20,16 @@ const (
 
 // Call is what the gate knows of a tool call.
 type Call struct {
-	Tool    string
+	Tool string
+	// Subject is what the call acts on, such as a path or a command. A rule's glob is matched against it.
 	Subject string
 	// Arguments stand in for the subject of a tool that has none. A deny or ask rule holds if any of them matches. An
 	// allow rule never looks at them, since one harmless argument says nothing of the others.
 	Arguments []string
 	// Harmless is true for a read-only or session-local tool.
 	Harmless bool
-	// Plan is true when the session chose plan mode.
-	Plan bool
+	// PlanMode is true when the session chose plan mode.
+	PlanMode bool
 }
 
 // Decision is a verdict with the rule that gave it.
@@ -73,12 +74,12 @@ func New(permissions config.Permissions) (*Gate, error) {
 // Mode returns the configured mode.
 func (g *Gate) Mode() config.Mode { return g.mode }
 
-// HasRestrictions reports whether there is a deny or ask rule.
-func (g *Gate) HasRestrictions() bool { return len(g.deny)+len(g.ask) > 0 }
+// HasDenyOrAskRules reports whether there is a deny or ask rule.
+func (g *Gate) HasDenyOrAskRules() bool { return len(g.deny)+len(g.ask) > 0 }
 
-// Restricts reports whether a permitted call must avoid what the other call would do. It must if a rule denies the
+// MustAvoid reports whether a permitted call must avoid what the other call would do. It must if a rule denies the
 // other call, or if an ask rule matches the other call and not the permitted one, which nobody was then asked about.
-func (g *Gate) Restricts(permitted, other Call) bool {
+func (g *Gate) MustAvoid(permitted, other Call) bool {
 	_, denied := firstMatch(g.deny, other)
 	return denied || slices.ContainsFunc(g.ask, func(r rule) bool { return r.matches(other) && !r.matches(permitted) })
 }
@@ -88,7 +89,7 @@ func (g *Gate) Decide(call Call) Decision {
 	if text, ok := firstMatch(g.deny, call); ok {
 		return Decision{Deny, text}
 	}
-	if (call.Plan || g.mode == config.ModePlan) && !call.Harmless {
+	if (call.PlanMode || g.mode == config.ModePlan) && !call.Harmless {
 		return Decision{Verdict: Deny}
 	}
 	if text, ok := firstMatch(g.ask, call); ok {

@@ -38,7 +38,7 @@ var _ = Describe("The gate", func() {
 		}
 		Expect(decide(permissions, gate.Call{Tool: "t", Harmless: true}).Verdict).To(Equal(harmless))
 		Expect(decide(permissions, gate.Call{Tool: "t"}).Verdict).To(Equal(other))
-		Expect(decide(permissions, gate.Call{Tool: "t", Plan: true}).Verdict).To(Equal(gate.Deny))
+		Expect(decide(permissions, gate.Call{Tool: "t", PlanMode: true}).Verdict).To(Equal(gate.Deny))
 	},
 		Entry(nil, config.Mode(""), "", gate.Allow, gate.Ask),
 		Entry(nil, config.ModeDefault, "allow", gate.Allow, gate.Allow),

@@ -75,17 +75,17 @@ func (s *Service) Follow(ctx context.Context, sessionID, after string) (iter.Seq
 			yield(Batch{}, err)
 			return
 		}
-		f := follower{service: s, session: session.Number, feed: live, at: at, lastStored: current.LastSeq}
+		f := follower{service: s, sessionNumber: session.Number, feed: live, at: at, lastStored: current.LastSeq}
 		f.run(ctx, yield)
 	}, nil
 }
 
 type follower struct {
-	service    *Service
-	session    int64
-	feed       *feed.Feed
-	at         feed.Cursor
-	lastStored int64
+	service       *Service
+	sessionNumber int64
+	feed          *feed.Feed
+	at            feed.Cursor
+	lastStored    int64
 }
 
 func (f *follower) run(ctx context.Context, yield func(Batch, error) bool) {
@@ -112,9 +112,10 @@ func (f *follower) run(ctx context.Context, yield func(Batch, error) bool) {
 
 func (f *follower) batchOf(ctx context.Context, next feed.Next) (Batch, error) {
 	if next.StoredUpTo == 0 {
-		return Batch{Session: f.session, Items: next.Items}, nil
+		return Batch{Session: f.sessionNumber, Items: next.Items}, nil
 	}
-	return f.service.storedBatch(ctx, f.session, f.at.Seq+1, min(f.at.Seq+maxPage, next.StoredUpTo), feed.BatchBytes)
+	last := min(f.at.Seq+maxPage, next.StoredUpTo)
+	return f.service.storedBatch(ctx, f.sessionNumber, f.at.Seq+1, last, feed.BatchBytes)
 }
 
 // await reports whether there is more to read.

@@ -2,12 +2,12 @@ package service
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"iter"
 	"slices"
 	"sync/atomic"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 )
 
@@ -15,8 +15,8 @@ import (
 type Run struct {
 	turn   *agent.Turn
 	cancel context.CancelCauseFunc
-	// from stands before the run's first event. It is set before anyone can watch.
-	from follower
+	// followerAtStart stands before the run's first event, and each watcher takes a copy.
+	followerAtStart follower
 	// lastSeq is that of the turn's last event. It is set before that is published.
 	lastSeq atomic.Int64
 
@@ -61,7 +61,7 @@ func (r *Run) Wait(ctx context.Context) (api.Turn, error) {
 // Batches yields the turn's events from the first, until the last or the end of ctx.
 func (r *Run) Batches(ctx context.Context) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
-		f := r.from
+		f := r.followerAtStart
 		f.feed.Retain()
 		defer f.feed.Release()
 		f.run(ctx, func(batch Batch, err error) bool {

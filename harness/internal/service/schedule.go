@@ -68,15 +68,20 @@ func (s *Service) nextTurn(ctx context.Context, l *lane) (session store.Session,
 
 // launch runs a turn in a goroutine of its own. The caller holds the lane, and gives up a slot.
 func (s *Service) launch(ctx context.Context, l *lane, session store.Session, turn *agent.Turn) *Run {
-	life, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	turnCtx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	run := &Run{turn: turn, cancel: cancel, done: make(chan struct{})}
-	run.from = follower{service: s, session: session.Number, feed: turn.Feed(), at: feed.Cursor{Seq: session.LastSeq}}
+	run.followerAtStart = follower{
+		service:       s,
+		sessionNumber: session.Number,
+		feed:          turn.Feed(),
+		at:            feed.Cursor{Seq: session.LastSeq},
+	}
 	s.lanes.retain(session.ID)
 	s.lanes.setRun(l, run)
 	go func() {
 		defer s.lanes.release(l)
 		defer cancel(nil)
-		turn.Run(life)
+		turn.Run(turnCtx)
 		s.finish(l, run)
 	}()
 	return run

@@ -15,13 +15,8 @@ func (s *Service) settleAll(ctx context.Context) error {
 	for _, session := range sessions {
 		// A full disk must not keep the harness down: deleting sessions is a way to free it.
 		if err := s.settle(ctx, session); err != nil {
-			s.Log.Warn(
-				"an interrupted turn stays open until its session's next one",
-				"session",
-				session.ID,
-				"error",
-				err,
-			)
+			const message = "an interrupted turn stays open until its session's next one"
+			s.Log.Warn(message, "session", session.ID, "error", err)
 		}
 	}
 	return err

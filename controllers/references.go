@@ -17,24 +17,25 @@ import (
 const (
 	kindSecret    = "Secret"
 	kindConfigMap = "ConfigMap"
-	// maxCachedSources bounds the Secrets and ConfigMaps whose content is kept.
-	maxCachedSources = 4096
+	// maxCachedReferences bounds the Secrets and ConfigMaps whose content is kept.
+	maxCachedReferences = 4096
 )
 
-// sources reads the Secrets and ConfigMaps that users refer to. It watches all of them as names and versions alone, and
-// reads one live when it is needed and has changed, so that unrelated ones cost almost nothing and are never seen.
-type sources struct {
+// referenceReader reads the Secrets and ConfigMaps that users refer to. It watches all of them as names and versions
+// alone, and reads one live when it is needed and has changed, so that unrelated ones cost almost nothing and are never
+// seen.
+type referenceReader struct {
 	names cache.Cache
 	live  client.Reader
 	read  *lru.Cache
 }
 
-type sourceKey struct {
+type referenceKey struct {
 	kind string
 	name types.NamespacedName
 }
 
-func newSources(mgr ctrl.Manager, namespaces []string) (*sources, error) {
+func newReferenceReader(mgr ctrl.Manager, namespaces []string) (*referenceReader, error) {
 	names, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
 		DefaultNamespaces: namespaceConfigs(namespaces),
@@ -51,7 +52,7 @@ func newSources(mgr ctrl.Manager, namespaces []string) (*sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sources{names: names, live: mgr.GetAPIReader(), read: lru.New(maxCachedSources)}, mgr.Add(names)
+	return &referenceReader{names: names, live: mgr.GetAPIReader(), read: lru.New(maxCachedReferences)}, mgr.Add(names)
 }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
@@ -59,37 +60,37 @@ func metadataOf(kind string) *metav1.PartialObjectMetadata {
 }
 
 // watch returns the changes of a kind, mapped to whom they concern.
-func (s *sources) watch(kind string, concerned handler.MapFunc) source.Source {
-	return source.Kind[client.Object](s.names, metadataOf(kind), handler.EnqueueRequestsFromMapFunc(concerned))
+func (r *referenceReader) watch(kind string, concerned handler.MapFunc) source.Source {
+	return source.Kind[client.Object](r.names, metadataOf(kind), handler.EnqueueRequestsFromMapFunc(concerned))
 }
 
-func (s *sources) secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	return readSource[corev1.Secret](ctx, s,
-		sourceKey{kindSecret, types.NamespacedName{Namespace: namespace, Name: name}})
+func (r *referenceReader) secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	return readReference[corev1.Secret](ctx, r,
+		referenceKey{kindSecret, types.NamespacedName{Namespace: namespace, Name: name}})
 }
 
-func (s *sources) configMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
-	return readSource[corev1.ConfigMap](ctx, s,
-		sourceKey{kindConfigMap, types.NamespacedName{Namespace: namespace, Name: name}})
+func (r *referenceReader) configMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
+	return readReference[corev1.ConfigMap](ctx, r,
+		referenceKey{kindConfigMap, types.NamespacedName{Namespace: namespace, Name: name}})
 }
 
-// readSource returns nil for an object that does not exist. The caller must not change what it gets.
-func readSource[T any, P pointerTo[T]](ctx context.Context, s *sources, key sourceKey) (P, error) {
+// readReference returns nil for an object that does not exist. The caller must not change what it gets.
+func readReference[T any, P pointerTo[T]](ctx context.Context, r *referenceReader, key referenceKey) (P, error) {
 	watched := metadataOf(key.kind)
-	if err := s.names.Get(ctx, key.name, watched); client.IgnoreNotFound(err) != nil {
+	if err := r.names.Get(ctx, key.name, watched); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	cached, _ := s.read.Get(key)
+	cached, _ := r.read.Get(key)
 	if object, ok := cached.(P); ok && object.GetResourceVersion() == watched.ResourceVersion {
 		return object, nil
 	}
-	s.read.Remove(key)
+	r.read.Remove(key)
 	// One that the watch does not know may have been created a moment before the Harness.
-	object, err := find[T, P](ctx, s.live, key.name)
+	object, err := find[T, P](ctx, r.live, key.name)
 	if object != nil {
 		object.SetManagedFields(nil)
 		object.SetAnnotations(nil)
-		s.read.Add(key, object)
+		r.read.Add(key, object)
 	}
 	return object, err
 }
