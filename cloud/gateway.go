@@ -102,7 +102,7 @@ func New(options Options) (_ *Gateway, err error) {
 // Close releases the data directory and the connections.
 func (g *Gateway) Close() error {
 	g.service.Close()
-	g.verifier.client.CloseIdleConnections()
+	g.verifier.tokens.Client.CloseIdleConnections()
 	if g.memories == nil {
 		return nil
 	}

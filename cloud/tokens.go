@@ -2,17 +2,17 @@ package cloud
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"github.com/oharness/oharness-operator/internal/jwks"
 	"net/http"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -27,8 +27,6 @@ const (
 	serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount/"
 )
 
-var algorithms = []string{oidc.RS256, oidc.RS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
-
 // caller is who a verified token says is asking.
 type caller struct {
 	user string
@@ -37,14 +35,7 @@ type caller struct {
 
 type verifier struct {
 	Options
-	client *http.Client
-
-	// current is read without the lock, so that a slow issuer holds up no token that the known keys verify.
-	current atomic.Pointer[fetchedKeys]
-
-	fetching     sync.Mutex
-	lastFetch    time.Time
-	lastFetchErr error
+	tokens *jwks.Verifier
 }
 
 func newVerifier(o Options) (_ *verifier, err error) {
@@ -82,7 +73,22 @@ func newVerifier(o Options) (_ *verifier, err error) {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &verifier{Options: o, client: &http.Client{Transport: transport, Timeout: 10 * time.Second}}, nil
+	v := &verifier{Options: o}
+	v.tokens = &jwks.Verifier{
+		Issuer: o.Issuer, Audience: o.Audience, KeysRequest: v.keysRequest,
+		Client: &http.Client{Transport: transport, Timeout: 10 * time.Second},
+	}
+	return v, nil
+}
+
+func (v *verifier) keysRequest(ctx context.Context) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, v.JWKSURL, nil)
+	if err != nil || v.JWKSTokenFile == "" {
+		return request, err
+	}
+	token, err := os.ReadFile(v.JWKSTokenFile)
+	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	return request, err
 }
 
 func loadCertPool(file string) (*x509.CertPool, error) {
@@ -117,19 +123,16 @@ func (v *verifier) verify(r *http.Request) (caller, error) {
 	if !strings.EqualFold(scheme, "Bearer") || raw == "" {
 		return caller{}, refusal(wire.CodeUnauthorized, "a bearer token is required")
 	}
-	// A token that fails may be signed with a new key.
-	for _, maxAge := range []time.Duration{maxKeyAge, minFetchInterval} {
-		keys, err := v.keys(r.Context(), maxAge)
-		if err != nil {
-			return caller{}, fmt.Errorf("%w: %w",
-				refusal(wire.CodeUnavailable, "the gateway cannot fetch the issuer's keys"), err)
-		}
-		if token, err := keys.Verify(r.Context(), raw); err == nil {
-			return v.callerOf(token)
-		}
+	token, err := v.tokens.Verify(r.Context(), raw)
+	if errors.Is(err, jwks.ErrInvalid) {
+		return caller{}, refusal(wire.CodeUnauthorized,
+			"the token is expired, or not one of this gateway's issuer and audience")
 	}
-	return caller{}, refusal(wire.CodeUnauthorized,
-		"the token is expired, or not one of this gateway's issuer and audience")
+	if err != nil {
+		return caller{}, fmt.Errorf("%w: %w",
+			refusal(wire.CodeUnavailable, "the gateway cannot fetch the issuer's keys"), err)
+	}
+	return v.callerOf(token)
 }
 
 // userClaims are the claims that the verifier of package oidc does not check.

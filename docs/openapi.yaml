@@ -4,13 +4,17 @@ info:
   version: "1"
   description: >-
     What the API has acknowledged is on disk. Later releases add fields, event types and error codes; a client passes
-    over those that it does not know. The optional header Oharness-User names a person in the audit trail.
+    over those that it does not know. The optional header Oharness-User names a person in the audit trail. With
+    "access", the bearer may also be a named key or a JWT of the issuer, and a session that the caller may not read is 404.
 security: [{token: []}]
 paths:
   /v1/sessions:
     get:
-      summary: List sessions, newest first
-      parameters: [{$ref: "#/components/parameters/cursor"}, {$ref: "#/components/parameters/limit"}]
+      summary: List the caller's sessions, or for an admin all, newest first
+      parameters:
+      - {$ref: "#/components/parameters/cursor"}
+      - {$ref: "#/components/parameters/limit"}
+      - {name: owner, in: query, schema: {type: string}, description: Only this caller's. Only an admin may name another.}
       responses:
         "200":
           description: A page
@@ -175,6 +179,21 @@ paths:
       responses:
         "200": {description: The question, content: {application/json: {schema: {$ref: "#/components/schemas/Interaction"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/me:
+    get:
+      summary: Say who the bearer stands for
+      responses:
+        "200":
+          description: The caller
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, role]
+                properties:
+                  name: {type: string, description: "user:NAME, key:NAME or token."}
+                  role: {type: string, enum: [user, approver, admin]}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/context:
     get:
       summary: Describe the plugins, bundles, tools and skills
@@ -266,7 +285,8 @@ components:
       description: >-
         400 invalid_request or unknown_model, 401 unauthorized, 403 forbidden, 404 not_found or interaction_not_pending,
         405 method_not_allowed, 409 session_busy or turn_conflict, 413 too_large, 429 too_many_turns,
-        500 storage_failed or internal, 502 plugin_failed, 503 shutting_down, 507 storage_full. 429 and 503 have Retry-After.
+        500 storage_failed or internal, 502 plugin_failed, 503 shutting_down or issuer_unavailable, 507 storage_full.
+        429 and 503 have Retry-After.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {$ref: "#/components/schemas/Error"}}}
@@ -280,6 +300,7 @@ components:
       required: [id, title, planMode, busy, createdAt, updatedAt]
       properties:
         id: {type: string}
+        owner: {type: string, description: The caller who made it. Absent without "access".}
         title: {type: string}
         model: {type: string}
         planMode: {type: boolean}
@@ -358,6 +379,10 @@ components:
         createdAt: {type: string, format: date-time}
         outcome: {type: string, enum: [allowed, denied, connected, expired, failed, cancelled, interrupted]}
         reason: {type: string, description: Given with a denial.}
+        owner: {type: string, description: The caller whose session asks. Absent without "access".}
+        answeredBy: {type: string, description: The caller who closed it. Absent without "access".}
+        approvers: {type: array, items: {type: string}, description: "In a list: who, beside admins, may allow the call."}
+        needsApprover: {type: boolean, description: "In a list: the call is the reader's own, and not theirs to allow."}
     Model:
       type: object
       required: [id, contextWindow]

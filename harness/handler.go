@@ -12,7 +12,7 @@ import (
 type HandlerOptions struct {
 	// Token returns the bearer token that requests must carry. It is called, concurrently, throughout each request,
 	// so that a change also ends those under way. An empty token admits nobody. Without the function there is no token,
-	// and only requests addressed to a loopback name are served.
+	// and only requests addressed to a loopback name are served; with "access", only those of its callers.
 	Token func() string
 	// Hosts are the names under which a browser may reach a harness that has a token, beside localhost, IP addresses
 	// and a cluster's internal names. A request with the token itself is served under any name. A scheme or a port is
@@ -22,7 +22,7 @@ type HandlerOptions struct {
 
 // Handler returns the HTTP API and the web chat.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
-	return server.New(h.service, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts})
+	return server.New(h.service, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team})
 }
 
 // MetricsHandler returns the Prometheus metrics, which hold nothing secret.
@@ -58,5 +58,5 @@ func (h *Harness) Pages() []api.Page { return h.service.Registry.Pages() }
 
 // Page returns a plugin's page with its view.
 func (h *Harness) Page(ctx context.Context, id string) (api.Page, error) {
-	return h.service.Registry.ReadPage(ctx, id)
+	return h.service.Registry.ReadPage(asToken(ctx), id)
 }

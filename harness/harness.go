@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"os"
 	"slices"
 	"sync"
@@ -24,10 +25,13 @@ import (
 // maxReportedWarnings keeps a report within the size that the operator reads. [Harness.Context] has all of them.
 const maxReportedWarnings = 32
 
-// Harness is one running agent. Its methods may be called concurrently.
+// Harness is one running agent. Its methods may be called concurrently. They act as the admin "token", who sees the
+// sessions of all callers and starts turns in its own.
 type Harness struct {
 	loaded  *loaded
 	service *service.Service
+	// team is nil in a harness without "access".
+	team *access.Authenticator
 
 	// cleanups run last first.
 	cleanups  []func(context.Context) error
@@ -84,6 +88,7 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
 		AuditEnabled: l.settings.Audit == nil || *l.settings.Audit,
+		Policy:       l.policy,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,
 		Metrics: metrics.New(l.host.Status, registry.DroppedAuditEvents),
 	}, l.options.Ephemeral)
@@ -91,6 +96,10 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		return report.FailureStorage, err
 	}
 	h.cleanups = append(h.cleanups, h.service.Close)
+	if l.policy != nil {
+		h.team = access.NewAuthenticator(ctx, l.policy, sessions, h.service.Audit, l.log)
+		h.cleanups = append(h.cleanups, h.team.Close)
+	}
 	return "", nil
 }
 
@@ -110,6 +119,8 @@ func (h *Harness) openData(ctx context.Context, dir *string) (sessions *store.St
 	return sessions, err
 }
 
+func asToken(ctx context.Context) context.Context { return access.WithCaller(ctx, access.Token) }
+
 // RuntimePluginStatus reports every plugin, in the order of setup.
 func (h *Harness) RuntimePluginStatus() []report.Plugin { return h.loaded.host.Status() }
 
@@ -123,6 +134,9 @@ func (h *Harness) Report() report.Report {
 
 func (h *Harness) warnings() []report.Warning {
 	warnings := slices.Concat(h.service.Warnings(), h.loaded.found.Warnings)
+	if h.team != nil {
+		warnings = slices.Concat(h.team.Warnings(), warnings)
+	}
 	pluginFailed := slices.ContainsFunc(h.RuntimePluginStatus(), func(p report.Plugin) bool {
 		return p.State == report.StateFailed
 	})

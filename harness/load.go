@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -59,6 +60,7 @@ type loaded struct {
 	project  project.Project
 	found    project.Library
 	gate     *gate.Gate
+	policy   *access.Policy
 	host     *host.Host
 }
 
@@ -121,6 +123,12 @@ func (l *loaded) readHome() (err error) {
 	}
 	if _, err := gate.New(l.settings.Permissions); err != nil {
 		return err
+	}
+	if l.settings.Access != nil {
+		l.policy, err = access.NewPolicy(*l.settings.Access)
+		if err != nil {
+			return err
+		}
 	}
 	l.found.AddHome(l.options.HomeDir)
 	for _, dir := range l.settings.SkillDirs {

@@ -24,6 +24,17 @@ type Interaction struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Reason is the one that was given with a denial.
 	Reason string `json:"reason,omitempty"`
+
+	// The rest is set in a harness with "access".
+
+	// Owner is the caller whose session asks.
+	Owner string `json:"owner,omitempty"`
+	// AnsweredBy is the caller who closed the question.
+	AnsweredBy string `json:"answeredBy,omitempty"`
+	// Approvers, in a list of open requests for approval, is access.approvers. They and admins may allow the call.
+	Approvers []string `json:"approvers,omitempty"`
+	// NeedsApprover, in such a list, says that the call is the reader's own, and so not theirs to allow.
+	NeedsApprover bool `json:"needsApprover,omitempty"`
 }
 
 // InteractionKind says what is asked, and so which actions answer it.

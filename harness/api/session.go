@@ -21,6 +21,8 @@ type List[T any] struct {
 // Session is one conversation.
 type Session struct {
 	ID string `json:"id"`
+	// Owner is the caller who made it. In a harness without "access" it is empty.
+	Owner string `json:"owner,omitempty"`
 	// Title is the start of the first prompt, unless one was set.
 	Title string `json:"title"`
 	// Model is empty while the session follows the harness's.

@@ -33,6 +33,7 @@ type Settings struct {
 	Limits Limits `json:"limits,omitzero"`
 	// SkillDirs are absolute paths of further directories that hold skill folders.
 	SkillDirs []string `json:"skillDirs,omitempty"`
+	Access    *Access  `json:"access,omitempty"`
 }
 
 // Mode says what happens to a tool call that no rule matches.

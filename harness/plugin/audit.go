@@ -13,8 +13,8 @@ type AuditSink func(context.Context, AuditEvent) error
 // AuditVersion is the format version of an [AuditEvent].
 const AuditVersion = 1
 
-// AuditEvent records a permission decision or a finished tool call. It never holds a tool's input or output, though
-// Rule and Subject may hold parts of the input, such as a path.
+// AuditEvent records a permission decision, a finished tool call, or what a caller did. It never holds a tool's input
+// or output, though Rule and Subject may hold parts of the input, such as a path.
 type AuditEvent struct {
 	Version   int       `json:"version"`
 	Type      AuditType `json:"type"`
@@ -38,6 +38,11 @@ type AuditEvent struct {
 	// Principal is who answered a question, or else who started the turn.
 	Principal string `json:"principal,omitempty"`
 
+	// Caller is the verified caller who answered a question, signed in or out, or read or deleted a session. Otherwise
+	// it is the Owner of the session, as whom its turns act. Both are empty in a harness without "access".
+	Caller string `json:"caller,omitempty"`
+	Owner  string `json:"owner,omitempty"`
+
 	// Outcome, in a tool_execution event, is "ok", "error" or "panic".
 	Outcome    string  `json:"outcome,omitempty"`
 	DurationMS float64 `json:"durationMs,omitempty"`
@@ -50,4 +55,14 @@ type AuditType string
 const (
 	AuditPermission    AuditType = "permission"
 	AuditToolExecution AuditType = "tool_execution"
+)
+
+// The types of audit event that only a harness with "access" has.
+const (
+	// AuditSignIn has the Decision "deny" for a person whom the issuer knows and no list names, and else "allow".
+	AuditSignIn  AuditType = "sign_in"
+	AuditSignOut AuditType = "sign_out"
+	// AuditSessionRead is a request in which an admin or an approver reads the session of another.
+	AuditSessionRead    AuditType = "session_read"
+	AuditSessionDeleted AuditType = "session_deleted"
 )

@@ -25,6 +25,10 @@ const (
 	WarningRuleNeedsSubject WarningReason = "RuleNeedsSubject"
 	// WarningServerUnavailable names a server of tools, such as an MCP server, that cannot be used at present.
 	WarningServerUnavailable WarningReason = "ServerUnavailable"
+	// WarningIssuerUnavailable says that the issuer of access.oidc cannot be reached.
+	WarningIssuerUnavailable WarningReason = "IssuerUnavailable"
+	// WarningKeyUnusable names a key of access that opens nothing.
+	WarningKeyUnusable WarningReason = "KeyUnusable"
 	// WarningToolLeftOut names a tool of a server that is not offered to the model.
 	WarningToolLeftOut WarningReason = "ToolLeftOut"
 	// WarningSkillSkipped names the folder of a skill that could not be loaded.
@@ -50,6 +54,10 @@ func (w Warning) Message() string {
 			"remove the glob to allow every call", w.Name)
 	case WarningServerUnavailable:
 		return fmt.Sprintf("the server %q is unavailable, and its tools with it; the log has the cause", w.Name)
+	case WarningIssuerUnavailable:
+		return "the issuer of access.oidc is unavailable, so nobody can sign in or use a JWT; the log has the cause"
+	case WarningKeyUnusable:
+		return fmt.Sprintf("the key %q opens nothing, because it is empty, unreadable or the same as another", w.Name)
 	case WarningToolLeftOut:
 		return fmt.Sprintf("the tool %q is left out; either its name is taken, or the log has the cause", w.Name)
 	case WarningSkillSkipped:

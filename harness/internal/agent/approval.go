@@ -43,26 +43,23 @@ func (a *agent) requestApproval(ctx context.Context, call pendingCall, asked dec
 	answer, answered := q.await(ctx)
 	if !answered {
 		a.recordDecision(decisionOn(opened, api.OutcomeCancelled, sourceCancelled, a.Principal))
-		q.close(ctx, outcomeOfStopped(context.Cause(ctx)), "")
+		q.close(ctx, outcomeOfStopped(context.Cause(ctx)), Answer{})
 		return context.Cause(ctx)
 	}
-	outcome := outcomeOfAction(answer.Action)
-	a.recordDecision(decisionOn(opened, outcome, sourcePerson, answer.Principal))
-	q.close(ctx, outcome, answer.Reason)
+	a.recordDecision(decisionBy(opened, answer))
+	q.close(ctx, outcomeOfAction(answer.Action), answer)
 	return refusalOf(q.closed)
 }
 
 // AnswerApproval stores a person's answer to a request on which a durable turn waits, and returns the request closed.
 func (r *Runner) AnswerApproval(
-	ctx context.Context, session store.Session, opened store.Record, answer api.Answer,
+	ctx context.Context, session store.Session, opened store.Record, answer Answer,
 ) (api.Interaction, error) {
 	if err := checkAnswer(api.KindApproval, answer); err != nil {
 		return api.Interaction{}, err
 	}
-	outcome := outcomeOfAction(answer.Action)
-	closed := closingOf(opened, outcome, answer.Reason)
-	made := decisionOn(opened, outcome, sourcePerson, answer.Principal)
-	if err := r.closeApproval(ctx, session, closed, made); err != nil {
+	closed := closingOf(opened, outcomeOfAction(answer.Action), answer)
+	if err := r.closeApproval(ctx, session, closed, decisionBy(opened, answer)); err != nil {
 		return api.Interaction{}, err
 	}
 	return *closed.Interaction, nil
@@ -70,7 +67,7 @@ func (r *Runner) AnswerApproval(
 
 // ExpireApproval closes a request on which a durable turn has waited for too long, as if it were denied.
 func (r *Runner) ExpireApproval(ctx context.Context, session store.Session, opened store.Record) error {
-	closed := closingOf(opened, api.OutcomeExpired, "")
+	closed := closingOf(opened, api.OutcomeExpired, Answer{})
 	return r.closeApproval(ctx, session, closed, decisionOn(opened, api.OutcomeExpired, sourceExpired, ""))
 }
 
@@ -86,7 +83,7 @@ func (r *Runner) closeApproval(ctx context.Context, session store.Session, close
 	return nil
 }
 
-func checkAnswer(kind api.InteractionKind, answer api.Answer) error {
+func checkAnswer(kind api.InteractionKind, answer Answer) error {
 	switch {
 	case answer.Reason != "" && answer.Action != api.ActionDeny:
 		return api.CodeInvalidRequest.Errorf(`only the action "deny" takes a reason`)

@@ -82,7 +82,7 @@ func (a *agent) awaitConnection(ctx, callCtx context.Context, call api.ToolCall,
 		}
 	})
 
-	_, cancelled := q.await(ctx)
+	answer, cancelled := q.await(ctx)
 	outcome, err := api.OutcomeFailed, context.Cause(ctx)
 	switch {
 	case cancelled:
@@ -96,7 +96,7 @@ func (a *agent) awaitConnection(ctx, callCtx context.Context, call api.ToolCall,
 	case errors.Is(err, plugin.ErrConnectTimeout):
 		outcome = api.OutcomeExpired
 	}
-	q.close(ctx, outcome, "")
+	q.close(ctx, outcome, answer)
 	return err
 }
 

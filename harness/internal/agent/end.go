@@ -57,7 +57,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 		publish = func() { t.journal.Announce(api.Event{Type: api.EventTurnEnded, Turn: &outcome}) }
 	}
 	t.result = result{outcome: outcome, publish: publish}
-	t.runner.ReportEnd(ctx, t.session.ID, outcome, worked)
+	t.runner.ReportEnd(ctx, t.session, outcome, worked)
 	if outcome.State == api.TurnFailed {
 		t.logFailure(outcome.Error, cause)
 	}
@@ -84,9 +84,9 @@ func (t *Turn) logFailure(failure *api.Error, cause error) {
 }
 
 // ReportEnd tells the plugins and the metrics that a turn has ended.
-func (r *Runner) ReportEnd(ctx context.Context, sessionID string, outcome api.Turn, worked time.Duration) {
-	r.Registry.TurnEnd(ctx, plugin.TurnEnd{
-		SessionID: sessionID, TurnID: outcome.ID, State: string(outcome.State),
+func (r *Runner) ReportEnd(ctx context.Context, session store.Session, outcome api.Turn, worked time.Duration) {
+	r.Registry.TurnEnd(asOwner(ctx, session), plugin.TurnEnd{
+		SessionID: session.ID, TurnID: outcome.ID, State: string(outcome.State),
 		Text: outcome.Text, Usage: outcome.Usage,
 	})
 	r.Metrics.TurnEnded(outcome.State, worked)

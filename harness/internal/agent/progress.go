@@ -176,7 +176,7 @@ func (p *progress) closingRecords(cause error, durable bool) []store.Record {
 func (p *progress) closedQuestions(outcome api.Outcome) []store.Record {
 	var records []store.Record
 	for _, opened := range p.questions {
-		records = append(records, closingOf(opened, outcome, ""))
+		records = append(records, closingOf(opened, outcome, Answer{}))
 	}
 	return records
 }

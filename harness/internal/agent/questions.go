@@ -26,11 +26,18 @@ type LiveQuestion struct {
 	// requestLink is set in a connect question.
 	requestLink func(context.Context) (string, error)
 	// answer gets one value, from whoever takes the question off the list.
-	answer chan api.Answer
+	answer chan Answer
 	// committed is closed once the outcome is stored, or failed to be, which commitErr then says.
 	committed chan struct{}
 	closed    api.Interaction
 	commitErr error
+}
+
+// Answer is an answer that its caller may give.
+type Answer struct {
+	api.Answer
+	// By is the [Runner.ShownName] of that caller.
+	By string
 }
 
 // NotPending is the error for an answer to a question that is not open.
@@ -75,6 +82,12 @@ func (r *Runner) HasLiveQuestion(sessionID string) bool {
 	return r.questions.find(func(q *api.Interaction) bool { return q.SessionID == sessionID }) != nil
 }
 
+// HasLiveApproval reports whether the session's running turn waits for approval.
+func (r *Runner) HasLiveApproval(sessionID string) bool {
+	asksApproval := func(q *api.Interaction) bool { return q.SessionID == sessionID && q.Kind == api.KindApproval }
+	return r.questions.find(asksApproval) != nil
+}
+
 // LiveQuestions lists those of one session, or with an empty id of all.
 func (r *Runner) LiveQuestions(sessionID string) []api.Interaction {
 	r.questions.mu.Lock()
@@ -82,8 +95,8 @@ func (r *Runner) LiveQuestions(sessionID string) []api.Interaction {
 	items := []api.Interaction{}
 	for _, live := range r.questions.open {
 		q := live.opened.Interaction
-		// Connecting an account releases every session that waits for it, so the person is asked once.
-		sameService := func(other api.Interaction) bool { return other.Service == q.Service }
+		// Connecting an account releases each of its owner's sessions that waits for it, so they are asked once.
+		sameService := func(other api.Interaction) bool { return other.Service == q.Service && other.Owner == q.Owner }
 		asked := q.Kind == api.KindConnect && slices.ContainsFunc(items, sameService)
 		if !asked && (sessionID == "" || q.SessionID == sessionID) {
 			items = append(items, *q)
@@ -92,8 +105,14 @@ func (r *Runner) LiveQuestions(sessionID string) []api.Interaction {
 	return items
 }
 
+// Kind says what the question asks for.
+func (q *LiveQuestion) Kind() api.InteractionKind { return q.opened.Interaction.Kind }
+
+// Owner is the caller whose session asks.
+func (q *LiveQuestion) Owner() string { return q.turn.session.Owner }
+
 // Answer closes the question, and returns it once the answer is on disk. Connect returns it still open, with the link.
-func (q *LiveQuestion) Answer(ctx context.Context, answer api.Answer) (api.Interaction, error) {
+func (q *LiveQuestion) Answer(ctx context.Context, answer Answer) (api.Interaction, error) {
 	if err := checkAnswer(q.opened.Interaction.Kind, answer); err != nil {
 		return api.Interaction{}, err
 	}
@@ -117,6 +136,7 @@ func (q *LiveQuestion) Answer(ctx context.Context, answer api.Answer) (api.Inter
 func (a *agent) openingOf(question api.Interaction) store.Record {
 	question.ID = NewID("ask")
 	question.SessionID = a.session.ID
+	question.Owner = a.runner.ShownName(a.session.Owner)
 	question.CreatedAt = time.Now().UTC()
 	return store.Record{Event: api.Event{
 		Type: api.EventInteractionOpened, TurnID: a.ID, ParentCallID: a.parentCallID, Interaction: &question,
@@ -124,10 +144,11 @@ func (a *agent) openingOf(question api.Interaction) store.Record {
 }
 
 // closingOf returns the record that closes a question.
-func closingOf(opened store.Record, outcome api.Outcome, reason string) store.Record {
+func closingOf(opened store.Record, outcome api.Outcome, answer Answer) store.Record {
 	closed := *opened.Interaction
 	closed.Outcome = outcome
-	closed.Reason = reason
+	closed.Reason = answer.Reason
+	closed.AnsweredBy = answer.By
 	return store.Record{Event: api.Event{
 		Type: api.EventInteractionClosed, ParentCallID: opened.ParentCallID, Interaction: &closed,
 	}}
@@ -137,7 +158,7 @@ func closingOf(opened store.Record, outcome api.Outcome, reason string) store.Re
 func (t *Turn) ask(ctx context.Context, opened store.Record, link func(context.Context) (string, error)) *LiveQuestion {
 	q := &LiveQuestion{
 		opened: opened, turn: t, requestLink: link,
-		answer: make(chan api.Answer, 1), committed: make(chan struct{}),
+		answer: make(chan Answer, 1), committed: make(chan struct{}),
 	}
 	t.runner.questions.add(q)
 	t.journal.Stage(opened)
@@ -148,7 +169,7 @@ func (t *Turn) ask(ctx context.Context, opened store.Record, link func(context.C
 }
 
 // await waits for the answer. Either way, the question is off the list when it returns.
-func (q *LiveQuestion) await(ctx context.Context) (answer api.Answer, answered bool) {
+func (q *LiveQuestion) await(ctx context.Context) (answer Answer, answered bool) {
 	select {
 	case answer = <-q.answer:
 		return answer, true
@@ -161,8 +182,8 @@ func (q *LiveQuestion) await(ctx context.Context) (answer api.Answer, answered b
 	return answer, false
 }
 
-func (q *LiveQuestion) close(ctx context.Context, outcome api.Outcome, reason string) {
-	q.closed = *q.turn.journal.Stage(closingOf(q.opened, outcome, reason)).Interaction
+func (q *LiveQuestion) close(ctx context.Context, outcome api.Outcome, answer Answer) {
+	q.closed = *q.turn.journal.Stage(closingOf(q.opened, outcome, answer)).Interaction
 	q.commitErr = q.turn.journal.Commit(ctx)
 	if q.commitErr != nil {
 		q.turn.cancel(commitError{q.commitErr})

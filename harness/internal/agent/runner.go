@@ -5,7 +5,10 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
+	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"log/slog"
 	"strings"
 	"sync"
@@ -27,6 +30,8 @@ type Config struct {
 	Instructions []string
 	Limits       config.Limits
 	AuditEnabled bool
+	// Policy is nil in a harness without "access".
+	Policy *access.Policy
 
 	Gate     *gate.Gate
 	Registry *host.Registry
@@ -70,6 +75,19 @@ func (r *Runner) HandOver() { r.handoverOnce.Do(func() { close(r.handover) }) }
 // ModelOf returns the model that a session's turns use.
 func (r *Runner) ModelOf(session store.Session) (*host.Model, error) {
 	return r.Registry.Model(cmp.Or(session.Model, r.Model))
+}
+
+// ShownName returns a caller's name as clients and audit sinks get it. Without "access", the token goes unnamed.
+func (r *Runner) ShownName(caller string) string {
+	if r.Policy == nil && caller == plugin.TokenCaller {
+		return ""
+	}
+	return caller
+}
+
+// asOwner returns the context in which plugins work for a session.
+func asOwner(ctx context.Context, session store.Session) context.Context {
+	return plugin.WithCaller(ctx, plugin.Caller{Name: session.Owner})
 }
 
 // NewID returns a random id that begins with the prefix.

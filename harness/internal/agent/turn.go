@@ -93,7 +93,7 @@ func (t *Turn) Run(ctx context.Context) {
 	began := time.Now()
 	t.runner.Metrics.TurnRunning(1)
 	defer t.runner.Metrics.TurnRunning(-1)
-	ctx, t.cancel = context.WithCancelCause(ctx)
+	ctx, t.cancel = context.WithCancelCause(asOwner(ctx, t.session))
 	defer t.cancel(nil)
 
 	text, err := t.work(ctx)

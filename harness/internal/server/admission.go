@@ -14,8 +14,9 @@ import (
 // recheckInterval bounds how long a silent request outlives its credential.
 const recheckInterval = time.Second
 
-// admission is a request's right to be served. It ends with the request's credential: when the token changes, or a
-// browser's key expires. From then on nothing more of the request is read, and nothing more of its reply is sent.
+// admission is a request's right to be served. It ends with the request's credential: when the token or a key
+// changes, a JWT or a browser's key expires, or a person signs out. From then on nothing more of the request is read,
+// and nothing more of its reply is sent.
 type admission struct {
 	holds  func() bool
 	cancel context.CancelFunc
@@ -48,7 +49,7 @@ func (a *admission) check() error {
 	}
 	a.ended.Store(true)
 	a.cancel()
-	return api.CodeUnauthorized.Errorf("the token changed, or the sign-in expired, during this request")
+	return api.CodeUnauthorized.Errorf("the token or key changed, or the sign-in ended, during this request")
 }
 
 func (a *admission) watch(ctx context.Context) {

@@ -115,7 +115,7 @@ func statusOf(code api.Code) int {
 		return http.StatusTooManyRequests
 	case api.CodePluginFailed:
 		return http.StatusBadGateway
-	case api.CodeShuttingDown:
+	case api.CodeShuttingDown, api.CodeIssuerUnavailable:
 		return http.StatusServiceUnavailable
 	case api.CodeStorageFull:
 		return http.StatusInsufficientStorage

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -9,6 +10,10 @@ import (
 
 func (s *server) context(w http.ResponseWriter, _ *http.Request) error {
 	return reply(w, http.StatusOK, s.describe(), nil)
+}
+
+func describeCaller(w http.ResponseWriter, r *http.Request) error {
+	return reply(w, http.StatusOK, access.CallerFrom(r.Context()), nil)
 }
 
 func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {

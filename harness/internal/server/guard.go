@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -21,11 +22,29 @@ const maxUser = 128
 type Access struct {
 	Token func() string
 	Hosts []string
+	// Team verifies the callers of "access". It is nil without that.
+	Team *access.Authenticator
 }
 
 type guard struct {
 	Access
 	tickets tickets
+}
+
+func newGuard(a Access) *guard {
+	if a.Team != nil && a.Token == nil { // Otherwise whoever reaches loopback would be the admin.
+		a.Token = func() string { return "" }
+	}
+	if a.Team != nil && a.Team.PublicURL != nil {
+		a.Hosts = append(slices.Clone(a.Hosts), a.Team.PublicURL.Host)
+	}
+	return &guard{Access: a}
+}
+
+// credential is a verified bearer, with the name under which the permission trail has it.
+type credential struct {
+	access.Credential
+	principal string
 }
 
 type principalKey struct{}
@@ -44,7 +63,7 @@ func (g *guard) refuseForeignPages(next http.Handler) http.Handler {
 		if sameOrigin.Check(r) != nil || fromOtherSite && !followsLink {
 			return api.CodeForbidden.Errorf("requests from pages of another origin are refused")
 		}
-		if !g.isOwnHost(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasToken(r) {
+		if !g.isOwnHost(strings.ToLower((&url.URL{Host: r.Host}).Hostname())) && !g.hasSecret(r) {
 			return g.foreignNameError()
 		}
 		next.ServeHTTP(w, r)
@@ -56,8 +75,21 @@ func (g *guard) foreignNameError() error {
 	if g.Token == nil {
 		return api.CodeForbidden.Errorf("this harness has no token, and so answers only to localhost; see --token-file")
 	}
+	if g.Team != nil {
+		return api.CodeForbidden.Errorf(
+			"under this host name, the harness answers only requests with a good token, key or JWT; see access.url")
+	}
 	return api.CodeForbidden.Errorf(
 		"under this host name, the harness answers only requests that carry its token; see --web-host")
+}
+
+// hasSecret reports whether a request carries what no foreign page can know.
+func (g *guard) hasSecret(r *http.Request) bool {
+	if g.Team == nil {
+		return g.hasToken(r)
+	}
+	_, err := g.identify(r)
+	return err == nil
 }
 
 func (g *guard) isOwnHost(name string) bool {
@@ -90,20 +122,31 @@ func (g *guard) hasToken(r *http.Request) bool {
 // authenticated admits a request for as long as its credential is good, and notes who made it.
 func (g *guard) authenticated(next http.Handler) http.Handler {
 	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
-		principal, err := g.identify(r)
+		verified, err := g.identify(r)
 		if err != nil {
 			return err
 		}
-		stillIdentified := func() bool {
-			_, err := g.identify(r)
-			return err == nil
-		}
-		identified := r.WithContext(context.WithValue(r.Context(), principalKey{}, principal))
-		return whileAdmitted(stillIdentified, next, w, identified)
+		ctx := access.WithCaller(r.Context(), verified.Caller)
+		ctx = context.WithValue(ctx, principalKey{}, verified.principal)
+		return whileAdmitted(verified.Holds, next, w, r.WithContext(ctx))
 	})
 }
 
-func (g *guard) identify(r *http.Request) (string, error) {
+func (g *guard) identify(r *http.Request) (credential, error) {
+	principal, err := g.identifyTokenHolder(r)
+	if err != nil && g.Team != nil && !g.hasToken(r) {
+		verified, err := g.Team.Verify(r.Context(), bearerOf(r), g.Token)
+		return credential{verified, verified.Caller.Name}, err
+	}
+	holds := func() bool {
+		_, err := g.identifyTokenHolder(r)
+		return err == nil
+	}
+	return credential{access.Credential{Caller: access.Token, Holds: holds}, principal}, err
+}
+
+// identifyTokenHolder admits the token, and a browser's key that was traded for it.
+func (g *guard) identifyTokenHolder(r *http.Request) (string, error) {
 	principal := "token"
 	if g.Token == nil {
 		principal = "local"

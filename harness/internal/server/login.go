@@ -31,6 +31,10 @@ type ticket struct {
 	tokenSum [sha256.Size]byte
 }
 
+type browserKey struct {
+	Key string `json:"key"`
+}
+
 type tickets struct {
 	mu   sync.Mutex
 	open []ticket
@@ -76,9 +80,7 @@ func (g *guard) login(w http.ResponseWriter, r *http.Request) error {
 	if !ok {
 		return api.CodeUnauthorized.Errorf("this link has been used or has expired")
 	}
-	var key struct {
-		Key string `json:"key"`
-	}
+	var key browserKey
 	if g.Token != nil {
 		expiry := time.Now().Add(keyLife).Unix()
 		claims := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", expiry, principal))

@@ -48,6 +48,7 @@ func (s *server) routes() []route {
 		{http.MethodPost, "/v1/sessions/{id}/cancel", s.cancel},
 		{http.MethodGet, "/v1/interactions", s.listInteractions},
 		{http.MethodPost, "/v1/interactions/{id}", s.answer},
+		{http.MethodGet, "/v1/me", describeCaller},
 		{http.MethodGet, "/v1/context", s.context},
 		{http.MethodGet, "/v1/models", s.listModels},
 		{http.MethodGet, "/v1/pages", s.listPages},
@@ -59,7 +60,7 @@ func (s *server) routes() []route {
 
 // New returns the API and the web chat.
 func New(turns *service.Service, describe func() api.Context, access Access) http.Handler {
-	s := &server{service: turns, describe: describe, guard: &guard{Access: access}, largeEvents: newLargeEvents(turns)}
+	s := &server{service: turns, describe: describe, guard: newGuard(access), largeEvents: newLargeEvents(turns)}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range s.routes() {
@@ -81,6 +82,7 @@ func New(turns *service.Service, describe func() api.Context, access Access) htt
 	open := http.NewServeMux()
 	open.Handle("/", s.guard.authenticated(mux))
 	open.Handle("POST /web/login", endpoint(s.guard.login))
+	s.guard.mountSignOn(open)
 	web.Mount(open)
 	return s.guard.refuseForeignPages(open)
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -12,7 +13,8 @@ func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	list, err := s.service.Sessions(r.Context(), r.URL.Query().Get("cursor"), limit)
+	query := service.SessionQuery{Cursor: r.URL.Query().Get("cursor"), Limit: limit, Owner: r.URL.Query().Get("owner")}
+	list, err := s.service.Sessions(r.Context(), query)
 	return reply(w, http.StatusOK, list, err)
 }
 

@@ -11,7 +11,7 @@ func cancelled() *api.Error { return api.CodeCancelled.Errorf("the turn was canc
 
 // Cancel ends the turn that runs or waits in the session, if there is one, and waits for that. Queued turns stay.
 func (s *Service) Cancel(ctx context.Context, sessionID string) error {
-	turnID, started, err := s.headOfQueue(ctx, sessionID)
+	turnID, started, err := s.headOfQueue(ctx, sessionID, toStop)
 	if err != nil || !started {
 		return err
 	}
@@ -39,9 +39,12 @@ func (s *Service) cancelUnlessRunning(ctx context.Context, sessionID, turnID str
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
 	if l.run.is(turnID) {
+		if err := s.authorize(ctx, l.run.session, toStop); err != nil {
+			return api.Turn{}, nil, err
+		}
 		return api.Turn{}, l.run, nil
 	}
-	session, err := s.settledSession(ctx, l)
+	session, err := s.settledSessionFor(ctx, l, toStop)
 	if err != nil {
 		return api.Turn{}, nil, err
 	}
@@ -75,7 +78,7 @@ func (s *Service) cancelPaused(ctx context.Context, session store.Session) (api.
 	if err != nil {
 		return api.Turn{}, err
 	}
-	s.runner.ReportEnd(context.WithoutCancel(ctx), session.ID, turn, worked)
-	s.slots.schedule(session.ID)
+	s.runner.ReportEnd(context.WithoutCancel(ctx), session, turn, worked)
+	s.slots.schedule(session.Session)
 	return turn, nil
 }

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -19,12 +20,12 @@ func (s *Service) DeleteSession(ctx context.Context, id string) error {
 	if s.slots.isDraining() {
 		return shuttingDown()
 	}
-	if l.run != nil {
-		return sessionBusy()
-	}
-	session, err := s.Store.Session(ctx, id)
+	session, err := s.heldSessionFor(ctx, l, toStop)
 	if err != nil {
 		return err
+	}
+	if l.run != nil {
+		return sessionBusy()
 	}
 	if session.Busy && !s.Store.Full() && !s.Store.Damaged() {
 		return api.CodeSessionBusy.Errorf("the session has a turn that waits or is queued; cancel it first")
@@ -41,6 +42,7 @@ func (s *Service) remove(ctx context.Context, session store.Session) error {
 		return err
 	}
 	live.Delete()
+	s.auditSession(ctx, plugin.AuditSessionDeleted, session)
 	s.lanes.notify(session.ID)
 	return nil
 }

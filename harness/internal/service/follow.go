@@ -28,7 +28,7 @@ func (s *Service) Load(ctx context.Context, session int64, item feed.Item) (api.
 }
 
 func (s *Service) locate(ctx context.Context, sessionID, after string) (store.Session, feed.Cursor, error) {
-	session, err := s.Store.Session(ctx, sessionID)
+	session, err := s.sessionFor(ctx, sessionID, toRead)
 	at, ok := feed.ParseCursor(after)
 	if err == nil && (!ok || at.Seq > session.LastSeq) {
 		err = api.CodeInvalidRequest.Errorf("the cursor must be the id of one of the session's events")
@@ -60,7 +60,8 @@ func (s *Service) storedBatch(ctx context.Context, session, from, to int64, size
 }
 
 // Follow yields the events after the one with the id after: first the stored ones, then new ones as they happen. The
-// first batch comes at once, and may be empty. It ends with ctx, the session or the service, or with an error.
+// first batch comes at once, and may be empty. It ends with ctx, the session, the service or the caller's right to read,
+// or with an error.
 func (s *Service) Follow(ctx context.Context, sessionID, after string) (iter.Seq2[Batch, error], error) {
 	session, at, err := s.locate(ctx, sessionID, after)
 	if err != nil {
@@ -71,12 +72,17 @@ func (s *Service) Follow(ctx context.Context, sessionID, after string) (iter.Seq
 		defer live.Release()
 		// What is stored from here on is in the feed too.
 		current, err := s.Store.Session(ctx, sessionID)
+		if err == nil && current.Number != session.Number { // It was deleted, and another has taken its id.
+			err = store.NoSuchSession()
+		}
 		if err != nil {
 			yield(Batch{}, err)
 			return
 		}
 		f := follower{service: s, sessionNumber: session.Number, feed: live, at: at, lastStored: current.LastSeq}
-		f.run(ctx, yield)
+		f.run(ctx, func(batch Batch, err error) bool {
+			return s.checkVisible(ctx, session) == nil && yield(batch, err)
+		})
 	}, nil
 }
 

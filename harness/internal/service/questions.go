@@ -1,7 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"slices"
 	"strconv"
 	"time"
@@ -11,18 +14,29 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// Interactions returns a page of the open questions of one session, or with an empty id of all, oldest first. Those on
-// which a goroutine waits are all on the first page.
+// Interactions returns a page of the open questions that the caller sees in one session, or with an empty id in all,
+// oldest first. Those on which a goroutine waits are all on the first page.
 func (s *Service) Interactions(ctx context.Context, sessionID, cursor string) (api.List[api.Interaction], error) {
 	list := api.List[api.Interaction]{Items: []api.Interaction{}}
 	after, err := parseCursor(cursor, 0)
 	if err != nil {
 		return list, err
 	}
-	if cursor == "" {
-		list.Items = s.runner.LiveQuestions(sessionID)
+	add := func(question api.Interaction, owner string) {
+		if seesQuestion(ctx, question.Kind, owner) {
+			list.Items = append(list.Items, s.shownQuestion(ctx, question, owner))
+		}
 	}
-	stored, err := s.Store.Questions(ctx, sessionID, after, maxPage+1)
+	if cursor == "" {
+		for _, live := range s.runner.LiveQuestions(sessionID) {
+			add(live, cmp.Or(live.Owner, plugin.TokenCaller))
+		}
+	}
+	filter := store.QuestionFilter{SessionID: sessionID}
+	if !isAdmin(ctx) && !isApprover(ctx) {
+		filter.Owner = access.CallerFrom(ctx).Name
+	}
+	stored, err := s.Store.Questions(ctx, filter, after, maxPage+1)
 	size := 0
 	for i, question := range stored {
 		if i == maxPage || size >= pageBytes {
@@ -33,19 +47,36 @@ func (s *Service) Interactions(ctx context.Context, sessionID, cursor string) (a
 		if err != nil { // One session that is damaged, or just deleted, must not hide the questions of others.
 			continue
 		}
-		list.Items = append(list.Items, *opened.Interaction)
+		add(*opened.Interaction, question.Owner)
 		size += len(opened.Interaction.Input)
 	}
 	slices.SortStableFunc(list.Items, func(a, b api.Interaction) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return list, err
 }
 
+// shownQuestion adds who may answer. That is not stored, since the lists may change while a question waits.
+func (s *Service) shownQuestion(ctx context.Context, question api.Interaction, owner string) api.Interaction {
+	question.Owner = s.runner.ShownName(owner)
+	if question.Kind == api.KindApproval && s.Policy.HasApprovers() {
+		question.Approvers = slices.Clone(s.Policy.Approvers)
+		question.NeedsApprover = s.needsApprover(ctx, owner)
+	}
+	return question
+}
+
 // Answer closes a question, and returns it once the answer is on disk. Connect returns it still open, with the link.
-func (s *Service) Answer(ctx context.Context, id string, answer api.Answer) (closed api.Interaction, err error) {
+func (s *Service) Answer(ctx context.Context, id string, given api.Answer) (closed api.Interaction, err error) {
+	answer := agent.Answer{Answer: given, By: s.runner.ShownName(access.CallerFrom(ctx).Name)}
 	if live := s.runner.LiveQuestion(id); live != nil {
+		if err := s.authorizeAnswer(ctx, live.Kind(), live.Owner(), answer.Action); err != nil {
+			return closed, err
+		}
 		return live.Answer(ctx, answer)
 	}
 	err = s.closeQuestion(ctx, id, func(session store.Session, opened store.Record) (err error) {
+		if err := s.authorizeAnswer(ctx, api.KindApproval, session.Owner, answer.Action); err != nil {
+			return err
+		}
 		if time.Now().After(s.deadlineOf(opened.Interaction.CreatedAt)) {
 			s.approvalAlarm.setFor(time.Now())
 			return agent.NotPending()
@@ -81,10 +112,11 @@ func (s *Service) closeQuestion(ctx context.Context, id string, decide closeFunc
 	if err != nil {
 		return err
 	}
+	opened.Interaction.Owner = s.runner.ShownName(session.Owner) // It may have been asked without "access".
 	if err := decide(session, opened); err != nil {
 		return err
 	}
-	s.slots.schedule(session.ID)
+	s.slots.schedule(session.Session)
 	return nil
 }
 
@@ -107,7 +139,7 @@ func (s *Service) expireApprovals() {
 		return s.runner.ExpireApproval(ctx, session, opened)
 	}
 	for after := int64(0); !s.approvalAlarm.isStopped(); {
-		oldest, err := s.Store.Questions(ctx, "", after, 1)
+		oldest, err := s.Store.Questions(ctx, store.QuestionFilter{}, after, 1)
 		if err != nil {
 			s.approvalAlarm.setFor(time.Now().Add(retryDelay))
 		}

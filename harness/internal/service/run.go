@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/store"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -13,8 +14,10 @@ import (
 
 // Run is the time that a turn spends in one goroutine, as its watchers see it.
 type Run struct {
-	turn   *agent.Turn
-	cancel context.CancelCauseFunc
+	turn *agent.Turn
+	// session is as it was when the run began.
+	session store.Session
+	cancel  context.CancelCauseFunc
 	// followerAtStart stands before the run's first event, and each watcher takes a copy.
 	followerAtStart follower
 	// lastSeq is that of the turn's last event. It is set before that is published.

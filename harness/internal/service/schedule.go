@@ -18,35 +18,37 @@ const retryDelay = 5 * time.Second
 func (s *Service) begin(ctx context.Context, l *lane, session store.Session, request agent.Request) (*Run, error) {
 	turn, err := s.runner.Begin(ctx, session, request)
 	if err != nil {
-		s.slots.free()
+		s.slots.free(session.Owner)
 		return nil, err
 	}
 	return s.launch(ctx, l, session, turn), nil
 }
 
 // runNext starts or resumes the session's next durable turn, if it has one that can run. It has a slot for that.
-func (s *Service) runNext(sessionID string) {
-	l, unlock := s.lanes.lock(sessionID)
+func (s *Service) runNext(next place) {
+	l, unlock := s.lanes.lock(next.sessionID)
 	defer unlock()
 	l.hasQueue = true
-	session, turn, err := s.nextTurn(s.background, l)
+	session, turn, err := s.nextTurn(s.background, l, next.owner)
 	if turn != nil {
 		s.launch(s.background, l, session, turn)
 		return
 	}
-	s.slots.free()
+	s.slots.free(next.owner)
 	if err != nil && !hasCode(err, api.CodeNotFound) { // The store has logged the cause.
 		s.retryAlarm.setFor(time.Now().Add(retryDelay))
 	}
 }
 
 // nextTurn returns no turn if one runs or waits already, or if there is none.
-func (s *Service) nextTurn(ctx context.Context, l *lane) (session store.Session, turn *agent.Turn, err error) {
+func (s *Service) nextTurn(
+	ctx context.Context, l *lane, owner string,
+) (session store.Session, turn *agent.Turn, err error) {
 	if l.run != nil {
 		return session, nil, nil
 	}
 	session, err = s.settledSession(ctx, l)
-	if err != nil || !session.Busy {
+	if err != nil || !session.Busy || session.Owner != owner { // A deleted session's id may be another's by now.
 		return session, nil, err
 	}
 	unfinished, err := s.Store.UnfinishedTurns(ctx, session.Number, 0, 1)
@@ -69,7 +71,7 @@ func (s *Service) nextTurn(ctx context.Context, l *lane) (session store.Session,
 // launch runs a turn in a goroutine of its own. The caller holds the lane, and gives up a slot.
 func (s *Service) launch(ctx context.Context, l *lane, session store.Session, turn *agent.Turn) *Run {
 	turnCtx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	run := &Run{turn: turn, cancel: cancel, done: make(chan struct{})}
+	run := &Run{turn: turn, session: session, cancel: cancel, done: make(chan struct{})}
 	run.followerAtStart = follower{
 		service:       s,
 		sessionNumber: session.Number,
@@ -91,7 +93,7 @@ func (s *Service) launch(ctx context.Context, l *lane, session store.Session, tu
 func (s *Service) finish(l *lane, run *Run) {
 	l.Lock()
 	defer l.Unlock()
-	defer s.slots.free()
+	defer s.slots.free(run.session.Owner)
 	s.lanes.setRun(l, nil)
 	run.lastSeq.Store(run.turn.LastSeq())
 	state := run.turn.Release(s.background)
@@ -101,7 +103,7 @@ func (s *Service) finish(l *lane, run *Run) {
 	case state.State == api.TurnRunning: // It could not store its events, or is being handed over.
 		s.retryAlarm.setFor(time.Now().Add(retryDelay))
 	case l.hasQueue:
-		s.slots.schedule(l.sessionID)
+		s.slots.schedule(run.session.Session)
 	}
 	run.end(state)
 	s.lanes.notify(l.sessionID)
@@ -109,12 +111,12 @@ func (s *Service) finish(l *lane, run *Run) {
 
 // scheduleRunnable lines up every session that has a durable turn to start or resume.
 func (s *Service) scheduleRunnable() {
-	sessionIDs, err := s.Store.RunnableSessions(s.background)
+	sessions, err := s.Store.RunnableSessions(s.background)
 	if err != nil {
 		s.retryAlarm.setFor(time.Now().Add(retryDelay))
 	}
-	for _, id := range sessionIDs {
-		s.slots.schedule(id)
+	for _, session := range sessions {
+		s.slots.schedule(session)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package service is the one way in to sessions and turns. It starts, queues, resumes, answers and cancels turns, and
-// package agent runs them. The HTTP server and the embedding API only call it.
+// package agent runs them. The HTTP server and the embedding API only call it, with a context that names the caller.
 package service
 
 import (
@@ -34,6 +34,7 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s.runner = agent.NewRunner(cfg, s.lanes.notify)
 	s.Config = s.runner.Config
 	s.slots.start = s.runNext
+	s.slots.isShared = cfg.Policy != nil
 	s.approvalAlarm.ring = s.expireApprovals
 	s.retentionAlarm.ring = s.deleteIdleSessions
 	s.retryAlarm.ring = s.scheduleRunnable

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"math"
 	"slices"
 	"strconv"
@@ -29,6 +30,7 @@ func (s *Service) CreateSession(ctx context.Context, settings api.SessionSetting
 }
 
 // EnsureSession starts a conversation under the caller's id. One that has the id already is returned as it is.
+// All callers share the ids, so one that another has taken can neither be read nor made.
 func (s *Service) EnsureSession(
 	ctx context.Context, id string, settings api.SessionSettings,
 ) (session api.Session, isNew bool, err error) {
@@ -37,7 +39,11 @@ func (s *Service) EnsureSession(
 	}
 	_, unlock := s.lanes.lock(id)
 	defer unlock()
-	session, err = s.Session(ctx, id)
+	existing, err := s.Store.Session(ctx, id)
+	if err == nil {
+		session, err = s.describeSession(existing, s.authorize(ctx, existing, toRead))
+		return session, false, err
+	}
 	if !hasCode(err, api.CodeNotFound) {
 		return session, false, err
 	}
@@ -49,11 +55,11 @@ func (s *Service) EnsureSession(
 }
 
 func (s *Service) createSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
-	session, err := s.Store.CreateSession(ctx, id, settings)
+	session, err := s.Store.CreateSession(ctx, id, access.CallerFrom(ctx).Name, settings)
 	if err == nil {
 		s.Registry.SessionStart(context.WithoutCancel(ctx), plugin.SessionStart{SessionID: session.ID})
 	}
-	return session.Session, err
+	return s.describeSession(session, err)
 }
 
 // UpdateSession changes a session's settings. Turning plan mode on also holds for the turn that is running.
@@ -63,11 +69,14 @@ func (s *Service) UpdateSession(ctx context.Context, id string, settings api.Ses
 	}
 	l, unlock := s.lanes.lock(id)
 	defer unlock()
+	if _, err := s.sessionFor(ctx, id, toSteer); err != nil {
+		return api.Session{}, err
+	}
 	session, err := s.Store.UpdateSession(ctx, id, settings)
 	if l.run != nil && session.PlanMode {
 		l.run.turn.SetPlanMode()
 	}
-	return s.withBusyFlag(session, err)
+	return s.describeSession(session, err)
 }
 
 func (s *Service) checkSettings(settings api.SessionSettings) error {
@@ -83,36 +92,52 @@ func (s *Service) checkSettings(settings api.SessionSettings) error {
 
 // Session returns one session.
 func (s *Service) Session(ctx context.Context, id string) (api.Session, error) {
-	return s.withBusyFlag(s.Store.Session(ctx, id))
+	return s.describeSession(s.sessionFor(ctx, id, toRead))
 }
 
-func (s *Service) withBusyFlag(session store.Session, err error) (api.Session, error) {
+func (s *Service) describeSession(session store.Session, err error) (api.Session, error) {
 	if err != nil {
 		return api.Session{}, err
 	}
-	session.Busy = session.Busy || s.lanes.hasRun(session.ID)
-	return session.Session, nil
+	return s.shownSession(session), nil
 }
 
-// Sessions returns a page of sessions, newest first.
-func (s *Service) Sessions(ctx context.Context, cursor string, limit int) (api.List[api.Session], error) {
+func (s *Service) shownSession(session store.Session) api.Session {
+	session.Busy = session.Busy || s.lanes.hasRun(session.ID)
+	session.Owner = s.runner.ShownName(session.Owner)
+	return session.Session
+}
+
+// SessionQuery selects a page of sessions.
+type SessionQuery struct {
+	Cursor string
+	Limit  int
+	// Owner narrows an admin's list to the sessions of one caller.
+	Owner string
+}
+
+// Sessions returns a page of the caller's sessions, or for an admin of all, newest first.
+func (s *Service) Sessions(ctx context.Context, query SessionQuery) (api.List[api.Session], error) {
 	list := api.List[api.Session]{Items: []api.Session{}}
-	limit, err := pageSize(limit)
+	owner, err := ownerToList(ctx, query.Owner)
 	if err != nil {
 		return list, err
 	}
-	before, err := parseCursor(cursor, math.MaxInt64)
+	limit, err := pageSize(query.Limit)
 	if err != nil {
 		return list, err
 	}
-	sessions, err := s.Store.Sessions(ctx, before, limit+1)
+	before, err := parseCursor(query.Cursor, math.MaxInt64)
+	if err != nil {
+		return list, err
+	}
+	sessions, err := s.Store.Sessions(ctx, owner, before, limit+1)
 	if len(sessions) > limit {
 		sessions = sessions[:limit]
 		list.Next = strconv.FormatInt(sessions[limit-1].Number, 10)
 	}
 	for _, session := range sessions {
-		session.Busy = session.Busy || s.lanes.hasRun(session.ID)
-		list.Items = append(list.Items, session.Session)
+		list.Items = append(list.Items, s.shownSession(session))
 	}
 	return list, err
 }

@@ -25,8 +25,15 @@ func (s *Service) settleAll(ctx context.Context) error {
 // settledSession returns the session of a lane that the caller holds. Its open turn, if it has one, runs or is durable.
 func (s *Service) settledSession(ctx context.Context, l *lane) (store.Session, error) {
 	session, err := s.Store.Session(ctx, l.sessionID)
-	if err != nil || l.run != nil || session.OpenSeq == session.DurableSeq {
+	if err != nil {
 		return session, err
+	}
+	return s.settled(ctx, l, session)
+}
+
+func (s *Service) settled(ctx context.Context, l *lane, session store.Session) (store.Session, error) {
+	if l.run != nil || session.OpenSeq == session.DurableSeq {
+		return session, nil
 	}
 	if err := s.settle(ctx, session); err != nil {
 		return session, err

@@ -17,6 +17,8 @@ const (
 	// sessions may be queued.
 	maxSessionQueue = 100
 	maxQueued       = 10_000
+	// maxQueuedOfCaller holds in a harness with "access".
+	maxQueuedOfCaller = 1000
 )
 
 var idPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,128}$`)
@@ -54,20 +56,17 @@ func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.T
 	if s.slots.isDraining() {
 		return nil, shuttingDown()
 	}
-	if l.run != nil {
-		return nil, sessionBusy()
-	}
-	session, err := s.settledSession(ctx, l)
+	session, err := s.settledSessionFor(ctx, l, toSteer)
 	if err != nil {
 		return nil, err
 	}
-	if session.Busy {
+	if l.run != nil || session.Busy {
 		return nil, sessionBusy()
 	}
 	if _, err := s.runner.ModelOf(session); err != nil {
 		return nil, err
 	}
-	if err := s.slots.take(); err != nil {
+	if err := s.slots.take(session.Owner); err != nil {
 		return nil, err
 	}
 	return s.begin(ctx, l, session, agent.Request{TurnRequest: request, ID: agent.NewID("turn")})
@@ -86,7 +85,7 @@ func (s *Service) Submit(
 	}
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
-	session, err := s.settledSession(ctx, l)
+	session, err := s.settledSessionFor(ctx, l, toSteer)
 	if err != nil {
 		return turn, false, err
 	}
@@ -115,7 +114,7 @@ func (s *Service) accept(ctx context.Context, l *lane, session store.Session, re
 	if l.run != nil || session.Busy {
 		return s.enqueue(ctx, l, session, request)
 	}
-	if err := s.slots.take(); err != nil {
+	if err := s.slots.take(session.Owner); err != nil {
 		return s.enqueue(ctx, l, session, request)
 	}
 	if _, err := s.begin(ctx, l, session, request); err != nil {
@@ -125,10 +124,7 @@ func (s *Service) accept(ctx context.Context, l *lane, session store.Session, re
 }
 
 func (s *Service) enqueue(
-	ctx context.Context,
-	l *lane,
-	session store.Session,
-	request agent.Request,
+	ctx context.Context, l *lane, session store.Session, request agent.Request,
 ) (api.Turn, error) {
 	if err := s.checkQueue(ctx, session); err != nil {
 		return api.Turn{}, err
@@ -138,7 +134,7 @@ func (s *Service) enqueue(
 	}
 	l.hasQueue = true
 	if l.run == nil {
-		s.slots.schedule(session.ID)
+		s.slots.schedule(session.Session)
 	}
 	return api.Turn{ID: request.ID, State: api.TurnQueued, Prompt: request.Text}, nil
 }
@@ -155,6 +151,14 @@ func (s *Service) checkQueue(ctx context.Context, session store.Session) error {
 	queued, err := s.Store.CountTurns(ctx, api.TurnQueued)
 	if err == nil && queued >= maxQueued {
 		return api.CodeTooManyTurns.Errorf("%d turns are queued, which is the limit; try again shortly", maxQueued)
+	}
+	if err != nil || s.Policy == nil || queued < maxQueuedOfCaller {
+		return err
+	}
+	queued, err = s.Store.CountQueuedTurnsOf(ctx, session.Owner)
+	if err == nil && queued >= maxQueuedOfCaller {
+		const format = "%d of your turns are queued, which is the limit for one caller; wait, or cancel some"
+		return api.CodeTooManyTurns.Errorf(format, maxQueuedOfCaller)
 	}
 	return err
 }

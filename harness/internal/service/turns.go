@@ -26,6 +26,9 @@ func (s *Service) WaitTurn(ctx context.Context, sessionID, turnID string, giveUp
 		run := l.run
 		turn, err := s.readTurn(ctx, l, turnID)
 		l.Unlock()
+		if run != nil && !owns(ctx, run.session.Owner) {
+			run = nil // The right of another is judged again when the turn has ended.
+		}
 		if err != nil || turn.State.Ended() || turn.State == api.TurnWaiting {
 			return turn, err
 		}
@@ -50,7 +53,7 @@ func (s *Service) WaitTurn(ctx context.Context, sessionID, turnID string, giveUp
 // WaitSession returns once all of a session's turns have ended, one waits for a person, or giveUp is closed.
 func (s *Service) WaitSession(ctx context.Context, sessionID string, giveUp <-chan struct{}) error {
 	for {
-		turnID, _, err := s.headOfQueue(ctx, sessionID)
+		turnID, _, err := s.headOfQueue(ctx, sessionID, toRead)
 		if err != nil || turnID == "" {
 			return err
 		}
@@ -62,15 +65,17 @@ func (s *Service) WaitSession(ctx context.Context, sessionID string, giveUp <-ch
 }
 
 // headOfQueue returns the session's oldest turn that has not ended. Its id is empty if there is none.
-func (s *Service) headOfQueue(ctx context.Context, sessionID string) (turnID string, started bool, err error) {
+func (s *Service) headOfQueue(
+	ctx context.Context, sessionID string, needed right,
+) (turnID string, started bool, err error) {
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
-	if l.run != nil {
-		return l.run.turn.ID, true, nil
-	}
-	session, err := s.Store.Session(ctx, sessionID)
+	session, err := s.heldSessionFor(ctx, l, needed)
 	if err != nil {
 		return "", false, err
+	}
+	if l.run != nil {
+		return l.run.turn.ID, true, nil
 	}
 	unfinished, err := s.Store.UnfinishedTurns(ctx, session.Number, 0, 1)
 	if len(unfinished) == 0 {
@@ -92,7 +97,7 @@ func (s *Service) Turns(ctx context.Context, sessionID string, query TurnQuery) 
 	list := api.List[api.Turn]{Items: []api.Turn{}}
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
-	session, err := s.Store.Session(ctx, sessionID)
+	session, err := s.sessionFor(ctx, sessionID, toRead)
 	if err != nil {
 		return list, err
 	}
@@ -139,9 +144,12 @@ func (s *Service) turnRows(
 // readTurn is called with the lane held.
 func (s *Service) readTurn(ctx context.Context, l *lane, turnID string) (api.Turn, error) {
 	if l.run.is(turnID) {
+		if err := s.authorize(ctx, l.run.session, toRead); err != nil {
+			return api.Turn{}, err
+		}
 		return s.describeRun(l), nil
 	}
-	session, err := s.Store.Session(ctx, l.sessionID)
+	session, err := s.sessionFor(ctx, l.sessionID, toRead)
 	if err != nil {
 		return api.Turn{}, err
 	}

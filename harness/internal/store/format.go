@@ -58,17 +58,19 @@ type (
 
 	// storedInteraction has no field for a link, which is never stored.
 	storedInteraction struct {
-		ID        string          `json:"id"`
-		Kind      string          `json:"kind"`
-		SessionID string          `json:"sessionId"`
-		CallID    string          `json:"callId"`
-		Tool      string          `json:"tool"`
-		Input     json.RawMessage `json:"input"`
-		Subject   string          `json:"subject,omitempty"`
-		Service   string          `json:"service,omitempty"`
-		CreatedAt time.Time       `json:"createdAt"`
-		Outcome   string          `json:"outcome,omitempty"`
-		Reason    string          `json:"reason,omitempty"`
+		ID         string          `json:"id"`
+		Kind       string          `json:"kind"`
+		SessionID  string          `json:"sessionId"`
+		CallID     string          `json:"callId"`
+		Tool       string          `json:"tool"`
+		Input      json.RawMessage `json:"input"`
+		Subject    string          `json:"subject,omitempty"`
+		Service    string          `json:"service,omitempty"`
+		CreatedAt  time.Time       `json:"createdAt"`
+		Outcome    string          `json:"outcome,omitempty"`
+		Reason     string          `json:"reason,omitempty"`
+		Owner      string          `json:"owner,omitempty"`
+		AnsweredBy string          `json:"answeredBy,omitempty"`
 	}
 
 	storedOutcome struct {
@@ -99,7 +101,7 @@ func encodeRecord(r Record) (string, error) {
 		stored.Interaction = &storedInteraction{
 			ID: q.ID, Kind: string(q.Kind), SessionID: q.SessionID, CallID: q.CallID, Tool: q.Tool, Input: q.Input,
 			Subject: q.Subject, Service: q.Service, CreatedAt: q.CreatedAt,
-			Outcome: string(q.Outcome), Reason: q.Reason,
+			Outcome: string(q.Outcome), Reason: q.Reason, Owner: q.Owner, AnsweredBy: q.AnsweredBy,
 		}
 	}
 	if t := r.Turn; t != nil {
@@ -134,7 +136,7 @@ func decodeRecord(session, seq int64, data []byte) (Record, error) {
 		event.Interaction = &api.Interaction{
 			ID: q.ID, Kind: api.InteractionKind(q.Kind), SessionID: q.SessionID, CallID: q.CallID, Tool: q.Tool,
 			Input: q.Input, Subject: q.Subject, Service: q.Service, CreatedAt: q.CreatedAt,
-			Outcome: api.Outcome(q.Outcome), Reason: q.Reason,
+			Outcome: api.Outcome(q.Outcome), Reason: q.Reason, Owner: q.Owner, AnsweredBy: q.AnsweredBy,
 		}
 	}
 	if t := s.Turn; t != nil {

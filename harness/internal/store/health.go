@@ -55,7 +55,7 @@ func (s *Store) Damaged() bool {
 // probe reads the newest session and the newest event, so that damage which would fail every request is known before
 // the first. Reading the whole file would make each start as slow as the file is large.
 func (s *Store) probe(ctx context.Context) {
-	_, _ = s.Sessions(ctx, math.MaxInt64, 1) // A failure is logged and noted.
+	_, _ = s.Sessions(ctx, "", math.MaxInt64, 1) // A failure is logged and noted.
 	var seq int64
 	_ = s.classify(s.reader.QueryRowContext(ctx, `SELECT seq FROM events ORDER BY rowid DESC LIMIT 1`).Scan(&seq))
 }
@@ -77,7 +77,7 @@ func (s *Store) classify(err error) error {
 	case err == nil || classified || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return err
 	case errors.Is(err, sql.ErrNoRows):
-		return api.CodeNotFound.Errorf("there is no such session")
+		return NoSuchSession()
 	case s.closed.Load(): // Requests still arrive in the last moments of a stop.
 		return api.CodeShuttingDown.Errorf("the harness has stopped; try again shortly")
 	case resultCode(err) == sqlite3.SQLITE_INTERRUPT:

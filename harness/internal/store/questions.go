@@ -11,18 +11,19 @@ type Question struct {
 	Number    int64
 	ID        string
 	SessionID string
+	Owner     string
 	// Session and Seq locate the event that opened it.
 	Session, Seq int64
 	CreatedAt    time.Time
 }
 
-const selectQuestions = `SELECT questions.number, questions.id, sessions.id, session, seq, questions.created_ms
+const selectQuestions = `SELECT questions.number, questions.id, sessions.id, owner, session, seq, questions.created_ms
 	FROM questions JOIN sessions ON sessions.number = session WHERE `
 
 func scanQuestion(scan scanFunc) (Question, error) {
 	var q Question
 	var created int64
-	err := scan(&q.Number, &q.ID, &q.SessionID, &q.Session, &q.Seq, &created)
+	err := scan(&q.Number, &q.ID, &q.SessionID, &q.Owner, &q.Session, &q.Seq, &created)
 	q.CreatedAt = time.UnixMilli(created)
 	return q, err
 }
@@ -36,14 +37,19 @@ func (s *Store) Question(ctx context.Context, id string) (question Question, fou
 	return questions[0], true, err
 }
 
-// Questions returns at most limit open questions whose number is above after, oldest first. An empty sessionID stands
-// for all sessions.
-func (s *Store) Questions(ctx context.Context, sessionID string, after int64, limit int) ([]Question, error) {
-	const page = `questions.number > ? ORDER BY questions.number LIMIT ?`
-	if sessionID == "" {
-		return query(ctx, s, scanQuestion, selectQuestions+page, after, limit)
+// QuestionFilter selects open questions. What is empty selects all.
+type QuestionFilter struct {
+	SessionID, Owner string
+}
+
+// Questions returns at most limit open questions whose number is above after, oldest first.
+func (s *Store) Questions(ctx context.Context, filter QuestionFilter, after int64, limit int) ([]Question, error) {
+	const page = `?1 IN ('', owner) AND questions.number > ?2 ORDER BY questions.number LIMIT ?3`
+	if filter.SessionID == "" {
+		return query(ctx, s, scanQuestion, selectQuestions+page, filter.Owner, after, limit)
 	}
-	return query(ctx, s, scanQuestion, selectQuestions+`sessions.id = ? AND `+page, sessionID, after, limit)
+	const ofSession = selectQuestions + `sessions.id = ?4 AND ` + page
+	return query(ctx, s, scanQuestion, ofSession, filter.Owner, after, limit, filter.SessionID)
 }
 
 // Opening returns the record that opened a question.

@@ -54,6 +54,17 @@ CREATE TABLE questions (
 	created_ms INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX questions_of_session ON questions (session);
+`, `
+ALTER TABLE sessions ADD COLUMN owner TEXT NOT NULL DEFAULT 'token';
+CREATE INDEX sessions_of_owner ON sessions (owner, number);
+CREATE TABLE sign_ins (
+	number      INTEGER PRIMARY KEY,
+	digest      BLOB    UNIQUE,
+	state       TEXT    NOT NULL UNIQUE,
+	name        TEXT    NOT NULL,
+	group_names TEXT    NOT NULL,
+	expires_ms  INTEGER NOT NULL
+) STRICT;
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

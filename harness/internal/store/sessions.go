@@ -26,8 +26,8 @@ type Session struct {
 	IndexedSeq int64
 }
 
-const sessionColumns = `number, id, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq, context_seq,
-	durable_seq, indexed_seq, ` + hasUnfinishedTurn
+const sessionColumns = `number, id, owner, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq,
+	context_seq, durable_seq, indexed_seq, ` + hasUnfinishedTurn
 
 const hasUnfinishedTurn = `EXISTS (SELECT 1 FROM ` + unfinishedTurns + ` AND session = sessions.number)`
 
@@ -39,17 +39,20 @@ type scanFunc = func(...any) error
 func scanSession(scan scanFunc) (Session, error) {
 	var s Session
 	var created, updated int64
-	err := scan(&s.Number, &s.ID, &s.Title, &s.Model, &s.PlanMode, &created, &updated,
+	err := scan(&s.Number, &s.ID, &s.Owner, &s.Title, &s.Model, &s.PlanMode, &created, &updated,
 		&s.LastSeq, &s.OpenSeq, &s.ContextSeq, &s.DurableSeq, &s.IndexedSeq, &s.Busy)
 	s.CreatedAt, s.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return s, err
 }
 
+// NoSuchSession is the error for a session that does not exist.
+func NoSuchSession() error { return api.CodeNotFound.Errorf("there is no such session") }
+
 // CreateSession adds a session.
-func (s *Store) CreateSession(ctx context.Context, id string, settings api.SessionSettings) (Session, error) {
-	return s.writeSession(ctx, `INSERT INTO sessions (id, title, model, plan_mode, created_ms, updated_ms)
-		VALUES (?1, coalesce(?2, ''), coalesce(?3, ''), coalesce(?4, 0), ?5, ?5) RETURNING `+sessionColumns,
-		id, settings.Title, settings.Model, settings.PlanMode, time.Now().UnixMilli())
+func (s *Store) CreateSession(ctx context.Context, id, owner string, settings api.SessionSettings) (Session, error) {
+	return s.writeSession(ctx, `INSERT INTO sessions (id, title, model, plan_mode, created_ms, updated_ms, owner)
+		VALUES (?1, coalesce(?2, ''), coalesce(?3, ''), coalesce(?4, 0), ?5, ?5, ?6) RETURNING `+sessionColumns,
+		id, settings.Title, settings.Model, settings.PlanMode, time.Now().UnixMilli(), owner)
 }
 
 // UpdateSession changes the settings that are not nil.
@@ -73,11 +76,16 @@ func (s *Store) Session(ctx context.Context, id string) (Session, error) {
 	return session, s.classify(err)
 }
 
-// Sessions returns at most limit sessions whose number is below before, newest first.
-func (s *Store) Sessions(ctx context.Context, before int64, limit int) ([]Session, error) {
-	return query(ctx, s, scanSession,
-		`SELECT `+sessionColumns+` FROM sessions
-		WHERE number < ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT ?`, before, limit)
+// Sessions returns at most limit sessions whose number is below before, newest first. An empty owner stands for all.
+func (s *Store) Sessions(ctx context.Context, owner string, before int64, limit int) ([]Session, error) {
+	const (
+		from = `SELECT ` + sessionColumns + ` FROM sessions WHERE `
+		page = `number < ? AND NOT ` + isTombstone + ` ORDER BY number DESC LIMIT ?`
+	)
+	if owner == "" {
+		return query(ctx, s, scanSession, from+page, before, limit)
+	}
+	return query(ctx, s, scanSession, from+`owner = ? AND `+page, owner, before, limit)
 }
 
 // UnsettledSessions returns those whose OpenSeq is not their DurableSeq.

@@ -118,14 +118,23 @@ func (s *Store) CountTurns(ctx context.Context, state api.TurnState) (int, error
 	return count, s.classify(err)
 }
 
-// RunnableSessions returns the ids of the sessions with a durable turn that can start or go on, the oldest turn first.
-func (s *Store) RunnableSessions(ctx context.Context) ([]string, error) {
-	scanID := func(scan scanFunc) (id string, err error) {
-		err = scan(&id)
-		return id, err
+// CountQueuedTurnsOf returns how many turns are queued in the sessions of an owner.
+func (s *Store) CountQueuedTurnsOf(ctx context.Context, owner string) (int, error) {
+	var count int
+	err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM `+unfinishedTurns+` AND state = 'queued'
+		AND (SELECT sessions.owner FROM sessions WHERE sessions.number = session) = ?`, owner).Scan(&count)
+	return count, s.classify(err)
+}
+
+// RunnableSessions returns the sessions with a durable turn that can start or go on, the oldest turn first. They have
+// only their ID and Owner.
+func (s *Store) RunnableSessions(ctx context.Context) ([]api.Session, error) {
+	scanID := func(scan scanFunc) (session api.Session, err error) {
+		err = scan(&session.ID, &session.Owner)
+		return session, err
 	}
 	return query(ctx, s, scanID, `
-		SELECT id FROM (
+		SELECT id, owner FROM (
 			SELECT session AS ready, min(number) AS oldest FROM `+unfinishedTurns+` AND state IN ('queued', 'running')
 			GROUP BY session)
 		CROSS JOIN sessions ON number = ready

@@ -12,9 +12,33 @@ import (
 func contributionMethod[Value, Result any](
 	serve func(ctx context.Context, index int, value Value) (Result, error),
 ) method {
-	return typedMethod(func(ctx context.Context, _ uint64, params indexed[Value]) (Result, error) {
+	return indexedMethod(func(ctx context.Context, _ uint64, params indexed[Value]) (Result, error) {
 		return serve(ctx, params.Index, params.Value)
 	})
+}
+
+// indexedMethod serves a request to a contribution as the caller that it names.
+func indexedMethod[Value, Result any](
+	serve func(ctx context.Context, request uint64, params indexed[Value]) (Result, error),
+) method {
+	return typedMethod(func(ctx context.Context, request uint64, params indexed[Value]) (Result, error) {
+		return serve(params.asCaller(ctx), request, params)
+	})
+}
+
+func (p indexed[T]) asCaller(ctx context.Context) context.Context {
+	if p.Caller.Name == "" {
+		return ctx
+	}
+	return plugin.WithCaller(ctx, p.Caller)
+}
+
+func (p indexed[T]) connectionAsCaller(c plugin.Connection) plugin.Connection {
+	return plugin.Connection{
+		Service: c.Service,
+		Link:    func(ctx context.Context) (string, error) { return c.Link(p.asCaller(ctx)) },
+		Wait:    func(ctx context.Context) error { return c.Wait(p.asCaller(ctx)) },
+	}
 }
 
 // voidMethod is contributionMethod for a function that has no result.
@@ -27,9 +51,9 @@ func voidMethod[Value any](serve func(ctx context.Context, index int, value Valu
 func (s *server) contributionMethods() map[string]method {
 	current := s.contributions.Load
 	return map[string]method{
-		methodExecute:    typedMethod(s.execute),
-		methodStream:     typedMethod(s.stream),
-		methodCredential: typedMethod(s.credential),
+		methodExecute:    indexedMethod(s.execute),
+		methodStream:     indexedMethod(s.stream),
+		methodCredential: indexedMethod(s.credential),
 		methodSubject: contributionMethod(func(_ context.Context, i int, input json.RawMessage) (string, error) {
 			return current().Tools[i].Subject(input), nil
 		}),
@@ -85,7 +109,7 @@ func (s *server) credential(ctx context.Context, request uint64, params indexed[
 
 func (s *server) execute(ctx context.Context, request uint64, params indexed[plugin.Call]) (plugin.Result, error) {
 	params.Value.Connect = func(ctx context.Context, c plugin.Connection) error {
-		unregister := s.connections.put(request, c)
+		unregister := s.connections.put(request, params.connectionAsCaller(c))
 		defer unregister()
 		_, err := call[none](ctx, &s.peer, methodConnect, requestScoped[string]{request, c.Service})
 		return err

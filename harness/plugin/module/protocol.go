@@ -103,6 +103,8 @@ type pageEntry struct {
 type indexed[T any] struct {
 	Index int `json:"index"`
 	Value T   `json:"value"`
+	// Caller is absent from work that is done for nobody, and from an older host's requests.
+	Caller plugin.Caller `json:"caller,omitzero"`
 }
 
 // requestScoped is the params of a message that belongs to a request of the host.

@@ -28,7 +28,8 @@ func callContribution[Result, Value any](
 	id := m.lastID.Add(1)
 	unregister := m.callbacksByRequest.put(id, available)
 	defer unregister()
-	return callWithID[Result](ctx, &m.peer, id, name, indexed[Value]{index, value})
+	caller, _ := plugin.CallerFrom(ctx)
+	return callWithID[Result](ctx, &m.peer, id, name, indexed[Value]{index, value, caller})
 }
 
 // voidCall returns a contribution's function that has no result.

@@ -1,4 +1,6 @@
-package cloud
+// Package jwks verifies JWTs against the keys that their issuer publishes. The key set of go-oidc is not used, because
+// it trusts a withdrawn key for ever, and fetches once for each bad token.
+package jwks
 
 import (
 	"cmp"
@@ -7,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -26,13 +28,57 @@ const (
 	maxKeySet = 1 << 20
 )
 
+var algorithms = []string{
+	oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512,
+	oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
+}
+
+// ErrInvalid is the error for a token that the issuer's keys were at hand to judge.
+var ErrInvalid = errors.New("the token is expired, or not of this issuer and audience")
+
+// Verifier checks a token's signature, issuer, audience and times.
+type Verifier struct {
+	Issuer, Audience string
+	Client           *http.Client
+	// KeysRequest returns the request for the key set. No two calls overlap.
+	KeysRequest func(context.Context) (*http.Request, error)
+
+	// current is read without the lock, so that a slow issuer holds up no token that the known keys verify.
+	current atomic.Pointer[fetchedKeys]
+
+	fetching     sync.Mutex
+	lastFetch    time.Time
+	lastFetchErr error
+}
+
 type fetchedKeys struct {
 	*oidc.IDTokenVerifier
 	at time.Time
 }
 
+// Verify returns the token, [ErrInvalid], or why the keys cannot be had.
+func (v *Verifier) Verify(ctx context.Context, raw string) (*oidc.IDToken, error) {
+	// A token that fails may be signed with a new key.
+	for _, maxAge := range []time.Duration{maxKeyAge, minFetchInterval} {
+		keys, err := v.keys(ctx, maxAge)
+		if err != nil {
+			return nil, err
+		}
+		if token, err := keys.Verify(ctx, raw); err == nil {
+			return token, nil
+		}
+	}
+	return nil, ErrInvalid
+}
+
+// Prepare fetches the keys unless they are at hand, and returns why they cannot be had.
+func (v *Verifier) Prepare(ctx context.Context) error {
+	_, err := v.keys(ctx, maxKeyAge)
+	return err
+}
+
 // cachedKeys returns the current keys, or nil if they are older than age.
-func (v *verifier) cachedKeys(age time.Duration) *fetchedKeys {
+func (v *Verifier) cachedKeys(age time.Duration) *fetchedKeys {
 	if keys := v.current.Load(); keys != nil && time.Since(keys.at) <= age {
 		return keys
 	}
@@ -40,7 +86,7 @@ func (v *verifier) cachedKeys(age time.Duration) *fetchedKeys {
 }
 
 // keys returns a verifier whose keys are no older than maxKeyAge, and no older than maxAge if the issuer answers.
-func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys, error) {
+func (v *Verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys, error) {
 	if keys := v.cachedKeys(maxAge); keys != nil {
 		return keys, nil
 	}
@@ -56,7 +102,7 @@ func (v *verifier) keys(ctx context.Context, maxAge time.Duration) (*fetchedKeys
 }
 
 // refreshKeys leaves the current keys in place when the fetch fails. The caller holds v.fetching.
-func (v *verifier) refreshKeys(ctx context.Context) {
+func (v *Verifier) refreshKeys(ctx context.Context) {
 	keys, err := v.fetch(ctx)
 	v.lastFetch = time.Now()
 	v.lastFetchErr = err
@@ -67,31 +113,24 @@ func (v *verifier) refreshKeys(ctx context.Context) {
 	v.current.Store(&fetchedKeys{IDTokenVerifier: oidc.NewVerifier(v.Issuer, keys, config), at: v.lastFetch})
 }
 
-func (v *verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, v.JWKSURL, nil)
+func (v *Verifier) fetch(ctx context.Context) (*oidc.StaticKeySet, error) {
+	request, err := v.KeysRequest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if v.JWKSTokenFile != "" {
-		token, err := os.ReadFile(v.JWKSTokenFile)
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
-	}
-	response, err := v.client.Do(request)
+	response, err := v.Client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	data, err := limit.Read(response.Body, maxKeySet)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", v.JWKSURL, err)
+		return nil, fmt.Errorf("read %s: %w", request.URL, err)
 	}
 	keys := publicKeysIn(data)
 	if len(keys.PublicKeys) == 0 {
 		return nil, fmt.Errorf("%s gave HTTP %d and no public key; a Supabase project on HS256 has none",
-			v.JWKSURL, response.StatusCode)
+			request.URL, response.StatusCode)
 	}
 	return keys, nil
 }
