@@ -33,6 +33,10 @@ var _ = Describe("Admission", func() {
 		for spec, words := range map[string]string{
 			"permissions: {deny: ['a(']}":              "permissions.deny[0]",
 			"limits: {turnTimeout: 1d}":                "turnTimeout",
+			"limits: {approvalTimeout: 1d}":            "approvalTimeout",
+			"limits: {approvalTimeout: 0s}":            "above zero",
+			"limits: {sessionTTL: 30d}":                "sessionTTL",
+			"limits: {sessionTTL: 0h}":                 "above zero",
 			"drainTimeout: 2h":                         "at most 1h",
 			"ephemeral: true, storage: {size: 1Gi}":    "no storage",
 			"storage: {size: '0'}":                     "above zero",

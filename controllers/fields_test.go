@@ -50,6 +50,21 @@ var _ = Describe("The field", func() {
 		Expect(os.ReadFile(filepath.Join(volume, "audit", "events.jsonl"))).To(BeEmpty())
 	})
 
+	It("limits.approvalTimeout ends a wait, and limits.sessionTTL deletes the session", func() {
+		w.serve("{id: demo-connector}", "limits: {approvalTimeout: 50ms}")
+		agent := w.agent()
+		must(agent.EnsureSession(bg, "idle", api.SessionSettings{}))
+		must(agent.Submit(bg, "idle", "unanswered", api.TurnRequest{Text: post, Interactive: true}))
+		Eventually(agent.Turn).WithArguments(bg, "idle", "unanswered").Should(HaveField("State", api.TurnCompleted))
+		Expect(must(agent.History(bg, "idle", "")).Items).To(ContainElement(And(
+			HaveField("Type", api.EventInteractionClosed), HaveField("Interaction.Outcome", api.OutcomeExpired),
+		)))
+
+		w.patch("limits: {sessionTTL: 50ms}")
+		w.awaitRevision(2)
+		Eventually(w.agent().Sessions).WithArguments(bg, "").Should(HaveField("Items", BeEmpty()))
+	})
+
 	It("project adds rules and skills, and cannot set a plugin", func() {
 		w.create(&corev1.ConfigMap{ObjectMeta: named("repo"), Data: map[string]string{
 			"config": `{"runtimePlugins": [{"id": "files"}], "permissions": {"deny": ["demo_echo"], "allow": ["*"]}}`,

@@ -127,6 +127,23 @@ var _ = Describe("A change", func() {
 		Expect(ask("drainTimeout: 1m", false).Turn.State).To(Equal(api.TurnInterrupted))
 	})
 
+	It("does not wait for an approval of a durable turn, which the next pod takes", func() {
+		w.serve("{id: demo-connector}", "drainTimeout: 1h")
+		agent := w.agent()
+		must(agent.EnsureSession(bg, "chat", api.SessionSettings{}))
+		must(agent.Submit(bg, "chat", "asking", api.TurnRequest{Text: post, Interactive: true}))
+		must(agent.Submit(bg, "chat", "queued", api.TurnRequest{Text: "Hello"}))
+		Expect(agent.WaitTurn(bg, "chat", "asking")).To(HaveField("State", api.TurnWaiting))
+		question := must(agent.Interactions(bg))[0]
+
+		w.patch("instructions: Be brief.")
+		w.awaitRevision(2)
+		agent = w.agent()
+		must(agent.Answer(bg, question.ID, api.ActionAllow))
+		Expect(agent.WaitTurn(bg, "chat", "asking")).To(HaveField("Text", HavePrefix("Posted message 1")))
+		Expect(agent.WaitTurn(bg, "chat", "queued")).To(HaveField("State", api.TurnCompleted))
+	})
+
 	It("whose setup fails is rolled back with sessions intact, and is tried again later", func() {
 		w.serve(audited, "")
 		w.turn("hi")

@@ -58,7 +58,7 @@ type HarnessSpec struct {
 	// cloud connects the agent to a gateway, with the pod's own identity as its login.
 	// +optional
 	Cloud *Cloud `json:"cloud,omitempty"`
-	// limits bound one turn, its subagents included.
+	// limits bound one turn, its subagents included, and how long approvals and idle sessions are kept.
 	// +optional
 	Limits Limits `json:"limits,omitzero"`
 	// project mounts files that may add instructions (AGENTS.md), skills, bundles, and deny or ask rules. It can never
@@ -72,10 +72,12 @@ type HarnessSpec struct {
 	// storage describes the claim that holds sessions, memory and files.
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
-	// suspend drains and removes the pod, and keeps everything else.
+	// suspend drains and removes the pod, and keeps everything else. Durable turns go on when it is unset.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
-	// drainTimeout is how long running turns may take to finish when the pod is stopped. The default is 2m.
+	// drainTimeout is how long a pod that is stopped may go on working. A durable turn finishes its current step, and
+	// the next pod takes it from there. Any other turn, and each turn of an ephemeral Harness, must end in this time.
+	// The default is 2m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
@@ -138,7 +140,7 @@ type Cloud struct {
 	SiteURL string `json:"siteURL"`
 }
 
-// Limits bounds a turn.
+// Limits bounds turns and sessions.
 type Limits struct {
 	// maxSteps is the number of model calls. The default is 50.
 	// +kubebuilder:validation:Minimum=1
@@ -148,13 +150,30 @@ type Limits struct {
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxTokensPerTurn int64 `json:"maxTokensPerTurn,omitempty"`
-	// turnTimeout includes the time spent waiting for a person. The default is 30m.
+	// turnTimeout is how long a turn may take. For a durable turn, the time in the queue, between two pods and waiting
+	// for an approval does not count. The default is 30m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be above zero"
 	// +optional
 	TurnTimeout *metav1.Duration `json:"turnTimeout,omitempty"`
+	// approvalTimeout is how long a durable turn waits for an approval, which then counts as denied. The default is
+	// 24h.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be above zero"
+	// +optional
+	ApprovalTimeout *metav1.Duration `json:"approvalTimeout,omitempty"`
+	// sessionTTL is how long a session may be idle before it is deleted, such as "720h" for 30 days. One with a queued
+	// or waiting turn is not idle. By default, sessions are kept.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be above zero"
+	// +optional
+	SessionTTL *metav1.Duration `json:"sessionTTL,omitempty"`
 }
 
 // Project takes a project's files from a ConfigMap.

@@ -100,8 +100,10 @@ spec:
                 - siteURL
                 type: object
               drainTimeout:
-                description: drainTimeout is how long running turns may take to finish
-                  when the pod is stopped. The default is 2m.
+                description: |-
+                  drainTimeout is how long a pod that is stopped may go on working. A durable turn finishes its current step, and
+                  the next pod takes it from there. Any other turn, and each turn of an ephemeral Harness, must end in this time.
+                  The default is 2m.
                 maxLength: 32
                 pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                 type: string
@@ -124,8 +126,19 @@ spec:
                 maxLength: 131072
                 type: string
               limits:
-                description: limits bound one turn, its subagents included.
+                description: limits bound one turn, its subagents included, and how
+                  long approvals and idle sessions are kept.
                 properties:
+                  approvalTimeout:
+                    description: |-
+                      approvalTimeout is how long a durable turn waits for an approval, which then counts as denied. The default is
+                      24h.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: duration(self) > duration('0s')
                   maxSteps:
                     description: maxSteps is the number of model calls. The default
                       is 50.
@@ -138,9 +151,20 @@ spec:
                     format: int64
                     minimum: 1
                     type: integer
+                  sessionTTL:
+                    description: |-
+                      sessionTTL is how long a session may be idle before it is deleted, such as "720h" for 30 days. One with a queued
+                      or waiting turn is not idle. By default, sessions are kept.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be above zero
+                      rule: duration(self) > duration('0s')
                   turnTimeout:
-                    description: turnTimeout includes the time spent waiting for a
-                      person. The default is 30m.
+                    description: |-
+                      turnTimeout is how long a turn may take. For a durable turn, the time in the queue, between two pods and waiting
+                      for an approval does not count. The default is 30m.
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                     type: string
@@ -1992,7 +2016,7 @@ spec:
                 type: object
               suspend:
                 description: suspend drains and removes the pod, and keeps everything
-                  else.
+                  else. Durable turns go on when it is unset.
                 type: boolean
             required:
             - model

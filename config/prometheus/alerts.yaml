@@ -32,6 +32,12 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "More than a fifth of the turns of {{ $labels.instance }} fail."
+  - alert: HarnessApprovalsWaiting
+    expr: oharness_turns_waiting > 0
+    for: 4h
+    labels: {severity: info}
+    annotations:
+      summary: "{{ $labels.instance }} has had turns waiting for an approval for four hours. Run: kubectl harness approvals"
   - alert: HarnessAuditEventsDropped
     expr: increase(oharness_audit_events_dropped_total[10m]) > 0
     labels: {severity: warning}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
@@ -83,17 +84,32 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 		return texts
 	}
 	p := spec.Permissions
-	settings := config.Settings{
+	return config.Settings{
 		Version: config.Version, Model: spec.Model, Instructions: spec.Instructions, Audit: spec.Audit,
 		Permissions: config.Permissions{
 			Mode: config.Mode(p.Mode), Allow: rules(p.Allow), Ask: rules(p.Ask), Deny: rules(p.Deny),
 		},
-		Limits: config.Limits{MaxSteps: int(spec.Limits.MaxSteps), MaxTokensPerTurn: spec.Limits.MaxTokensPerTurn},
+		Limits: limitsOf(spec.Limits),
 	}
-	if timeout := spec.Limits.TurnTimeout; timeout != nil {
-		settings.Limits.TurnTimeout = config.Duration(timeout.Duration)
+}
+
+// limitsOf leaves defaults to the harness. A limit that is not set is thus not written, and an image that does not know
+// it still takes the file.
+func limitsOf(limits v1.Limits) config.Limits {
+	return config.Limits{
+		MaxSteps:         int(limits.MaxSteps),
+		MaxTokensPerTurn: limits.MaxTokensPerTurn,
+		TurnTimeout:      durationOrZero(limits.TurnTimeout),
+		ApprovalTimeout:  durationOrZero(limits.ApprovalTimeout),
+		SessionTTL:       durationOrZero(limits.SessionTTL),
 	}
-	return settings
+}
+
+func durationOrZero(duration *metav1.Duration) config.Duration {
+	if duration == nil {
+		return 0
+	}
+	return config.Duration(duration.Duration)
 }
 
 func (r *renderer) addHome(key, path string, data []byte) {

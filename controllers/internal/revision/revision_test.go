@@ -4,14 +4,17 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
 	"github.com/oharness/oharness-operator/controllers/internal/revision"
+	"github.com/oharness/oharness-operator/harness/config"
 )
 
 func TestRevision(t *testing.T) {
@@ -24,8 +27,8 @@ func configOf(keysAndValues ...string) (json.RawMessage, *problem.Problem) {
 	for i := 0; i < len(keysAndValues); i += 2 {
 		secret.Data[keysAndValues[i]] = []byte(keysAndValues[i+1])
 	}
-	config, _, found := revision.Config(v1.RuntimePlugin{ID: "p", ConfigSecretRef: &v1.ConfigSecretReference{}}, secret)
-	return config, found
+	object, _, found := revision.Config(v1.RuntimePlugin{ID: "p", ConfigSecretRef: &v1.ConfigSecretReference{}}, secret)
+	return object, found
 }
 
 var _ = Describe("A Secret", func() {
@@ -64,6 +67,19 @@ var _ = Describe("A revision", func() {
 		Expect(render("a", v1.HarnessSpec{Image: "b"}).Content.IsUpgradeOf(old)).To(BeFalse())
 	})
 
+	DescribeTable("holds only the limits that are set", func(limits v1.Limits, settings string) {
+		secret := render("a", v1.HarnessSpec{Model: "a/b", Limits: limits}).Content.Secret(&v1.Harness{}, 1)
+		Expect(string(secret.Data[config.SettingsFile])).To(Equal(`{"version":1,"model":"a/b"` + settings + "}"))
+	},
+		Entry("none", v1.Limits{}, ""),
+		Entry("turnTimeout", v1.Limits{TurnTimeout: &metav1.Duration{Duration: time.Minute}},
+			`,"limits":{"turnTimeout":"1m0s"}`),
+		Entry("approvalTimeout", v1.Limits{ApprovalTimeout: &metav1.Duration{Duration: time.Hour}},
+			`,"limits":{"approvalTimeout":"1h0m0s"}`),
+		Entry("sessionTTL", v1.Limits{SessionTTL: &metav1.Duration{Duration: 720 * time.Hour}},
+			`,"limits":{"sessionTTL":"720h0m0s"}`),
+	)
+
 	It("cannot have a path that is both a file and a directory", func() {
 		project := &v1.Project{Items: []v1.ProjectItem{{Key: "k", Path: "a"}, {Key: "k", Path: "a/b/c"}}}
 		Expect(render("a", v1.HarnessSpec{Project: project}).Problem).To(HaveField("Reason", v1.ReasonProjectInvalid))
@@ -75,10 +91,10 @@ func FuzzConfig(f *testing.F) {
 	f.Add("config.json", `{"a": "MARK", "a": 1}`)
 	f.Add("key", "MARK\r\n")
 	f.Fuzz(func(t *testing.T, key, value string) {
-		config, found := configOf(key, strings.ReplaceAll(value, "MARK", "s3cr3t"))
+		object, found := configOf(key, strings.ReplaceAll(value, "MARK", "s3cr3t"))
 		switch {
-		case found == nil && (!json.Valid(config) || config[0] != '{'):
-			t.Errorf("the config is no JSON object: %s", config)
+		case found == nil && (!json.Valid(object) || object[0] != '{'):
+			t.Errorf("the config is no JSON object: %s", object)
 		case found != nil && strings.Contains(found.Message, "s3cr3t") && !strings.Contains(key, "s3cr3t"):
 			t.Errorf("a value is quoted: %s", found.Message)
 		}

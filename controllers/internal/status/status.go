@@ -155,7 +155,7 @@ func (f Facts) podProblem() *problem.Problem {
 	case pod != nil && pod.Delay != nil:
 		return pod.Delay
 	case pod != nil && (pod.Terminating || f.Harness.Spec.Suspend):
-		return problem.Waiting(v1.ReasonDraining, "revision %d is finishing its running turns", pod.Revision)
+		return problem.Waiting(v1.ReasonDraining, "revision %d is finishing or handing over its turns", pod.Revision)
 	default:
 		return problem.Waiting(v1.ReasonStarting, "the pod is starting")
 	}
