@@ -80,6 +80,9 @@ func (f foreignReply) Error() string {
 	return fmt.Sprintf("%s %s: HTTP %d, and not from a harness", f.method, f.path, f.status)
 }
 
+// StatusCode lets a caller tell a proxy without a backend from a wrong address.
+func (f foreignReply) StatusCode() int { return f.status }
+
 // repeatable is call for a request that does no harm when it arrives twice.
 func repeatable[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
 	var pauses *backoff.ExponentialBackOff

@@ -14,7 +14,7 @@ import (
 )
 
 func cli(input io.Reader, args ...string) *gexec.Session {
-	cmd := exec.CommandContext(bg, kubectl, append(args, "--url", server.API)...)
+	cmd := exec.CommandContext(bg, kubectl, append([]string{"--url", server.API}, args...)...)
 	cmd.Stdin, cmd.Env = input, []string{"OHARNESS_TOKEN=" + token, "KUBECONFIG=" + os.DevNull}
 	session := must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
 	DeferCleanup(func() { session.Kill().Wait() })
@@ -97,7 +97,8 @@ var _ = Describe("kubectl harness", func() {
 		typeIn(post)
 		Eventually(chat).Should(gbytes.Say(`Allow\?`))
 		crash(func() { Eventually(chat.Err).Should(gbytes.Say("Waiting for the harness")) })
-		Eventually(chat.Err).Should(gbytes.Say("Turn interrupted"))
+		typeIn("y")
+		Eventually(chat).Should(gbytes.Say(`(?m)^Posted message 1 to ops\.\n`))
 		crash(func() {
 			typeIn("Back?")
 			Eventually(chat.Err).Should(gbytes.Say("Waiting for the harness"))

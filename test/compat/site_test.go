@@ -70,7 +70,7 @@ func (s *site) startGateway(ctx context.Context, version programs) {
 }
 
 // startHarness needs the gateway to be running.
-func (s *site) startHarness(ctx context.Context, version programs) {
+func (s *site) startHarness(ctx context.Context, version programs, args ...string) {
 	GinkgoHelper()
 	modelURL := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.beforeModel(r)
@@ -85,7 +85,7 @@ func (s *site) startHarness(ctx context.Context, version programs) {
 		filled := os.Expand(string(must(os.ReadFile(file))), func(name string) string { return values[name] })
 		Expect(os.WriteFile(file, []byte(filled), 0o600)).To(Succeed())
 	}
-	harness := must(binary.Harness(ctx, version("oharness"), home, "--data-dir="+s.volume))
+	harness := must(binary.Harness(ctx, version("oharness"), home, append(args, "--data-dir="+s.volume)...))
 	DeferCleanup(func() {
 		harness.Kill()
 		GinkgoWriter.Print(harness.Log())

@@ -56,6 +56,7 @@ var _ = Describe("Against release", func() {
 			describeRollback(r)
 			describeDurableRollback(r)
 			describeRevisions(r)
+			describeCLI(r)
 		})
 	}
 })

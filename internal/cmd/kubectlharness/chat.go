@@ -19,15 +19,19 @@ type chat struct {
 	lines    chan string
 	// queuedPrompt is a piped line that was no answer to a question, and so is the next prompt.
 	queuedPrompt string
-	// streamed is what has been printed of the reply that is being written.
-	streamed strings.Builder
+	// queue has what was typed while a turn ran, and the turns that the session had queued already.
+	queue []*turn
+	// open has the unanswered questions of the turn that runs.
+	open     []api.Interaction
+	reply    replyPrinter
+	progress progressNotes
 }
 
 func (a *app) chatCommand() *cobra.Command {
 	var f runFlags
 	var latest bool
 	const short = "Talk to an agent in the terminal; piped input is one prompt or answer a line"
-	cmd := a.namedVerb("chat NAME", short, func(ctx context.Context, name string) error {
+	cmd := a.commandWithName("chat NAME", short, func(ctx context.Context, name string) error {
 		talk, past, err := a.openConversation(ctx, name, f)
 		if err == nil && latest {
 			past, err = talk.resumeLatest(ctx)
@@ -36,6 +40,8 @@ func (a *app) chatCommand() *cobra.Command {
 			return err
 		}
 		c := &chat{conversation: talk, terminal: term.IsTerminal(int(os.Stdin.Fd())), lines: make(chan string, 256)}
+		c.reply.app = a
+		c.progress.app = a
 		go c.readLines()
 		return c.loop(ctx, past)
 	})
@@ -75,28 +81,16 @@ func (c *chat) loop(ctx context.Context, past []api.Event) error {
 	if c.terminal {
 		c.note("Type a message, or /help.")
 	}
-	// A turn that is still running is followed from its start, so that its open questions are asked.
-	ended := len(past)
-	for ended > 0 && past[ended-1].Type != api.EventTurnEnded {
-		ended--
-	}
-	for _, event := range past[:ended] {
-		if event.Type == api.EventTurnStarted {
-			c.print("\n> %s\n", event.Text)
-		}
-		c.show(event)
-	}
-	var err error
-	if ended < len(past) {
-		c.cursor = past[ended].ID
-		c.print("\n> %s\n", past[ended].Text)
-		err = c.send(ctx, "")
-	}
+	err := c.replay(ctx, past)
 	for {
 		if err != nil && !c.terminal {
 			return err
 		} else if err != nil {
 			c.note("error: %v", err)
+		}
+		if len(c.queue) > 0 && (c.queue[0].accepted() || !isChatCommand(c.queue[0].request.Text)) {
+			err = c.sendQueued(ctx)
+			continue
 		}
 		line, more := c.prompt()
 		if !more || line == "/exit" || line == "/quit" {
@@ -110,7 +104,28 @@ func (c *chat) loop(ctx context.Context, past []api.Event) error {
 	return nil
 }
 
+// replay shows a session so far, and takes up its turns that have not ended.
+func (c *chat) replay(ctx context.Context, past []api.Event) error {
+	for _, event := range past {
+		if event.Type == api.EventTurnStarted {
+			c.print("\n> %s\n", event.Text)
+		}
+		c.show(event)
+	}
+	if len(past) == 0 || past[len(past)-1].Type == api.EventTurnEnded {
+		return nil
+	}
+	running := &turn{Turn: api.Turn{ID: past[len(past)-1].TurnID, State: api.TurnRunning}}
+	if err := c.adoptQueue(ctx, running.ID); err != nil {
+		return err
+	}
+	return c.send(ctx, running)
+}
+
 func (c *chat) prompt() (line string, more bool) {
+	if len(c.queue) > 0 {
+		return c.dequeue().request.Text, true
+	}
 	if c.queuedPrompt != "" {
 		line = c.queuedPrompt
 		c.queuedPrompt = ""

@@ -13,7 +13,14 @@ const chatHelp = `/plugins        what the harness says of each plugin
 /plan [on|off]  refuse every tool that changes something, or stop that
 /new            start another session
 /exit           leave, as Ctrl-D does; Ctrl-C cancels a turn
+
+A message that you type while the agent works is queued. To deny a call and tell the agent why, answer "n: REASON".
 `
+
+func isChatCommand(line string) bool {
+	command, _, _ := strings.Cut(line, " ")
+	return slices.Contains([]string{"/help", "/new", "/plugins", "/model", "/plan", "/exit", "/quit"}, command)
+}
 
 // handleLine runs a command of the chat, and sends any other line to the agent.
 func (c *chat) handleLine(ctx context.Context, line string) error {
@@ -36,7 +43,7 @@ func (c *chat) handleLine(ctx context.Context, line string) error {
 	case "/plan":
 		return c.setPlanMode(ctx, argument)
 	default:
-		return c.send(ctx, line)
+		return c.send(ctx, newTurn(line, true))
 	}
 }
 
@@ -61,14 +68,11 @@ func (c *chat) setPlanMode(ctx context.Context, argument string) error {
 
 // updateSession creates the session first, if there is none yet.
 func (c *chat) updateSession(ctx context.Context, settings api.SessionSettings) (session api.Session, err error) {
+	if err := c.ensureSession(ctx); err != nil {
+		return session, err
+	}
 	err = c.withRetry(ctx, func() (err error) {
-		if c.session == "" {
-			session, err = c.client.CreateSession(ctx, c.settings)
-			c.session = session.ID
-		}
-		if err == nil {
-			session, err = c.client.UpdateSession(ctx, c.session, settings)
-		}
+		session, err = c.client.UpdateSession(ctx, c.session, settings)
 		return err
 	})
 	return session, err

@@ -1,8 +1,6 @@
 package kubectlharness
 
 import (
-	"strings"
-
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
@@ -19,20 +17,21 @@ func (c *chat) show(event api.Event) {
 	if event.ParentCallID != "" {
 		indent = "    "
 	}
+	c.open = openAfter(c.open, event)
+	c.progress.showPause(event)
 	switch event.Type {
 	case api.EventDelta:
-		c.print("%s", event.Text)
-		c.streamed.WriteString(event.Text)
+		c.reply.add(event.Text)
+	case api.EventTurnPaused, api.EventTurnResumed:
+		c.reply.rewind()
 	case api.EventRetry:
-		c.endReply()
+		c.reply.end()
 		c.note("Trying again: %s.", event.Text)
 	case api.EventMessage:
-		rest, continues := strings.CutPrefix(event.Text, c.streamed.String())
-		if event.ParentCallID == "" && continues {
-			c.print("%s", rest)
-			c.streamed.WriteString(rest)
+		if event.ParentCallID == "" {
+			c.reply.complete(event.Text)
 		}
-		c.endReply()
+		c.reply.end()
 		if event.Cut && event.ParentCallID == "" {
 			c.note("The reply was cut off here.")
 		}
@@ -47,7 +46,7 @@ func (c *chat) show(event api.Event) {
 			c.print("%s✓ %s\n", indent, abbreviate(event.Text, resultWidth))
 		}
 	case api.EventTurnEnded:
-		c.endReply()
+		c.reply.end()
 		if event.Turn.State == api.TurnCancelled {
 			c.note("\nTurn cancelled.")
 		} else if event.Turn.Error != nil {
@@ -55,11 +54,4 @@ func (c *chat) show(event api.Event) {
 		}
 	default:
 	}
-}
-
-func (c *chat) endReply() {
-	if text := c.streamed.String(); text != "" && !strings.HasSuffix(text, "\n") {
-		c.print("\n")
-	}
-	c.streamed.Reset()
 }

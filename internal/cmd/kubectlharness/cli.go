@@ -3,12 +3,13 @@ package kubectlharness
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -17,12 +18,12 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Exit codes. Those beyond exitError are the outcomes of "run".
+// Exit codes. Those beyond exitCommandError are the outcomes of "run" and "wait".
 const (
-	exitFailed      = 1
-	exitError       = 2
-	exitCancelled   = 3
-	exitInterrupted = 4
+	exitTurnFailed      = 1
+	exitCommandError    = 2
+	exitTurnCancelled   = 3
+	exitTurnInterrupted = 4
 )
 
 // app holds the flags and streams that the verbs share.
@@ -30,9 +31,13 @@ type app struct {
 	kubeFlags      *genericclioptions.ConfigFlags
 	url, tokenFile string
 	maxWait        time.Duration
-	// out and notes are safe for a terminal. Results go to the first, and all else to the second.
-	out, notes io.Writer
-	exitCode   int
+	// stdout and stderr are safe for a terminal. Results go to the first, and all else to the second.
+	stdout, stderr io.Writer
+	exitCode       int
+	// awaitsURL has a verb wait for a harness that is not at --url yet. Other verbs take that for a wrong address.
+	awaitsURL bool
+	// midReply says that stdout ends within a line of a reply, and waiting that the harness has been noted as away.
+	midReply, waiting atomic.Bool
 }
 
 // Main runs the command, and returns its exit code.
@@ -40,8 +45,8 @@ func Main(args []string) int {
 	klog.SetLogger(logr.Discard()) // A port-forward logs each connection that a rollout breaks.
 	a := &app{
 		kubeFlags: genericclioptions.NewConfigFlags(true),
-		out:       escapingWriter{os.Stdout},
-		notes:     escapingWriter{os.Stderr},
+		stdout:    escapingWriter{os.Stdout},
+		stderr:    escapingWriter{os.Stderr},
 	}
 	root := &cobra.Command{
 		Use: "kubectl-harness", Short: "Talk to an agent, approve its calls, and connect its apps",
@@ -58,6 +63,7 @@ func Main(args []string) int {
 		"how long to wait for a harness that is starting or rolling out")
 	verbs := []*cobra.Command{
 		a.statusCommand(), a.chatCommand(), a.runCommand(), a.openCommand(), a.sessionsCommand(), a.restartCommand(),
+		a.waitCommand(), a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.exportCommand(),
 	}
 	for _, verb := range verbs {
 		verb.ValidArgsFunction = a.completeName
@@ -69,24 +75,57 @@ func Main(args []string) int {
 	}
 	if err := root.ExecuteContext(context.Background()); err != nil {
 		a.note("error: %v", err)
-		return exitError
+		return exitCommandError
 	}
 	return a.exitCode
 }
 
-func (a *app) note(format string, args ...any) { _, _ = fmt.Fprintf(a.notes, format+"\n", args...) }
-
-func (a *app) print(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
-
-// namedVerb makes a verb that takes NAME, which --url makes optional.
-func (a *app) namedVerb(use, short string, run func(ctx context.Context, name string) error) *cobra.Command {
-	runE := func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 && a.url == "" {
-			return errors.New("name a Harness, or give --url")
-		}
-		return run(cmd.Context(), strings.Join(args, ""))
+func (a *app) note(format string, args ...any) {
+	wasMidReply := a.midReply.Swap(false)
+	if wasMidReply {
+		format = "\n" + format
 	}
-	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: runE}
+	_, _ = fmt.Fprintf(a.stderr, format+"\n", args...)
+}
+
+// printJSON prints one line. What a.stdout escapes is still valid JSON.
+func (a *app) printJSON(value any) error { return json.NewEncoder(a.stdout).Encode(value) }
+
+func checkJSONOutput(output string) error {
+	if output != "" && output != "json" {
+		return errors.New(`-o takes "json" alone`)
+	}
+	return nil
+}
+
+func (a *app) print(format string, args ...any) { _, _ = fmt.Fprintf(a.stdout, format, args...) }
+
+// commandWithName makes a verb that takes NAME, which --url makes optional.
+func (a *app) commandWithName(use, short string, run func(ctx context.Context, name string) error) *cobra.Command {
+	return a.commandWithIDs(use, short, 0, func(ctx context.Context, name string, _ []string) error {
+		return run(ctx, name)
+	})
+}
+
+// commandWithIDs makes a commandWithName that takes so many ids after NAME.
+func (a *app) commandWithIDs(
+	use, short string,
+	count int,
+	run func(ctx context.Context, name string, ids []string) error,
+) *cobra.Command {
+	runE := func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > count:
+			return run(cmd.Context(), args[0], args[1:])
+		case len(args) == count && a.url != "":
+			return run(cmd.Context(), "", args)
+		case count == 0:
+			return errors.New("name a Harness, or give --url")
+		default:
+			return fmt.Errorf("usage: kubectl harness %s", use)
+		}
+	}
+	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(count + 1), RunE: runE}
 }
 
 func (a *app) completeName(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

@@ -9,7 +9,6 @@ import (
 	"net/http/httputil"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,7 @@ import (
 func (a *app) openCommand() *cobra.Command {
 	var port int
 	var printOnly bool
-	cmd := a.namedVerb("open NAME", "Open the web chat, signed in", func(ctx context.Context, name string) error {
+	cmd := a.commandWithName("open NAME", "Open the web chat, signed in", func(ctx context.Context, name string) error {
 		c, err := a.connect(ctx, name)
 		if err != nil {
 			return err
@@ -58,24 +57,17 @@ func (a *app) openCommand() *cobra.Command {
 
 // relay keeps one local address through rollouts. It adds no token, so other users of the machine gain nothing by it.
 func (a *app) relay(tunnel http.RoundTripper) http.Handler {
-	var lost atomic.Bool
 	proxy := &httputil.ReverseProxy{
 		Transport: tunnel,
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		ErrorLog:  log.New(io.Discard, "", 0),
 		ModifyResponse: func(*http.Response) error {
-			wasLost := lost.Swap(false)
-			if wasLost {
-				a.note("Connected.")
-			}
+			a.noteConnected()
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {
-				wasLost := lost.Swap(true)
-				if !wasLost {
-					a.note("Waiting for the harness (%v).", err)
-				}
+				a.noteWaiting(err)
 			}
 			http.Error(w, "The harness cannot be reached. It may be rolling out.", http.StatusBadGateway)
 		},

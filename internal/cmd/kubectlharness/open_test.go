@@ -23,7 +23,7 @@ var _ = It("relays a reply that starts before the request's body has ended", fun
 	tunnel := &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, echo.Listener.Addr().String())
 	}}
-	relay := httptest.NewServer((&app{notes: io.Discard}).relay(tunnel))
+	relay := httptest.NewServer((&app{stderr: io.Discard}).relay(tunnel))
 	defer relay.Close()
 
 	body, rest := io.Pipe()

@@ -14,7 +14,7 @@ import (
 
 func (a *app) restartCommand() *cobra.Command {
 	const short = "Check, drain and replace an agent's pod, and retry a failed revision"
-	return a.namedVerb("restart NAME", short, a.restart)
+	return a.commandWithName("restart NAME", short, a.restart)
 }
 
 func (a *app) restart(ctx context.Context, name string) error {

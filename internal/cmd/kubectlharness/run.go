@@ -2,8 +2,8 @@ package kubectlharness
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -19,14 +19,17 @@ const maxPrompt = 2 << 20
 
 const runHelp = `Run one unattended turn, and print the reply. ` +
 	`Without PROMPT, or with "-", it is read from standard input.
-With --url, a single argument is the prompt.
+With --url, a single argument is the prompt. The turn goes on through a restart of the harness.
 
-The exit code is 0 when the turn completed, 1 when it failed, 2 when it could not be run, 3 when it was cancelled,
-and 4 when the harness stopped during it.`
+` + exitCodesHelp
+
+const exitCodesHelp = `The exit code is 0 when the turn completed, 1 when it failed, 2 when it could not be run, ` +
+	`3 when it was cancelled,
+and 4 when the harness stopped during it and could not resume it.`
 
 type runFlags struct {
-	output, session, model string
-	plan                   bool
+	output, session, model         string
+	plan, detach, waitForApprovals bool
 }
 
 func (f *runFlags) addSessionFlags(cmd *cobra.Command) {
@@ -82,6 +85,9 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", `"json" prints the API's turn result`)
+	cmd.Flags().BoolVar(&f.detach, "detach", false, `print the ids of the session and the turn for "wait", and return`)
+	cmd.Flags().BoolVar(&f.waitForApprovals, "wait-for-approvals", false,
+		`have a call that needs approval wait for "approve" or "deny", instead of refusing it`)
 	f.addSessionFlags(cmd)
 	return cmd
 }
@@ -94,13 +100,58 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	turn, err := c.turn(ctx, api.TurnRequest{Text: prompt}, func(api.Event) {})
-	if err != nil {
+	t := newTurn(prompt, f.waitForApprovals)
+	if f.detach {
+		return c.detach(ctx, t, f.output)
+	}
+	if err := c.ensureSession(ctx); err != nil {
 		return err
 	}
+	progress := progressNotes{app: a}
+	if err := c.runTurn(ctx, t, progress.show); err != nil {
+		return c.withTurnIDs(t, err)
+	}
+	return a.printOutcome(t.Turn, f.output)
+}
+
+func (c *conversation) detach(ctx context.Context, t *turn, output string) error {
+	if err := c.ensureDurableSession(ctx); err != nil {
+		return err
+	}
+	if err := c.withRetry(ctx, func() error { return c.submit(ctx, t) }); err != nil {
+		return c.withTurnIDs(t, c.withMissingRoutes(ctx, err))
+	}
+	if output == "json" {
+		return c.printJSON(map[string]string{"sessionId": c.session, "turnId": t.ID})
+	}
+	c.print("%s %s\n", c.session, t.ID)
+	return nil
+}
+
+// withTurnIDs names a turn that may go on after the harness was lost from sight, so that nobody sends it again blindly.
+func (c *conversation) withTurnIDs(t *turn, err error) error {
+	if isTransient(err) && (t.accepted() || t.mayHaveArrived) {
+		return fmt.Errorf("%w; the turn may still run, and its ids for \"wait\" are %s %s", err, c.session, t.ID)
+	}
+	return err
+}
+
+// withMissingRoutes replaces "not found" where the cause is the harness's age. Any other error stays as it is.
+func (c *conversation) withMissingRoutes(ctx context.Context, err error) error {
+	if codeOf(err) != api.CodeNotFound {
+		return err
+	}
+	if _, err := c.client.Turns(ctx, c.session, ""); codeOf(err) == api.CodeMethodNotAllowed {
+		return errNoDurableTurns
+	}
+	return err
+}
+
+// printOutcome also sets the exit code.
+func (a *app) printOutcome(turn api.Turn, output string) error {
 	a.exitCode = exitCodeOf(turn.State)
-	if f.output == "json" {
-		return json.NewEncoder(a.out).Encode(turn) // What a.out escapes is still valid JSON.
+	if output == "json" {
+		return a.printJSON(turn)
 	}
 	if turn.Text != "" {
 		a.print("%s\n", strings.TrimSuffix(turn.Text, "\n"))
@@ -114,11 +165,11 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 func exitCodeOf(state api.TurnState) int {
 	switch state {
 	case api.TurnFailed:
-		return exitFailed
+		return exitTurnFailed
 	case api.TurnCancelled:
-		return exitCancelled
+		return exitTurnCancelled
 	case api.TurnInterrupted:
-		return exitInterrupted
+		return exitTurnInterrupted
 	default:
 		return 0
 	}

@@ -8,11 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/client"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
 	const short = "List an agent's sessions, newest first"
-	return a.namedVerb("sessions NAME", short, a.listSessions)
+	return a.commandWithName("sessions NAME", short, a.listSessions)
 }
 
 func (a *app) listSessions(ctx context.Context, name string) error {
@@ -20,28 +21,23 @@ func (a *app) listSessions(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	sessions, err := a.allSessions(ctx, c)
+	if err != nil {
+		return err
+	}
 	rows := [][]string{{"ID", "STATE", "UPDATED", "TITLE"}}
-	for cursor := ""; cursor != "" || len(rows) == 1; {
-		var page api.List[api.Session]
-		err := a.withRetry(ctx, func() (err error) {
-			page, err = c.Sessions(ctx, cursor)
-			return err
-		})
-		if err != nil {
-			return err
-		} else if len(page.Items) == 0 {
-			break
+	for _, s := range sessions {
+		state := "idle"
+		if s.Busy {
+			state = "busy"
 		}
-		for _, s := range page.Items {
-			state := "idle"
-			if s.Busy {
-				state = "busy"
-			}
-			age := duration.HumanDuration(time.Since(s.UpdatedAt))
-			rows = append(rows, []string{s.ID, state, age, abbreviate(s.Title, 60)})
-		}
-		cursor = page.Next
+		age := duration.HumanDuration(time.Since(s.UpdatedAt))
+		rows = append(rows, []string{s.ID, state, age, abbreviate(s.Title, 60)})
 	}
 	a.table(rows)
 	return nil
+}
+
+func (a *app) allSessions(ctx context.Context, c *client.Client) ([]api.Session, error) {
+	return allPages(ctx, a, "", func(cursor string) (api.List[api.Session], error) { return c.Sessions(ctx, cursor) })
 }

@@ -15,7 +15,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	const short = "Show a Harness's conditions, plugins and rollout, and explain a failure"
-	return a.namedVerb("status NAME", short, a.status)
+	return a.commandWithName("status NAME", short, a.status)
 }
 
 func (a *app) status(ctx context.Context, name string) error {

@@ -22,7 +22,7 @@ var _ = Describe("The status of a Harness", func() {
 	show := func(ctx context.Context, status v1.HarnessStatus) string {
 		var out strings.Builder
 		harness := &v1.Harness{ObjectMeta: metav1.ObjectMeta{Name: "agent"}, Status: status}
-		(&app{out: escapingWriter{&out}}).showStatus(ctx, kubeFor(apiServer), harness)
+		(&app{stdout: escapingWriter{&out}}).showStatus(ctx, kubeFor(apiServer), harness)
 		return out.String()
 	}
 	failing := func(logs ...v1.LogReference) v1.HarnessStatus {
