@@ -17,6 +17,9 @@ import (
 	"github.com/onsi/gomega"
 )
 
+// PlainHost is a name for 127.0.0.1 under which a page on plain HTTP is no secure context.
+const PlainHost = "ingress"
+
 // Tab is one tab of a browser.
 type Tab struct {
 	Context context.Context //nolint:containedctx // That is how chromedp names a tab.
@@ -30,7 +33,8 @@ func Open(link string) Tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP "+PlainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -76,7 +76,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Click("#plan")
 		Eventually(agent.Sessions).WithArguments(bg, "").
 			Should(HaveField("Items", ConsistOf(And(HaveField("PlanMode", true), HaveField("Model", "demo/scripted")))))
-		crash(func() { page.Shows("#notice", "Reconnecting") })
+		crash(func() { page.Shows("#connection", "Reconnecting") })
 		page.say("Back?")
 		page.Shows(".markdown", "The demo tool returned: Back?")
 		Expect(page.Eval(`document.querySelectorAll(".user").length`)).To(Equal("3"))

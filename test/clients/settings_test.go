@@ -55,7 +55,7 @@ var _ = Describe("The web chat's model and plan mode", Label("browser"), func() 
 	It("do not show a change that the harness did not get", func() {
 		begin()
 		crash(func() {
-			page.Shows("#notice", "Reconnecting")
+			page.Shows("#connection", "Reconnecting")
 			page.Click("#plan")
 			Expect(page.Eval(`document.getElementById("plan").checked`)).To(Equal("false"))
 			page.Shows("#settings-note", "Not changed")

@@ -3,6 +3,8 @@
 package clients_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +49,15 @@ func (t tab) say(text string) {
 	t.Has("#send:enabled")
 	t.fill("#prompt", text)
 	t.Press(kb.Enter)
+}
+
+// showsExactly waits until the elements that match the selector show these texts. Empty ones do not count.
+func (t tab) showsExactly(selector string, texts ...string) {
+	GinkgoHelper()
+	const script = "JSON.stringify([...document.querySelectorAll(%q)]" +
+		".map(e => (e.innerText || e.value || '').trim()).filter(Boolean))"
+	wanted := must(json.Marshal(append([]string{}, texts...)))
+	Eventually(t.Eval).WithArguments(fmt.Sprintf(script, selector)).Should(MatchJSON(wanted))
 }
 
 // chooseModel picks a model by typing its name into the list.

@@ -1,20 +1,43 @@
 // The key stays in this tab, under this origin and port.
 const stored = "oharness-key";
 
+const unreachable = () => Object.assign(new Error("The harness cannot be reached."), { temporary: true });
+
+// send throws an error with the code of a refusal. It is temporary if a restart of the harness would explain it.
 export async function send(method, path, { body, accept = "application/json", bearer = sessionStorage.getItem(stored), signal } = {}) {
   const headers = { Accept: accept, ...(bearer && { Authorization: `Bearer ${bearer}` }), ...(body && { "Content-Type": "application/json" }) };
   const response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("The harness cannot be reached.");
+    throw signal?.aborted ? error : unreachable();
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message ?? "the harness cannot be reached";
-  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { code: error?.code });
+  const temporary = error?.code ? error.code === "shutting_down" : response.status >= 500;
+  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { code: error?.code, temporary });
 }
 
 export async function call(method, path, body) {
   const response = await send(method, path, { body });
-  return response.status === 204 ? null : response.json();
+  if (response.status === 204) return null;
+  const text = await response.text().catch(() => {
+    throw unreachable();
+  });
+  return JSON.parse(text);
+}
+
+export const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+
+// repeat makes a request until the harness has answered it, or until it is no longer wanted. The request is told whether
+// it is a repeat, since an earlier one may have arrived.
+export async function repeat(request, wanted = () => true) {
+  for (let attempt = 0; wanted(); attempt++) {
+    try {
+      return await request(attempt > 0);
+    } catch (error) {
+      if (!error.temporary) throw error;
+    }
+    await sleep(Math.min(250 * 2 ** attempt, 2000));
+  }
 }
 
 export const sessionPath = (id) => `/v1/sessions/${encodeURIComponent(id)}`;

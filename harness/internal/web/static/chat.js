@@ -1,29 +1,52 @@
-import { call, events, get, send, sessionPath } from "./api.js";
+import { call, events, get, repeat, sessionPath, sleep } from "./api.js";
+import { unsettle } from "./clicks.js";
 import { byID, el, guarded, notify } from "./dom.js";
+import { Outbox } from "./outbox.js";
+import { Queue } from "./queue.js";
 import { Settings } from "./settings.js";
 import { Transcript } from "./transcript.js";
+import { stopTurn } from "./turns.js";
 
-// session is null until the first message of a new one is sent.
-let session = null;
-let settings;
-let transcript;
+// shown is the conversation on the page. Its session is null until the first message of a new one is sent.
+let shown;
 let following = new AbortController();
+let listings = 0;
+
+const outbox = new Outbox({
+  sessionCreated(conversation) {
+    if (conversation === shown) go(conversation.session).catch((error) => notify(error.message));
+  },
+  async delivered() {
+    listSessions().catch(() => {}); // It is only to show a new session's title.
+    await shown.queue.read();
+  },
+  refused(texts, error) {
+    byID("prompt").value = [...texts, byID("prompt").value].filter(Boolean).join("\n");
+    notify(error.message);
+  },
+  changed: refresh,
+});
 
 export async function showChat(main) {
   main.className = "chat";
   main.replaceChildren(byID("chat").content.cloneNode(true));
   byID("composer").onsubmit = guarded(submit);
-  byID("stop").onclick = guarded(() => call("POST", `${sessionPath(session)}/cancel`));
+  byID("stop").onclick = guarded(() => stop(shown));
   byID("new").onclick = guarded(() => go(null));
   byID("toggle").onclick = () => byID("toggle").setAttribute("aria-expanded", byID("toggle").ariaExpanded !== "true");
+  byID("prompt").oninput = refresh;
   byID("prompt").onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    if (!transcript.busy) byID("send").click();
+    byID("send").click();
   };
   // A handler that returns false cancels its key, so this one returns nothing.
   document.onkeydown = (event) => {
-    if (event.key === "Escape" && !event.isComposing && transcript.busy) byID("stop").click();
+    // A key that is held down would stop the queued turns too.
+    if (event.key === "Escape" && !event.isComposing && !event.repeat) byID("stop").click();
+  };
+  window.onbeforeunload = (event) => {
+    if (outbox.messages.some(({ id }) => !shown.transcript.started.has(id))) event.preventDefault();
   };
   window.onpopstate = guarded(load);
   stickToEnd(byID("scroller"), byID("log"));
@@ -37,7 +60,9 @@ function stickToEnd(scroller, content) {
     stuck = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40 || (stuck && scroller.scrollTop >= top);
     top = scroller.scrollTop;
   };
-  new ResizeObserver(() => stuck && scroller.scrollTo(0, scroller.scrollHeight)).observe(content);
+  const resizes = new ResizeObserver(() => stuck && scroller.scrollTo(0, scroller.scrollHeight));
+  resizes.observe(content);
+  resizes.observe(scroller);
 }
 
 function go(id) {
@@ -48,87 +73,90 @@ function go(id) {
 async function load() {
   following.abort();
   following = new AbortController();
-  session = new URLSearchParams(location.search).get("session");
-  settings = new Settings(session, following.signal, settings?.shown);
-  transcript = new Transcript(byID("log"));
+  const session = new URLSearchParams(location.search).get("session");
+  const settings = new Settings(session, following.signal, shown?.settings.shown);
+  shown = { session, settings, transcript: new Transcript(byID("log")), stopping: null };
+  shown.queue = new Queue(shown, outbox, following.signal);
+  byID("connection").textContent = "";
   byID("toggle").setAttribute("aria-expanded", false);
   byID("prompt").focus();
   refresh();
-  if (session) follow(session, transcript, following.signal);
+  if (session) follow(shown, following.signal);
   await listSessions();
 }
 
 async function listSessions(cursor = "") {
+  const listing = ++listings;
   const { items, next } = await get(`/v1/sessions?cursor=${encodeURIComponent(cursor)}`);
+  if (listing !== listings) return; // Replies can overtake each other.
   const rows = items.map(({ id, title }) => {
     const remove = guarded(async () => {
       if (!confirm(`Delete "${title || "Untitled"}" for good?`)) return;
       await call("DELETE", sessionPath(id));
-      await (id === session ? go(null) : listSessions());
+      await (id === shown.session ? go(null) : listSessions());
     });
     return el("div", { className: "session" },
-      el("a", { href: `/?session=${encodeURIComponent(id)}`, ariaCurrent: id === session ? "page" : null, onclick: guarded(() => go(id)) }, title || "Untitled"),
+      el("a", { href: `/?session=${encodeURIComponent(id)}`, ariaCurrent: id === shown.session ? "page" : null, onclick: guarded(() => go(id)) }, title || "Untitled"),
       el("button", { ariaLabel: `Delete ${title}`, title: "Delete", onclick: remove }, "×"));
   });
   if (next) rows.push(el("button", { onclick: guarded((event) => (event.target.remove(), listSessions(next))) }, "Older"));
   byID("sessions")[cursor ? "append" : "replaceChildren"](...rows);
 }
 
-// sessionToSendTo returns the session on show, or a new one, once it is sure to run as the controls say.
-async function sessionToSendTo() {
-  const existing = session;
-  const agreed = await settings.confirm();
-  if (!agreed) throw new Error("The message was not sent. Check the model and plan mode, and send it again.");
-  if (existing) return existing;
-  const { id } = await call("POST", "/v1/sessions", agreed);
-  await go(id);
-  return id;
-}
-
-async function submit() {
+function submit() {
   const prompt = byID("prompt");
   const text = prompt.value;
-  if (!text.trim() || byID("send").disabled) return;
+  if (!text.trim()) return;
   prompt.focus();
-  byID("send").disabled = true;
+  prompt.value = "";
+  outbox.add(shown, text);
+}
+
+async function stop(conversation) {
+  const { session, transcript } = conversation;
+  const turn = transcript.openTurn;
+  if (!turn || conversation.stopping === turn) return;
+  conversation.stopping = turn;
+  refresh();
   try {
-    const id = await sessionToSendTo();
-    // The turn outlives this request, and follow draws it. The text stays in its box until the harness has it.
-    const body = { text, interactive: true };
-    const accepted = await send("POST", `${sessionPath(id)}/turns`, { body, accept: "text/event-stream" });
-    accepted.body.cancel();
-    if (prompt.value.startsWith(text)) prompt.value = prompt.value.slice(text.length);
-  } finally {
-    byID("send").disabled = false;
+    await repeat(() => stopTurn(session, turn), () => transcript.openTurn === turn);
+  } catch (error) {
+    conversation.stopping = null;
+    refresh();
+    throw error;
   }
-  await listSessions();
 }
 
 // follow resumes from the last event whenever the connection breaks, as it does in a rollout.
-async function follow(id, drawn, signal) {
-  for (let cursor = "", lost = false; !signal.aborted; lost = true) {
+async function follow({ session, transcript }, signal) {
+  for (let cursor = ""; !signal.aborted; await sleep(1000)) {
     try {
-      for await (const batch of events(id, cursor, signal)) {
-        if (lost) notify();
-        lost = false;
-        for (const event of batch) drawn.add(event);
+      for await (const batch of events(session, cursor, signal)) {
+        byID("connection").textContent = "";
+        for (const event of batch) transcript.add(event);
+        if (batch.some((event) => event.type === "turn_started")) unsettle(byID("stop"));
         cursor = batch.at(-1)?.id ?? cursor;
         refresh();
       }
     } catch (error) {
       if (signal.aborted) return;
       if (error.code === "unauthorized") return location.reload();
-      if (error.code) return notify(error.message);
+      if (error.code && !error.temporary) return notify(error.message);
     }
-    notify("The connection was lost. Reconnecting…");
-    await new Promise((resolve) => setTimeout(resolve, 1000));
+    byID("connection").textContent = "The connection was lost. Reconnecting…";
   }
 }
 
 function refresh() {
-  const { input, output } = transcript.tokens;
+  const { tokens: { input, output }, openTurn } = shown.transcript;
   byID("usage").textContent = input ? `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out` : "";
-  if (!transcript.busy && document.activeElement === byID("stop")) byID("prompt").focus();
-  byID("stop").hidden = !transcript.busy;
-  byID("send").hidden = transcript.busy;
+  showButton(byID("send"), !openTurn || byID("prompt").value !== "", openTurn ? "Queue" : "Send");
+  showButton(byID("stop"), openTurn !== null, shown.stopping === openTurn ? "Stopping…" : "Stop");
+  shown.queue.draw();
+}
+
+function showButton(button, isVisible, label) {
+  if (!isVisible && document.activeElement === button) byID("prompt").focus();
+  button.hidden = !isVisible;
+  if (button.textContent !== label) button.textContent = label;
 }

@@ -28,6 +28,11 @@ function ignoreIfHasty(event) {
   event.stopPropagation();
 }
 
+// unsettle treats a control as new, because it now acts on something else.
+export function unsettle(control) {
+  places.delete(control);
+}
+
 export function ignoreHastyClicks() {
   setInterval(survey, surveyMillis);
   window.addEventListener("click", ignoreIfHasty, { capture: true });

@@ -1,4 +1,4 @@
-import { call, get, sessionPath } from "./api.js";
+import { call, get, repeat, sessionPath, sleep } from "./api.js";
 import { byID, el } from "./dom.js";
 
 // No event tells of a change in another tab, or of a rollout that brings another model.
@@ -29,11 +29,12 @@ export class Settings {
   }
 
   // confirm returns the settings with which a turn would now run, or null if the person has reason to expect others.
-  async confirm() {
+  // It waits for the harness for as long as the turn is wanted.
+  async confirm(wanted) {
     const failedBefore = this.#failedChanges;
     return this.#inTurn(async () => {
       const expected = this.#summary();
-      await this.#read();
+      await repeat(() => this.#read(), wanted);
       const surprising = this.#failedChanges > failedBefore || (expected && expected !== this.#summary());
       return surprising ? null : this.shown;
     });
@@ -59,7 +60,7 @@ export class Settings {
     while (!this.#signal.aborted) {
       // The event stream tells of a lost connection.
       if (!document.hidden) await this.#inTurn(() => this.#read()).catch(() => {});
-      await new Promise((resolve) => setTimeout(resolve, pollMillis));
+      await sleep(pollMillis);
     }
   }
 

@@ -4,11 +4,15 @@ import { show } from "./markdown.js";
 
 // Transcript draws one session's events into an element.
 export class Transcript {
-  busy = false;
+  // openTurn is the id of the turn that runs or waits, and started has those of all turns so far.
+  openTurn = null;
+  started = new Set();
   tokens = { input: 0, output: 0 };
   #calls = new Map();
   #cards = new Map();
   #draft = null;
+  #pauseNote = null;
+  #awaitsApproval = false;
 
   constructor(log) {
     this.log = log;
@@ -20,15 +24,19 @@ export class Transcript {
     const into = this.#calls.get(event.parentCallId)?.body ?? this.log;
     switch (event.type) {
       case "turn_started":
-        this.busy = true;
+        this.openTurn = event.turnId;
+        this.started.add(event.turnId);
         return this.log.append(el("p", { className: "user" }, event.text));
       case "delta":
         this.#draft ??= this.#reply(into);
         return this.#write(this.#draft, this.#draft.text + (event.text ?? ""), this.#draft.reasoning + (event.reasoning ?? ""));
       case "retry":
-        this.#draft?.element.remove();
-        this.#draft = null;
+        this.#discardDraft();
         return this.#note(`Trying again: ${event.text}.`);
+      case "turn_paused":
+        return this.#pause();
+      case "turn_resumed":
+        return this.#resume();
       case "message":
         this.#write(this.#draft ?? this.#reply(into), event.text ?? "", event.reasoning ?? "");
         this.#draft = null;
@@ -37,14 +45,17 @@ export class Transcript {
       case "tool_result":
         return this.#calls.get(event.callId)?.finish(event);
       case "interaction_opened":
+        this.#awaitsApproval = event.interaction.kind === "approval";
         this.#cards.set(event.interaction.id, card(event.interaction));
         return this.log.append(this.#cards.get(event.interaction.id).element);
       case "interaction_closed":
-        return this.#cards.get(event.interaction.id)?.close(event.interaction.outcome);
+        return this.#cards.get(event.interaction.id)?.close(event.interaction);
       case "compacted":
         return event.parentCallId || this.#note("Older messages were summarised for the model.");
       case "turn_ended":
-        this.busy = false;
+        this.openTurn = null;
+        this.#awaitsApproval = false;
+        this.#removePauseNote();
         this.#draft = null;
         this.tokens.input += event.turn.usage.inputTokens;
         this.tokens.output += event.turn.usage.outputTokens;
@@ -53,8 +64,31 @@ export class Transcript {
     }
   }
 
+  #pause() {
+    this.#discardDraft();
+    this.#pauseNote ??= this.#note("Paused while the harness restarts. The turn goes on by itself.");
+  }
+
+  // A turn also resumes after an answer, which needs no note. After a crash it resumes without having paused.
+  #resume() {
+    this.#discardDraft();
+    if (this.#pauseNote || !this.#awaitsApproval) this.#note("Paused for a restart of the harness, and resumed.");
+    this.#removePauseNote();
+    this.#awaitsApproval = false;
+  }
+
+  #removePauseNote() {
+    this.#pauseNote?.remove();
+    this.#pauseNote = null;
+  }
+
+  #discardDraft() {
+    this.#draft?.element.remove();
+    this.#draft = null;
+  }
+
   #note(text, failed) {
-    this.log.append(el("p", { className: failed ? "note failed" : "note" }, text));
+    return this.log.appendChild(el("p", { className: failed ? "note failed" : "note" }, text));
   }
 
   #reply(into) {
