@@ -116,7 +116,7 @@ func (s *site) say(ctx context.Context, sessionID, text string) string {
 // get returns a reply of the harness with all its fields, known to today's types or not.
 func (s *site) get(ctx context.Context, path string) map[string]any {
 	GinkgoHelper()
-	status, reply := request(ctx, http.MethodGet, s.harness.API+path, "", "")
+	status, reply := request(ctx, http.MethodGet, s.harness.API+path, s.agent.Token, "")
 	Expect(status).To(Equal(http.StatusOK), reply)
 	return recode[map[string]any](json.RawMessage(reply))
 }

@@ -57,6 +57,7 @@ var _ = Describe("Against release", func() {
 			describeDurableRollback(r)
 			describeRevisions(r)
 			describeCLI(r)
+			describeAccess(r)
 		})
 	}
 })
