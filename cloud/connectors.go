@@ -99,7 +99,11 @@ func (g *Gateway) execute(ctx context.Context, who caller, request wire.Executio
 		return wire.Result{}, composio.ErrNotConnected
 	}
 	result, err := g.service.Execute(ctx, who.user, access.account, allowed, request.Arguments)
-	g.log.InfoContext(ctx, "executed",
+	log := g.log
+	if who.person != "" {
+		log = log.With("person", who.person)
+	}
+	log.InfoContext(ctx, "executed",
 		"user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
 	if errors.Is(err, composio.ErrNoReply) {
 		err = refusal(wire.CodeOutcomeUnknown, "%v", err)

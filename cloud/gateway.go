@@ -1,6 +1,6 @@
 // Package cloud is the gateway between harnesses and Composio. It holds the project's key so that no agent has to,
-// takes the user from a verified token alone, and runs allowed tools only. Connectors need no database, so any number
-// of replicas can serve them.
+// takes the user from a verified token, and runs allowed tools only. An allowed subject may act for people, who are
+// users of their own below it. Connectors need no database, so any number of replicas can serve them.
 package cloud
 
 import (
@@ -32,7 +32,7 @@ type Options struct {
 	// are needed to fetch it; for the cluster's they default to the pod's.
 	JWKSURL, JWKSCAFile, JWKSTokenFile string
 	// AllowSubjects are globs, of which a token's subject must match one. ServiceAccounts are refused without them,
-	// since any pod can ask for a token of any audience.
+	// since any pod can ask for a token of any audience. Only a subject that they match may act for a person.
 	AllowSubjects []string
 	// Realm is put before each user id, to keep clusters apart in one Composio project.
 	Realm string

@@ -16,24 +16,41 @@ import (
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
-// maxBody leaves room for the largest memory with every byte escaped.
-const maxBody = 8 << 20
+const (
+	// maxBody leaves room for the largest memory with every byte escaped.
+	maxBody = 8 << 20
+	// peopleRateFactor is how many users' worth of requests all the people of one login may send. Without it, a login
+	// could lift its limit by making up names.
+	peopleRateFactor = 100
+)
 
 func refusal(code wire.Code, format string, args ...any) *wire.Error {
 	return &wire.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// handle adds a route, behind the token check and the rate limit.
+// handle adds a route for logins, and its counterpart for their people.
 func handle[Request, Reply any](
 	g *Gateway,
 	mux *http.ServeMux,
 	path string,
 	serve func(context.Context, caller, Request) (Reply, error),
 ) {
+	handleFor(g, mux, path, identifyLogin, serve)
+	handleFor(g, mux, wire.PersonPath(path), g.identifyPerson, serve)
+}
+
+// handleFor adds a route, behind the token check and the rate limit.
+func handleFor[Request, Reply any](
+	g *Gateway,
+	mux *http.ServeMux,
+	path string,
+	identify identifyFunc,
+	serve func(context.Context, caller, Request) (Reply, error),
+) {
 	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		var reply Reply
-		who, err := g.admit(r)
+		who, err := g.admit(r, identify)
 		if err == nil {
 			err = decode(w, r, &request)
 		}
@@ -54,24 +71,34 @@ func handle[Request, Reply any](
 	})
 }
 
-func (g *Gateway) admit(r *http.Request) (caller, error) {
-	who, err := g.verifier.verify(r)
+func (g *Gateway) admit(r *http.Request, identify identifyFunc) (caller, error) {
+	login, err := g.verifier.verify(r)
+	if err != nil {
+		return login, err
+	}
+	who, err := identify(r, login)
 	if err != nil {
 		return who, err
 	}
-	limit, known := g.limits.Get(who.user)
-	if !known {
-		limit = rate.NewLimiter(rate.Limit(g.options.RequestsPerMinute)/60, g.options.RequestsPerMinute)
-		other, raced, _ := g.limits.PeekOrAdd(who.user, limit)
-		if raced {
-			limit = other
-		}
+	allowed := g.limiter(who.user, g.options.RequestsPerMinute).Allow()
+	if allowed && who.person != "" { // No user id has a space.
+		allowed = g.limiter("people of "+login.user, peopleRateFactor*g.options.RequestsPerMinute).Allow()
 	}
-	allowed := limit.Allow()
 	if !allowed {
 		return who, refusal(wire.CodeRateLimited, "too many requests; try again shortly")
 	}
 	return who, nil
+}
+
+func (g *Gateway) limiter(key string, perMinute int) *rate.Limiter {
+	if known, ok := g.limits.Get(key); ok {
+		return known
+	}
+	limit := rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
+	if other, raced, _ := g.limits.PeekOrAdd(key, limit); raced {
+		return other
+	}
+	return limit
 }
 
 // decode is strict, so a user id in a body is an error and never an instruction.

@@ -86,6 +86,11 @@ func restartGateway() { gateway = nil }
 // post starts a gateway with the options as they are, unless one runs.
 func post(token, path, body string) reply {
 	GinkgoHelper()
+	return postWith(http.Header{}, token, path, body)
+}
+
+func postWith(header http.Header, token, path, body string) reply {
+	GinkgoHelper()
 	if gateway == nil {
 		g := must(cloud.New(options))
 		DeferCleanup(g.Close)
@@ -94,6 +99,7 @@ func post(token, path, body string) reply {
 	}
 	request := must(http.NewRequestWithContext(context.Background(), http.MethodPost, gateway.URL+path,
 		strings.NewReader(body)))
+	request.Header = header
 	request.Header.Set("Authorization", "Bearer "+token)
 	response := must(gateway.Client().Do(request))
 	defer response.Body.Close()

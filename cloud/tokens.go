@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"github.com/oharness/oharness-operator/internal/jwks"
 	"net/http"
 	"os"
 	"path"
@@ -20,6 +19,7 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/internal/jwks"
 )
 
 const (
@@ -30,7 +30,9 @@ const (
 // caller is who a verified token says is asking.
 type caller struct {
 	user string
-	paid bool
+	// person is the name that the token's subject gave, if it acts for one of the people who share it.
+	person string
+	paid   bool
 }
 
 type verifier struct {
@@ -158,6 +160,9 @@ func (v *verifier) callerOf(token *oidc.IDToken) (caller, error) {
 	subject := token.Subject
 	if err != nil || subject == "" || strings.ContainsAny(subject, ", \t\r\n") || !claims.signedIn() {
 		return caller{}, refusal(wire.CodeUnauthorized, "the token is not that of a signed-in user")
+	}
+	if personSuffix.MatchString(subject) {
+		return caller{}, refusal(wire.CodeUnauthorized, "the token's subject has the form of a person's user id")
 	}
 	if !v.allowsSubject(subject) {
 		return caller{}, refusal(wire.CodeUnauthorized, "the token's subject matches no --allow-subject of the gateway")

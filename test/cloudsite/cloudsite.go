@@ -26,13 +26,13 @@ type Site struct {
 	Close    func() error
 }
 
-// Start starts a gateway with a free plan of two apps.
-func Start(dataDir string, log *slog.Logger) (*Site, error) {
+// Start starts a gateway with a free plan of two apps. Without allowSubjects, no login may act for a person.
+func Start(dataDir string, log *slog.Logger, allowSubjects ...string) (*Site, error) {
 	s := &Site{Server: fakecomposio.New(Key), Issuer: fakeissuer.Start()}
 	composio := httptest.NewServer(s.Server)
 	gateway, err := cloud.New(cloud.Options{
 		Issuer: s.Issuer.URL, Audience: fakeissuer.Audience, ComposioKey: Key, ComposioURL: composio.URL,
-		FreeApps: 2, RequestsPerMinute: 6000, DataDir: dataDir, Logger: log,
+		FreeApps: 2, RequestsPerMinute: 6000, DataDir: dataDir, Logger: log, AllowSubjects: allowSubjects,
 	})
 	if err != nil {
 		return nil, err

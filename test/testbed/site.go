@@ -17,11 +17,12 @@ type Site struct {
 	Logs *gbytes.Buffer
 }
 
-// StartSite starts a gateway that has memory sync.
-func StartSite() *Site {
+// StartSite starts a gateway that has memory sync. Without allowSubjects, no login may act for a person.
+func StartSite(allowSubjects ...string) *Site {
 	ginkgo.GinkgoHelper()
 	logs := gbytes.NewBuffer()
-	site := Must(cloudsite.Start(ginkgo.GinkgoT().TempDir(), slog.New(slog.NewTextHandler(logs, nil))))
+	log := slog.New(slog.NewTextHandler(logs, nil))
+	site := Must(cloudsite.Start(ginkgo.GinkgoT().TempDir(), log, allowSubjects...))
 	ginkgo.DeferCleanup(site.Close)
 	return &Site{Site: site, Logs: logs}
 }
