@@ -56,7 +56,8 @@ func (c *connector) connect(ctx context.Context, ask connectFunc, app string) (a
 	return true, nil
 }
 
-// flowKey is what a pending connection belongs to. The gateway's origin is part of it too, by being fixed at setup.
+// flowKey is what a pending connection belongs to. The user is the gateway's, and so another for each caller. The
+// gateway's origin is part of it too, by being fixed at setup.
 type flowKey struct {
 	user, app string
 }

@@ -10,7 +10,9 @@ import (
 	"os"
 
 	"github.com/oharness/oharness-operator/cloud/composio"
+	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/person"
 )
 
 type config struct {
@@ -32,7 +34,8 @@ func (c *config) Validate() error {
 	return nil
 }
 
-// Plugin returns connector-composio. It offers the allowed tools of the apps that the user has connected.
+// Plugin returns connector-composio. It offers the allowed tools of the apps that the user has connected. Any
+// caller but the token runs them on an account of their own.
 func Plugin() plugin.Plugin {
 	return plugin.Connector("connector-composio", "1.0.0", connect)
 }
@@ -89,21 +92,39 @@ func (c *client) pluginTool(app composio.App, tool composio.Tool) plugin.Tool {
 	return plugin.Tool{
 		Name: plugin.ToolName("composio", tool.Slug), Description: tool.Description, InputSchema: tool.InputSchema,
 		Execute: func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
-			connections, err := c.service.Connections(ctx, c.user, []composio.App{app})
-			if err != nil {
-				return plugin.Result{}, err
-			}
-			account, err := connections.Account(app.Slug)
-			if err != nil {
-				return plugin.Result{}, err
-			}
-			result, err := c.service.Execute(ctx, c.user, account, tool, call.Input)
-			if errors.Is(err, composio.ErrNoReply) {
-				err = fmt.Errorf("outcome unknown: %w. The tool may have run; check before repeating it", err)
-			} else if err == nil && !result.Successful {
-				err = fmt.Errorf("%s reported a failure: %s", app.Slug, result.Error)
-			}
-			return plugin.Result{Text: string(result.Data)}, err
+			return c.execute(ctx, call, app, tool)
 		},
 	}
+}
+
+func (c *client) execute(
+	ctx context.Context, call plugin.Call, app composio.App, tool composio.Tool,
+) (plugin.Result, error) {
+	user := c.user
+	name := person.From(ctx)
+	if name != "" {
+		user = wire.PersonUser(c.user, name)
+	}
+	account, err := c.account(ctx, user, app)
+	if name != "" && errors.Is(err, composio.ErrNotConnected) {
+		return c.askToConnect(ctx, call, user, app)
+	}
+	if err != nil {
+		return plugin.Result{}, err
+	}
+	result, err := c.service.Execute(ctx, user, account, tool, call.Input)
+	if errors.Is(err, composio.ErrNoReply) {
+		err = fmt.Errorf("outcome unknown: %w. The tool may have run; check before repeating it", err)
+	} else if err == nil && !result.Successful {
+		err = fmt.Errorf("%s reported a failure: %s", app.Slug, result.Error)
+	}
+	return plugin.Result{Text: string(result.Data)}, err
+}
+
+func (c *client) account(ctx context.Context, user string, app composio.App) (string, error) {
+	connections, err := c.service.Connections(ctx, user, []composio.App{app})
+	if err != nil {
+		return "", err
+	}
+	return connections.Account(app.Slug)
 }

@@ -5,9 +5,10 @@ package demo
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
+	"sync"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/person"
 )
 
 const (
@@ -33,8 +34,13 @@ func Tool() plugin.Plugin {
 func Audit() plugin.Plugin {
 	return plugin.Define("demo-audit", version, func(r *plugin.Registrar, _ plugin.NoConfig) error {
 		return r.AuditSink(func(ctx context.Context, event plugin.AuditEvent) error {
-			r.Logger().InfoContext(ctx, "audit",
-				"type", event.Type, "tool", event.Tool, "decision", event.Decision, "outcome", event.Outcome)
+			fields := []any{
+				"type", event.Type, "tool", event.Tool, "decision", event.Decision, "outcome", event.Outcome,
+			}
+			if event.Caller != "" {
+				fields = append(fields, "caller", event.Caller, "owner", event.Owner, "session", event.SessionID)
+			}
+			r.Logger().InfoContext(ctx, "audit", fields...)
 			return nil
 		})
 	})
@@ -45,12 +51,14 @@ func Audit() plugin.Plugin {
 func Connector() plugin.Plugin {
 	return plugin.Connector("demo-connector", version,
 		func(context.Context, plugin.Environment, plugin.NoConfig) (plugin.ConnectorClient, error) {
-			return &chatService{}, nil
+			return &chatService{posts: map[string]int{}}, nil
 		})
 }
 
 type chatService struct {
-	posts atomic.Int64
+	mu sync.Mutex
+	// posts counts the messages of each caller.
+	posts map[string]int
 }
 
 type postInput struct {
@@ -61,8 +69,12 @@ type postInput struct {
 func (in postInput) Subject() string { return in.Channel }
 
 func (s *chatService) Tools(context.Context) ([]plugin.Tool, error) {
-	post := func(_ context.Context, in postInput) (string, error) {
-		return fmt.Sprintf("Posted message %d to %s.", s.posts.Add(1), in.Channel), nil
+	post := func(ctx context.Context, in postInput) (string, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		author := person.From(ctx)
+		s.posts[author]++
+		return fmt.Sprintf("Posted message %d to %s.", s.posts[author], in.Channel), nil
 	}
 	return []plugin.Tool{
 		plugin.Func("demo_connector_post", "Post a message to a channel of a mock chat service.", post),

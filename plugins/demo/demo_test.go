@@ -34,4 +34,16 @@ var _ = Describe("The demo plugins", func() {
 		Expect(a.Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).
 			To(Equal("Posted message 1 to ops."))
 	})
+
+	It("count each caller's posts apart, and log who made them", func(ctx context.Context) {
+		logs := gbytes.NewBuffer()
+		options := OptionsWith(PluginEntry("demo-audit", ""), PluginEntry("demo-connector", ""))
+		options.Logger = slog.New(slog.NewTextHandler(logs, nil))
+		team := StartTeam(ctx, options)
+		for _, name := range []string{"ann", "bob"} {
+			Expect(team.Member(name).Say(ctx, `/call demo_connector_post {"channel": "ops", "text": "hi"}`)).
+				To(Equal("Posted message 1 to ops."))
+			Eventually(logs).Should(gbytes.Say(`outcome=ok caller=key:%[1]s owner=key:%[1]s session=\w`, name))
+		}
+	})
 })

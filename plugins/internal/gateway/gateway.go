@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/conntrace"
 	"github.com/oharness/oharness-operator/internal/limit"
+	"github.com/oharness/oharness-operator/plugins/internal/person"
 )
 
 const (
@@ -25,6 +27,12 @@ const (
 
 // ErrNoReply means that a request may have arrived, and that its reply did not.
 var ErrNoReply = errors.New("the Cloud gateway gave no reply that could be read")
+
+var errNoPeople = &wire.Error{
+	Code: wire.CodeNotFound,
+	Message: "the Cloud gateway does not keep people apart, so nothing was done there; " +
+		"upgrade it, and for memory sync give it a --data-dir",
+}
 
 // Client makes requests with one plugin's login. Its errors hold neither the token nor the URL.
 type Client struct {
@@ -52,8 +60,23 @@ func New(r *plugin.Registrar, config Config) (*Client, error) {
 // Origin returns the gateway's scheme, host and port.
 func (c *Client) Origin() string { return c.login.origin }
 
-// Post sends one request, once. A refusal is a [*wire.Error].
-func Post[Reply, Request any](ctx context.Context, c *Client, path string, body Request) (reply Reply, err error) {
+// Post sends one request, once, for the caller of the context. A refusal is a [*wire.Error].
+func Post[Reply, Request any](ctx context.Context, c *Client, path string, body Request) (Reply, error) {
+	name := person.From(ctx)
+	if name == "" {
+		return post[Reply](ctx, c, path, http.Header{}, body)
+	}
+	header := http.Header{wire.PersonHeader: {url.PathEscape(name)}}
+	reply, err := post[Reply](ctx, c, wire.PersonPath(path), header, body)
+	if CodeOf(err) == wire.CodeNotFound {
+		return reply, errNoPeople
+	}
+	return reply, err
+}
+
+func post[Reply, Request any](
+	ctx context.Context, c *Client, path string, header http.Header, body Request,
+) (reply Reply, err error) {
 	if c.loginErr != nil {
 		return reply, c.loginErr
 	}
@@ -70,6 +93,7 @@ func Post[Reply, Request any](ctx context.Context, c *Client, path string, body 
 	if err != nil {
 		return reply, errors.New("the Cloud address is not usable")
 	}
+	request.Header = header
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
