@@ -1,21 +1,19 @@
 // Package files is the plugin files: tools that read the project, and read and write a workspace in the data directory.
-// No path and no link leads out of the two.
+// Each caller has a workspace of their own. No path and no link leads out of the two.
 package files
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/document"
+	"github.com/oharness/oharness-operator/plugins/internal/lenient"
 )
 
 const (
@@ -28,49 +26,34 @@ const (
 	maxFile = 8 << 20
 )
 
-type tools struct {
-	roots map[string]*os.Root
-	// writing keeps two sessions from editing at once.
-	writing sync.Mutex
+type config struct {
+	Shared lenient.Bool `json:"shared"`
 }
 
 // Plugin returns files.
 func Plugin() plugin.Plugin {
-	return plugin.Define("files", "1.0.0", func(r *plugin.Registrar, _ plugin.NoConfig) error {
-		t := &tools{roots: map[string]*os.Root{}}
-		dirs := map[string]string{workspace: filepath.Join(r.DataDir(), workspace), project: r.ProjectDir()}
-		if err := os.MkdirAll(dirs[workspace], 0o700); err != nil {
+	return plugin.Define("files", "1.0.0", func(r *plugin.Registrar, c config) error {
+		p, err := openPlaces(r.DataDir(), r.ProjectDir(), bool(c.Shared))
+		if err != nil {
 			return err
 		}
-		for name, dir := range dirs {
-			if dir == "" {
-				continue
-			}
-			root, err := os.OpenRoot(dir)
-			if err != nil {
-				return err
-			}
-			t.roots[name] = root
-			// A refused registration fails the setup by itself.
-			_ = r.OnDispose(func(context.Context) error { return root.Close() })
-		}
-		return t.register(r)
+		return errors.Join(r.OnDispose(p.close), p.register(r))
 	})
 }
 
-func (t *tools) register(r *plugin.Registrar) error {
+func (p *places) register(r *plugin.Registrar) error {
 	const paths = ` A path starts with "workspace/" or, for reading only, "project/".`
 	return errors.Join(
 		r.Tool(plugin.Func(readTool, "Read a text file."+paths,
-			t.read, plugin.ReadOnly, t.refuseRestrictedAliases)),
+			forCaller(p, (*tools).read), plugin.ReadOnly, p.refuseRestrictedAliases)),
 		r.Tool(plugin.Func("files_write", "Create or replace a file, with its folders."+paths,
-			t.write, t.refuseRestrictedAliases)),
+			forCaller(p, (*tools).write), p.refuseRestrictedAliases)),
 		r.Tool(plugin.Func("files_edit", "Replace an exact piece of a file."+paths,
-			t.edit, t.refuseRestrictedAliases)),
+			forCaller(p, (*tools).edit), p.refuseRestrictedAliases)),
 		r.Tool(plugin.Func(globTool, "List the files that match a pattern."+paths,
-			t.glob, plugin.ReadOnly, t.withRestrictions)),
+			forCaller(p, (*tools).glob), plugin.ReadOnly, p.withRestrictions)),
 		r.Tool(plugin.Func(grepTool, "Find the lines that match a regular expression."+paths,
-			t.grep, plugin.ReadOnly, t.withRestrictions)))
+			forCaller(p, (*tools).grep), plugin.ReadOnly, p.withRestrictions)))
 }
 
 // volumeFolder is where the kubelet keeps the files of a volume, to which the names at its top are links.
@@ -94,6 +77,9 @@ func (t *tools) locate(given string) (root *os.Root, name string, err error) {
 	}
 	if root == nil {
 		return nil, "", errors.New(`a path must stay within "workspace/" or "project/"`)
+	}
+	if t.isOthers(rootName, name) {
+		return nil, "", fmt.Errorf("%s is part of the harness's own data", canonical(given))
 	}
 	return root, path.Clean(name), nil
 }

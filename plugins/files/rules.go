@@ -38,12 +38,17 @@ func (r restrictions) restrictedPath(file string, tools ...string) (path string,
 }
 
 // withRestrictions passes a call's restrictions on in its context.
-func (t *tools) withRestrictions(tool *plugin.Tool) {
+func (p *places) withRestrictions(tool *plugin.Tool) {
 	execute := tool.Execute
 	tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
 		if call.Restricted == nil {
 			return execute(ctx, call)
 		}
+		t, err := p.toolsOf(ctx)
+		if err != nil {
+			return plugin.Result{}, err
+		}
+		defer t.close()
 		found, err := t.findAliases(ctx)
 		if err != nil {
 			return plugin.Result{}, err
@@ -53,7 +58,7 @@ func (t *tools) withRestrictions(tool *plugin.Tool) {
 }
 
 // refuseRestrictedAliases makes a tool that names one file refuse it if a rule restricts another path to it.
-func (t *tools) refuseRestrictedAliases(tool *plugin.Tool) {
+func (p *places) refuseRestrictedAliases(tool *plugin.Tool) {
 	name, subject, execute := tool.Name, tool.Subject, tool.Execute
 	tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
 		file := subject(call.Input)
@@ -63,5 +68,5 @@ func (t *tools) refuseRestrictedAliases(tool *plugin.Tool) {
 		}
 		return execute(ctx, call)
 	}
-	t.withRestrictions(tool)
+	p.withRestrictions(tool)
 }

@@ -44,7 +44,7 @@ func (t *tools) glob(ctx context.Context, in globInput) (string, error) {
 
 type grepInput struct {
 	Pattern string `json:"pattern"        jsonschema:"A regular expression in RE2 syntax"`
-	//nolint:lll // A tag cannot be wrapped.
+
 	Glob string `json:"glob,omitempty" jsonschema:"The files to search, such as workspace/**/*.md; leave out for all"`
 }
 
@@ -96,7 +96,7 @@ func (t *tools) walk(
 	for _, rootName := range slices.Sorted(maps.Keys(t.roots)) {
 		err := walkDir(ctx, t.roots[rootName].FS(), ".", func(name string) error {
 			file := rootName + "/" + name
-			if !doublestar.MatchUnvalidated(pattern, file) {
+			if !doublestar.MatchUnvalidated(pattern, file) || t.isOthers(rootName, name) {
 				return nil
 			}
 			if _, restricted := restrictionsOf(ctx).restrictedPath(file, asTools...); restricted {

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,18 +13,26 @@ import (
 )
 
 const (
-	actionAdd = "add"
+	actionAdd    = "add"
+	actionRejoin = "rejoin"
 	// fieldVersion is the hidden field that says which text of a note a form was made for.
 	fieldVersion = "version"
 )
 
-func (m *memory) view(context.Context) (plugin.PageView, error) {
-	notes := m.read().Notes
+func (m *memory) view(ctx context.Context) (plugin.PageView, error) {
+	owner := m.owner(ctx)
+	if owner != "" { // A person's notes are fetched only when they are used.
+		m.syncer.awaitRecentSync(ctx, owner)
+	}
+	notes, err := m.notes(ctx)
+	if err != nil {
+		return plugin.PageView{}, err
+	}
 	summary := fmt.Sprintf("%d of at most %d notes. The agent sees their descriptions in every turn.",
 		len(notes), wire.MaxNotes)
 	sections := []plugin.PageSection{{Text: summary}}
 	if m.syncer != nil {
-		sections = append(sections, m.syncer.section())
+		sections = append(sections, syncSection(m.syncer.lastResultOf(owner)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		named := plugin.PageField{Name: "name", Value: name, Hidden: true}
@@ -38,6 +47,22 @@ func (m *memory) view(context.Context) (plugin.PageView, error) {
 	}})}, nil
 }
 
+// syncSection describes the last attempt, which is nil before the first.
+func syncSection(last *error) plugin.PageSection {
+	section := plugin.PageSection{Title: "Sync", Text: "Starting."}
+	switch {
+	case last == nil:
+	case *last == nil:
+		section.Text = "In step with the gateway."
+	case errors.Is(*last, errOtherLogin):
+		section.Forms = []plugin.PageForm{{Action: actionRejoin, Label: "Send them to this login"}}
+		fallthrough
+	default:
+		section.Text = "Not in step: " + (*last).Error() + ". Local memory works as usual."
+	}
+	return section
+}
+
 func fieldsOf(name plugin.PageField, note wire.Note) []plugin.PageField {
 	return []plugin.PageField{
 		name,
@@ -46,9 +71,9 @@ func fieldsOf(name plugin.PageField, note wire.Note) []plugin.PageField {
 	}
 }
 
-func (m *memory) act(_ context.Context, action plugin.PageAction) error {
+func (m *memory) act(ctx context.Context, action plugin.PageAction) error {
 	if action.Name == actionRejoin && m.syncer != nil {
-		return m.syncer.rejoin()
+		return m.rejoin(ctx)
 	}
 	values := action.Values
 	in := input{
@@ -62,8 +87,21 @@ func (m *memory) act(_ context.Context, action plugin.PageAction) error {
 		in.Action = actionSave
 		check = nameIsFree(in.Name)
 	}
-	_, err := m.perform(in, check)
+	_, err := m.perform(ctx, in, check)
 	return err
+}
+
+func (m *memory) rejoin(ctx context.Context) error {
+	notes, release, err := m.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	defer m.syncer.wake(notes.person)
+	return notes.change(func(c *contents) error {
+		c.Synced = synced{}
+		return nil
+	})
 }
 
 func nameIsFree(name string) precondition {

@@ -14,46 +14,63 @@ import (
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/durable"
+	"github.com/oharness/oharness-operator/plugins/internal/person"
 )
 
 const formatVersion = 1
 
 // contents is the memory file.
 type contents struct {
-	Version int        `json:"version"`
-	Notes   wire.Notes `json:"notes"`
-	Synced  synced     `json:"synced,omitzero"`
+	Version int `json:"version"`
+	// Person is whose notes they are, since the path has only a digest of that. It is empty for the token.
+	Person string     `json:"person,omitempty"`
+	Notes  wire.Notes `json:"notes"`
+	Synced synced     `json:"synced,omitzero"`
 }
 
 func (c contents) hasUnsyncedChanges() bool { return !maps.Equal(digestsOf(c.Notes), c.Synced.Base) }
 
-// store keeps all notes in one file, which is replaced whole, so that a crash leaves the old or the new.
+// store keeps all notes of one caller in one file, which is replaced whole, so that a crash leaves the old or the new.
 type store struct {
-	path string
+	// person is empty for the token.
+	person string
+	path   string
 
 	mu      sync.Mutex
 	current contents
 }
 
-// openStore refuses a file that it cannot read, rather than overwrite it with the next note.
-func openStore(dir string) (*store, error) {
-	s := &store{path: filepath.Join(dir, "notes.json"), current: contents{Version: formatVersion, Notes: wire.Notes{}}}
-	data, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
+func notesPath(dir string) string { return filepath.Join(dir, "memory", "notes.json") }
+
+func openStore(dataDir, name string) (*store, error) {
+	path := notesPath(person.Dir(dataDir, name))
+	current, err := readContents(path)
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(data, &s.current)
-	if err != nil || s.current.Notes == nil {
-		return nil, fmt.Errorf("%s is damaged; mend or remove it", s.path)
+	current.Person = name
+	return &store{person: name, path: path, current: current}, nil
+}
+
+// readContents refuses a file that it cannot read, which the next note would otherwise overwrite.
+func readContents(path string) (contents, error) {
+	file := contents{Version: formatVersion, Notes: wire.Notes{}}
+	data, err := os.ReadFile(path) //nolint:gosec // The path is in the data directory.
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
 	}
-	if s.current.Version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this harness reads up to %d",
-			s.path, s.current.Version, formatVersion)
+	if err != nil {
+		return contents{}, err
 	}
-	return s, nil
+	err = json.Unmarshal(data, &file)
+	if err != nil || file.Notes == nil {
+		return contents{}, fmt.Errorf("%s is damaged; mend or remove it", path)
+	}
+	if file.Version > formatVersion {
+		return contents{}, fmt.Errorf("%s has format version %d, and this harness reads up to %d",
+			path, file.Version, formatVersion)
+	}
+	return file, nil
 }
 
 // read returns the contents, which the caller must not change.
