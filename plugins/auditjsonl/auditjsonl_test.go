@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/oharness/oharness-operator/harness/api"
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
@@ -48,5 +49,33 @@ var _ = Describe("audit-jsonl", func() {
 		StartAgent(ctx, options).Say(ctx, "hello")
 		Eventually(func() string { return ReadFile(options.DataDir, "audit", "events.jsonl") }).
 			Should(ContainSubstring("tool_execution"))
+	})
+
+	It("names the caller and the owner in a team's events, and neither without access", func(ctx context.Context) {
+		Expect(run(ctx, filepath.Join(GinkgoT().TempDir(), "events.jsonl"))).
+			To(HaveEach(Not(MatchRegexp(`"caller"|"owner"`))))
+
+		options := OptionsWith(PluginEntry("demo-tool", ""), PluginEntry("audit-jsonl", ""))
+		team := StartTeam(ctx, options)
+		ann := team.Member("ann")
+		session := Must(ann.CreateSession(ctx, api.SessionSettings{})).ID
+		Must(ann.Run(ctx, session, api.TurnRequest{Text: "hello"}))
+		Must(team.TokenHolder().History(ctx, session, ""))
+		Expect(team.TokenHolder().DeleteSession(ctx, session)).To(Succeed())
+		Expect(team.Close(ctx)).To(Succeed())
+
+		type event struct{ Type, SessionID, Caller, Owner string }
+		var events []event
+		for line := range strings.Lines(ReadFile(options.DataDir, "audit", "events.jsonl")) {
+			var written event
+			Expect(json.Unmarshal([]byte(line), &written)).To(Succeed())
+			events = append(events, written)
+		}
+		Expect(events).To(Equal([]event{
+			{"permission", session, "key:ann", "key:ann"},
+			{"tool_execution", session, "key:ann", "key:ann"},
+			{"session_read", session, "token", "key:ann"},
+			{"session_deleted", session, "token", "key:ann"},
+		}))
 	})
 })

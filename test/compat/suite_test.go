@@ -55,6 +55,7 @@ var _ = Describe("Against release", func() {
 			describeStoredData(r)
 			describeRollback(r)
 			describeDurableRollback(r)
+			describePeople(r)
 			describeRevisions(r)
 			describeCLI(r)
 			describeAccess(r)
