@@ -86,6 +86,9 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	rec := &reconciliation{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
 	err = rec.observe(ctx)
 	if err == nil {
+		err = rec.refreshKeys(ctx)
+	}
+	if err == nil {
 		err = rec.ensureCompanions(ctx)
 	}
 	if err == nil {

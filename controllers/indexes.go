@@ -12,12 +12,15 @@ import (
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/revision"
 	"github.com/oharness/oharness-operator/controllers/internal/rollout"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 // Indexes of the cache, so that an event costs what it concerns and not what the namespace holds.
 const (
 	harnessesBySet       = "set"
 	harnessesByConfigMap = "configMap"
+	harnessesBySecret    = "secret"
+	podsByKeysSecret     = "keysSecret"
 	setsBySecret         = "secret"
 	revisionsByHarness   = "harness"
 	revisionsAdmitted    = "admitted"
@@ -27,6 +30,11 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		index(ctx, indexer, harnessesBySet, setsOf),
 		index(ctx, indexer, harnessesByConfigMap, configMapsOf),
+		index(ctx, indexer, harnessesBySecret, accessSecretsOf),
+		index(ctx, indexer, podsByKeysSecret, func(pod *corev1.Pod) []string {
+			name := workload.KeysSecretOf(pod)
+			return onlyIf(name != "", name)
+		}),
 		index(ctx, indexer, setsBySecret, secretsOf),
 		index(ctx, indexer, revisionsByHarness, func(s *corev1.Secret) []string {
 			return onlyIf(s.Type == revision.SecretType, s.Labels[v1.HarnessLabel])
@@ -66,6 +74,20 @@ func configMapsOf(harness *v1.Harness) (names []string) {
 	}
 	if bundle := harness.Spec.CABundleRef; bundle != nil {
 		names = append(names, bundle.Name)
+	}
+	return names
+}
+
+func accessSecretsOf(harness *v1.Harness) (names []string) {
+	access := harness.Spec.Access
+	if access == nil {
+		return nil
+	}
+	if access.KeysSecretRef != nil {
+		names = append(names, access.KeysSecretRef.Name)
+	}
+	if access.OIDC != nil && access.OIDC.ClientSecretRef != nil {
+		names = append(names, access.OIDC.ClientSecretRef.Name)
 	}
 	return names
 }

@@ -28,6 +28,7 @@ type reconciliation struct {
 	revisions  []*revision.Stored
 	pod, check *corev1.Pod
 	claim      *corev1.PersistentVolumeClaim
+	keys       status.Keys
 	// keptLog is nil when no failed pod's log is kept.
 	keptLog *corev1.Secret
 	// skipped are the steps that could not be taken.
@@ -119,6 +120,12 @@ func (rec *reconciliation) readInputs(ctx context.Context) (_ revision.Inputs, e
 			}
 		}
 	}
+	for _, name := range accessSecretsOf(rec.harness) {
+		in.Secrets[name], err = rec.references.secret(ctx, rec.key.Namespace, name)
+		if err != nil {
+			return in, err
+		}
+	}
 	for _, name := range configMapsOf(rec.harness) {
 		in.ConfigMaps[name], err = rec.references.configMap(ctx, rec.key.Namespace, name)
 		if err != nil {
@@ -147,6 +154,7 @@ func (rec *reconciliation) facts() status.Facts {
 	f := status.Facts{
 		Harness: rec.harness, Rendered: rec.rendered, Obstacle: rec.obstacle, Now: rec.now,
 		Pod: status.OfPod(rec.pod, env), Check: status.OfPod(rec.check, env), KeptLog: rec.keptRevision(),
+		Keys: rec.keys,
 	}
 	o := rollout.Observed{
 		Suspend: rec.harness.Spec.Suspend, Blocked: rec.blocked, Recorded: rec.harness.Status.LatestRevision,

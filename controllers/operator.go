@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 const operatorName = "oharness-operator"
@@ -124,6 +125,7 @@ func stripUnusedFields(object any) (any, error) {
 		}
 		pod.Spec = corev1.PodSpec{
 			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers,
+			Volumes: workload.KeysVolumes(pod),
 		}
 	}
 	return cache.TransformStripManagedFields()(object)

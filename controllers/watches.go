@@ -25,6 +25,7 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 		}
 	}
 	usingSecret := func(ctx context.Context, secret client.Object) (requests []reconcile.Request) {
+		requests = append(using(harnessesBySecret)(ctx, secret), r.mountingKeys(ctx, secret)...)
 		var sets v1.RuntimePluginSetList
 		listReferring(ctx, r.client, &sets, setsBySecret, secret)
 		for i := range sets.Items {

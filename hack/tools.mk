@@ -7,6 +7,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 HELM_VERSION := 4.2.0
 KUBERNETES_VERSION := 1.34.3
 ETCD_VERSION := 3.4.16
+GATEWAY_API_VERSION := v1.4.0
 MCP_EVERYTHING_VERSION := 2026.8.31
 MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
 MCP_KUBERNETES_VERSION := 0.0.67
@@ -22,6 +23,9 @@ HELM := $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 KUBEBUILDER_ASSETS ?= $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin
 CONTROL_PLANE := $(KUBEBUILDER_ASSETS)/kube-apiserver
 export KUBEBUILDER_ASSETS
+
+# The tests hold the sample HTTPRoute to the Gateway API's own schema.
+export HTTPROUTE_CRD := $(TOOLS)/gateway-api-$(GATEWAY_API_VERSION)/httproutes.yaml
 
 # The tests call MCP servers of the TypeScript, Python and Go SDKs.
 export MCP_EVERYTHING_DIR := $(TOOLS)/mcp-everything-$(MCP_EVERYTHING_VERSION)-sdk-$(MCP_TYPESCRIPT_SDK_VERSION)
@@ -57,6 +61,13 @@ $(GOLANGCI_LINT):
 
 $(HELM):
 	$(call install,kubernetes-helm=$(HELM_VERSION),$(call go-install,helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)))
+
+gateway-api := sigs.k8s.io/gateway-api@$(GATEWAY_API_VERSION)
+
+$(HTTPROUTE_CRD):
+	go mod download $(gateway-api)
+	mkdir -p $(@D)
+	cp "$$(go env GOMODCACHE)/$(gateway-api)/config/crd/standard/gateway.networking.k8s.io_httproutes.yaml" $@
 
 $(MCP_KUBERNETES): | $(NPM)
 	npm install --silent --ignore-scripts --prefix $(MCP_KUBERNETES_DIR) kubernetes-mcp-server@$(MCP_KUBERNETES_VERSION)

@@ -64,6 +64,7 @@ const (
 	ReasonDuplicatePlugin      = "DuplicatePlugin"
 	ReasonRevisionTooLarge     = "RevisionTooLarge"
 	ReasonCABundleInvalid      = "CABundleInvalid"
+	ReasonKeysSecretImmutable  = "KeysSecretImmutable"
 	ReasonProjectInvalid       = "ProjectInvalid"
 	ReasonSettingsInvalid      = "SettingsInvalid"
 	ReasonUnknownModel         = "UnknownModel"
@@ -89,12 +90,15 @@ const (
 
 // Reasons of warnings. A Harness is degraded for that of its first.
 const (
-	ReasonStorageDamaged    = "StorageDamaged"
-	ReasonStorageLow        = "StorageLow"
-	ReasonRuleMatchesNoTool = "RuleMatchesNoTool"
-	ReasonRuleNeedsSubject  = "RuleNeedsSubject"
-	ReasonServerUnavailable = "ServerUnavailable"
-	ReasonToolLeftOut       = "ToolLeftOut"
-	ReasonSkillSkipped      = "SkillSkipped"
-	ReasonBundleSkipped     = "BundleSkipped"
+	ReasonStorageDamaged     = "StorageDamaged"
+	ReasonStorageLow         = "StorageLow"
+	ReasonRuleMatchesNoTool  = "RuleMatchesNoTool"
+	ReasonRuleNeedsSubject   = "RuleNeedsSubject"
+	ReasonServerUnavailable  = "ServerUnavailable"
+	ReasonIssuerUnavailable  = "IssuerUnavailable"
+	ReasonKeyUnusable        = "KeyUnusable"
+	ReasonKeysSecretNotFound = "KeysSecretNotFound"
+	ReasonToolLeftOut        = "ToolLeftOut"
+	ReasonSkillSkipped       = "SkillSkipped"
+	ReasonBundleSkipped      = "BundleSkipped"
 )

@@ -52,6 +52,10 @@ type HarnessSpec struct {
 	// permissions configure the gate that every tool call passes.
 	// +optional
 	Permissions Permissions `json:"permissions,omitzero"`
+	// access lets a team share the agent, each caller with sessions of their own. Without it, whoever has the API token
+	// is everybody.
+	// +optional
+	Access *Access `json:"access,omitempty"`
 	// audit set to false turns off audit events and the permission trail in sessions. The default is true.
 	// +optional
 	Audit *bool `json:"audit,omitempty"`

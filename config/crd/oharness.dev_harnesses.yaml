@@ -65,6 +65,138 @@ spec:
           spec:
             description: spec describes the agent.
             properties:
+              access:
+                description: |-
+                  access lets a team share the agent, each caller with sessions of their own. Without it, whoever has the API token
+                  is everybody.
+                properties:
+                  admins:
+                    description: admins may read, cancel and delete every session,
+                      and answer every approval. The API token is always an admin.
+                    items:
+                      description: |-
+                        CallerPattern is "user:NAME", "group:NAME" or "key:NAME", where "*" matches any characters. "*" alone is every
+                        verified caller. Letter case counts.
+                      maxLength: 512
+                      pattern: ^(\*|(user|group|key):\S(.*\S)?)$
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  approvers:
+                    description: |-
+                      approvers are users who also answer the approvals of others. If there are any, only an admin may allow a call of
+                      their own. If there are none, a session's owner answers.
+                    items:
+                      description: |-
+                        CallerPattern is "user:NAME", "group:NAME" or "key:NAME", where "*" matches any characters. "*" alone is every
+                        verified caller. Letter case counts.
+                      maxLength: 512
+                      pattern: ^(\*|(user|group|key):\S(.*\S)?)$
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  keysSecretRef:
+                    description: |-
+                      keysSecretRef names a Secret in which each entry is one API key: the entry "ci" is the caller "key:ci". A change
+                      of the Secret needs no rollout, and deleting it revokes every key. It must not be immutable.
+                    properties:
+                      name:
+                        description: name is that of an object in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  oidc:
+                    description: oidc lets people sign in with an OpenID Connect issuer,
+                      and programs send its JWTs.
+                    properties:
+                      clientID:
+                        description: clientID is the agent's name at the issuer, and
+                          the audience that a JWT must have.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      clientSecretRef:
+                        description: clientSecretRef names the client's secret. A
+                          public client has none. A new value is rolled out like any
+                          change.
+                        properties:
+                          key:
+                            description: key holds the value. White space around it
+                              is dropped.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: name is that of an object in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      groupsClaim:
+                        description: groupsClaim holds the names for "group:NAME".
+                          The default is "groups".
+                        maxLength: 256
+                        type: string
+                      issuer:
+                        description: |-
+                          issuer is the issuer's URL, exactly as its tokens have it. It must use https, unless its host is a Service, a
+                          name with no dot, or a private or loopback address.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL with no user, query or fragment,
+                            such as https://sso.example.com
+                          rule: self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?(/([^?#%[:space:][:cntrl:]]|%[0-9A-Fa-f]{2})*)?$')
+                        - message: must use https, unless its host is a Service or
+                            a private address
+                          rule: '!self.startsWith(''http://'') || self.matches(''^http://([A-Za-z0-9_-]+|[^/]+[.]svc([.]cluster[.]local)?|((10|127)[.][0-9]+|192[.]168|172[.](1[6-9]|2[0-9]|3[01]))[.][0-9]+[.][0-9]+|[[](::1|[Ff][CDcd][0-9A-Fa-f]{2}:[^/]*)[]])(:[0-9]+)?(/|$)'')'
+                      usernameClaim:
+                        description: |-
+                          usernameClaim holds the NAME of "user:NAME". The default is "email", and then the issuer must have verified the
+                          address.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - clientID
+                    - issuer
+                    type: object
+                  url:
+                    description: |-
+                      url is the agent's public address, such as "https://support.example.com". Browsers sign on only with it. The
+                      issuer must allow this address, followed by /web/callback, as a redirect URI.
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a scheme and a host with no path, such as https://support.example.com
+                      rule: self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?/?$')
+                  users:
+                    description: |-
+                      users may start sessions, and see only their own. An entry is "user:NAME", "group:NAME" or "key:NAME", where "*"
+                      matches any characters.
+                    items:
+                      description: |-
+                        CallerPattern is "user:NAME", "group:NAME" or "key:NAME", where "*" matches any characters. "*" alone is every
+                        verified caller. Letter case counts.
+                      maxLength: 512
+                      pattern: ^(\*|(user|group|key):\S(.*\S)?)$
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: each entry of keysSecretRef is an API key, so the client
+                    secret needs another Secret
+                  rule: '!(has(self.keysSecretRef) && has(self.oidc) && has(self.oidc.clientSecretRef)
+                    && self.keysSecretRef.name == self.oidc.clientSecretRef.name)'
               audit:
                 description: audit set to false turns off audit events and the permission
                   trail in sessions. The default is true.

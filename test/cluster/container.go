@@ -70,6 +70,9 @@ func (r *podRunner) collectVolume(
 	case volume.Secret != nil:
 		var secret corev1.Secret
 		err = r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.Secret.SecretName}, &secret)
+		if isOptional(volume) {
+			err = client.IgnoreNotFound(err)
+		}
 		for _, item := range volume.Secret.Items {
 			files[filepath.Join(dir, item.Path)] = secret.Data[item.Key]
 		}

@@ -90,6 +90,7 @@ func (n *Node) onPodEvent(ctx context.Context, object any, gone bool) {
 		runner = newPodRunner(ctx, n, pod, n.lastIP.String())
 		n.pods[pod.UID] = runner
 	}
+	runner.notifyChange()
 	if gone || pod.DeletionTimestamp != nil {
 		runner.terminate(errDeleted)
 	}
@@ -136,6 +137,11 @@ func (n *Node) logFile(pod client.ObjectKey) string {
 // VolumeDir returns the directory that holds a claim's data.
 func (n *Node) VolumeDir(claim *corev1.PersistentVolumeClaim) string {
 	return filepath.Join(n.dir, "volumes", string(claim.UID))
+}
+
+// MountDir returns the directory that holds any other volume of a pod.
+func (n *Node) MountDir(pod *corev1.Pod, volume string) string {
+	return filepath.Join(n.dir, "pods", string(pod.UID), volume)
 }
 
 // Route sends connections to a pod's port to a local address, or with "" to nowhere.

@@ -36,6 +36,7 @@ type podRunner struct {
 
 	end     context.CancelCauseFunc
 	deleted context.CancelFunc
+	changed chan struct{}
 	status  corev1.ContainerStatus
 	process atomic.Pointer[os.Process]
 }
@@ -48,6 +49,8 @@ func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *pod
 	life, end := context.WithCancelCause(ctx)
 	exists, deleted := context.WithCancel(ctx)
 	r.end, r.deleted = end, deleted
+	r.changed = make(chan struct{}, 1)
+	n.running.Go(func() { r.refreshOnChange(life) })
 	n.running.Go(func() {
 		r.run(ctx, life)
 		if errors.Is(context.Cause(life), errEvicted) {

@@ -67,7 +67,9 @@ func Render(in Inputs) Rendered {
 		r.addHome(config.CloudFile, config.CloudFile, encode(cloud))
 	}
 	var found *problem.Problem
-	for _, add := range []func() *problem.Problem{r.addPlugins, r.addProject, r.addCABundle, r.addManifest} {
+	for _, add := range []func() *problem.Problem{
+		r.addPlugins, r.addAccess, r.addProject, r.addCABundle, r.addManifest,
+	} {
 		found = cmp.Or(found, add())
 	}
 	if found != nil {
@@ -77,20 +79,22 @@ func Render(in Inputs) Rendered {
 }
 
 func settingsOf(spec v1.HarnessSpec) config.Settings {
-	rules := func(list []v1.PermissionRule) (texts []string) {
-		for _, rule := range list {
-			texts = append(texts, string(rule))
-		}
-		return texts
-	}
 	p := spec.Permissions
 	return config.Settings{
 		Version: config.Version, Model: spec.Model, Instructions: spec.Instructions, Audit: spec.Audit,
 		Permissions: config.Permissions{
-			Mode: config.Mode(p.Mode), Allow: rules(p.Allow), Ask: rules(p.Ask), Deny: rules(p.Deny),
+			Mode: config.Mode(p.Mode), Allow: texts(p.Allow), Ask: texts(p.Ask), Deny: texts(p.Deny),
 		},
 		Limits: limitsOf(spec.Limits),
+		Access: accessOf(spec.Access),
 	}
+}
+
+func texts[T ~string](list []T) (plain []string) {
+	for _, entry := range list {
+		plain = append(plain, string(entry))
+	}
+	return plain
 }
 
 // limitsOf leaves defaults to the harness. A limit that is not set is thus not written, and an image that does not know

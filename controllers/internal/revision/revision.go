@@ -44,6 +44,8 @@ type Manifest struct {
 	Pod          v1.PodSettings `json:"pod,omitzero"`
 	// CloudAudience is that of the pod's token for the gateway, if it gets one.
 	CloudAudience string `json:"cloudAudience,omitempty"`
+	// KeysSecret is the Secret of the named keys, if the pod mounts one.
+	KeysSecret string `json:"keysSecret,omitempty"`
 	// HomeFiles and ProjectFiles map the revision's keys to paths in the two directories.
 	HomeFiles    []corev1.KeyToPath `json:"home"`
 	ProjectFiles []corev1.KeyToPath `json:"project,omitempty"`

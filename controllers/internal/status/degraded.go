@@ -55,7 +55,8 @@ func (f Facts) warnings() (warnings []v1.Warning) {
 	for _, warning := range f.Report.Warnings {
 		warnings = append(warnings, v1.Warning{Reason: string(warning.Reason), Message: warning.Message()})
 	}
-	return warnings
+	warnings = append(warnings, f.keysWarnings()...)
+	return warnings[:min(len(warnings), maxWarnings)]
 }
 
 func (f Facts) degraded(found *problem.Problem) metav1.Condition {

@@ -33,6 +33,7 @@ type Facts struct {
 	NoReport string
 	// KeptLog is the number of the revision whose failed pod's log is kept, or zero.
 	KeptLog int64
+	Keys    Keys
 	Now     time.Time
 }
 
@@ -129,6 +130,7 @@ func (f Facts) withServingNote(found problem.Problem) *problem.Problem {
 	found.Message += "."
 	if f.serves() && f.Pod.Revision != f.Rollout.Wanted {
 		found.Message += fmt.Sprintf(" Revision %d, with older settings, keeps serving.", f.Pod.Revision)
+		found.Message += f.formerKeysNote()
 	}
 	return &found
 }

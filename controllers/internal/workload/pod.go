@@ -25,7 +25,6 @@ const (
 	// AttemptAnnotation says which attempt at its revision a pod is.
 	AttemptAnnotation = "oharness.dev/attempt"
 
-	homeDir    = "/etc/oharness"
 	dataDir    = "/var/lib/oharness"
 	projectDir = "/var/run/oharness/project"
 	tokenDir   = "/var/run/oharness/api" //nolint:gosec // It is a path.
@@ -62,6 +61,9 @@ func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
 	}
 	mount(pod, "data", dataDir, data)
 	mount(pod, "api-token", tokenDir, secretFiles(harness.ObjectName(), nil))
+	if rev.KeysSecret != "" {
+		mountKeys(pod, rev.KeysSecret)
+	}
 	if rev.CloudAudience != "" {
 		token := &corev1.ServiceAccountTokenProjection{
 			Audience: rev.CloudAudience, Path: path.Base(revision.CloudTokenFile),
@@ -131,7 +133,7 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 
 	c := &pod.Spec.Containers[0]
 	c.Env = environment(rev, c.Resources.Limits.Memory())
-	mount(pod, "home", homeDir, secretFiles(rev.Secret.Name, rev.HomeFiles))
+	mount(pod, "home", revision.HomeDir, secretFiles(rev.Secret.Name, rev.HomeFiles))
 	mount(pod, "tmp", "/tmp", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	if len(rev.ProjectFiles) > 0 { // With no items, a volume would show every key of the revision.
 		mount(pod, "project", projectDir, secretFiles(rev.Secret.Name, rev.ProjectFiles))
@@ -165,7 +167,7 @@ func securityContext(given *corev1.PodSecurityContext) *corev1.PodSecurityContex
 }
 
 func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.EnvVar {
-	env := []corev1.EnvVar{{Name: config.HomeEnv, Value: homeDir}}
+	env := []corev1.EnvVar{{Name: config.HomeEnv, Value: revision.HomeDir}}
 	if !memoryLimit.IsZero() { // The rest is for SQLite, which allocates outside Go's heap, and for child processes.
 		env = append(env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(memoryLimit.Value()/10*8, 10)})
 	}
@@ -176,7 +178,7 @@ func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.
 		// Go reads this directory beside the image's own bundle, not in its place.
 		env = append(
 			env,
-			corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(homeDir, path.Dir(rev.HomeFiles[i].Path))},
+			corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(revision.HomeDir, path.Dir(rev.HomeFiles[i].Path))},
 		)
 	}
 	for _, variable := range rev.Pod.Env {
