@@ -54,7 +54,7 @@ func stream(ctx context.Context, url, body string, to io.Writer) {
 	must(io.Copy(to, response.Body))
 }
 
-// bareTurn is the least that a durable turn can be: a synced write, a model call, and another synced write.
+// bareTurn is the least that a stored turn can be: a synced write, a model call, and another synced write.
 func bareTurn(ctx context.Context, modelURL string, journal *os.File, to io.Writer) {
 	var reply bytes.Buffer
 	must(journal.WriteString(prompt))

@@ -22,6 +22,8 @@ import (
 )
 
 const (
+	builtHarness = "bin/oharness"
+
 	prompt    = `{"text": "Say something about the weather, in about twenty words."}`
 	completed = `"state":"completed"`
 )
@@ -30,8 +32,13 @@ type harness struct {
 	*binary.Server
 }
 
-// startHarness serves a home with audit-jsonl, the provider of the settings' model, and these plugins.
 func startHarness(ctx context.Context, home, modelURL string, settings config.Settings, plugins ...string) harness {
+	writeHome(home, modelURL, settings, plugins...)
+	return serveHome(ctx, builtHarness, home)
+}
+
+// writeHome lays out a home with audit-jsonl, the provider of the settings' model, and these plugins.
+func writeHome(home, modelURL string, settings config.Settings, plugins ...string) {
 	provider, _, _ := strings.Cut(settings.Model, "/")
 	const format = `{"baseURL": %q, "models": [{"id": "instant", "contextWindow": 1000000}]}`
 	entries := []config.PluginEntry{
@@ -43,7 +50,10 @@ func startHarness(ctx context.Context, home, modelURL string, settings config.Se
 	}
 	write(filepath.Join(home, config.SettingsFile), must(json.Marshal(settings)))
 	write(filepath.Join(home, config.PluginsFile), must(json.Marshal(config.Plugins{RuntimePlugins: entries})))
-	return harness{must(binary.Harness(ctx, "bin/oharness", home, "--data-dir="+filepath.Join(home, "data")))}
+}
+
+func serveHome(ctx context.Context, program, home string) harness {
+	return harness{must(binary.Harness(ctx, program, home, "--data-dir="+filepath.Join(home, "data")))}
 }
 
 func write(path string, content []byte) {
@@ -135,7 +145,7 @@ func measureLatency(ctx context.Context, h harness, modelURL, dir string) {
 		floors = append(floors, timed(func() { bareTurn(ctx, modelURL, journal, io.Discard) }))
 		turns = append(turns, timed(func() { turn(ctx, url) }))
 	}
-	printRatio("A durable streamed turn, median", median(turns), median(floors))
+	printRatio("A streamed POST turn, median", median(turns), median(floors))
 }
 
 func measureLongSession(ctx context.Context, h harness, provider string) {

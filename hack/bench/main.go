@@ -30,11 +30,12 @@ func main() {
 	defer os.RemoveAll(dir)
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
+		"durable": measureDurable, "waiting": measureWaiting,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
 		if !ok {
-			log.Panicf(`%q is not "harness", "growth", "memory" or "fleet"`, part)
+			log.Panicf(`%q is not "harness", "growth", "memory", "durable", "waiting" or "fleet"`, part)
 		}
 		measure(ctx, dir)
 	}
