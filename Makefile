@@ -7,7 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= harness durable waiting growth memory fleet
+BENCH ?= harness durable waiting callers growth memory fleet
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
@@ -46,7 +46,7 @@ freeze: $(CONTROL_PLANE) ## Add the tag or commit RELEASE to those that compat g
 	RELEASE=$(RELEASE) $(compat-suite) -ginkgo.label-filter=freeze
 
 bench: $(if $(filter harness,$(BENCH)),images) $(if $(filter fleet,$(BENCH)),$(CONTROL_PLANE))
-bench: build ## Measure the harness and the operator; BENCH selects harness, durable, waiting, growth, memory or fleet
+bench: build ## Measure the harness and the operator; BENCH selects parts
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
 	bin/tools/bench $(BENCH)
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -30,12 +31,12 @@ func main() {
 	defer os.RemoveAll(dir)
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
-		"durable": measureDurable, "waiting": measureWaiting,
+		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
 		if !ok {
-			log.Panicf(`%q is not "harness", "growth", "memory", "durable", "waiting" or "fleet"`, part)
+			log.Panicf("%q is none of %q", part, slices.Sorted(maps.Keys(parts)))
 		}
 		measure(ctx, dir)
 	}
