@@ -111,7 +111,7 @@ var _ = Describe("Loading plugins", func() {
 		Entry("without a version", func() { greeter.Version = "" }, report.ReasonIncompatibleAPI),
 		Entry("without a config parser", func() { greeter.Configure = nil }, report.ReasonIncompatibleAPI),
 		Entry("without a setup", func() {
-			greeter.Configure = func(json.RawMessage, *slog.Logger) (plugin.Setup, error) { return nil, nil }
+			greeter.Configure = func(json.RawMessage, *slog.Logger) (none plugin.Setup, _ error) { return none, nil }
 		}, report.ReasonConfigInvalid),
 	)
 

@@ -79,7 +79,7 @@ func (a *Authenticator) Warnings() []report.Warning {
 	if a.issuer != nil && a.issuer.isDown.Load() {
 		warnings = append(warnings, report.Warning{Reason: report.WarningIssuerUnavailable})
 	}
-	for _, name := range a.keys.rescan() {
+	for _, name := range a.keys.unusableNames() {
 		warnings = append(warnings, report.Warning{Reason: report.WarningKeyUnusable, Name: name})
 	}
 	return warnings

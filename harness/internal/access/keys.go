@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// rescanInterval and rescanBurst bound how often unknown bearers have the directory read.
+	// rescanInterval and rescanBurst bound how often unknown bearers and requests for status have the directory read.
 	rescanInterval = time.Second
 	rescanBurst    = 20
 )
@@ -32,7 +32,6 @@ type keyring struct {
 
 	mu    sync.Mutex
 	names map[digest]string
-	// unusable are the names of the keys that open nothing.
 	unusable []string
 }
 
@@ -49,10 +48,16 @@ func (k *keyring) nameOf(key string) (name string, found bool) {
 	if name, found := k.remembered(sum); found {
 		return name, true
 	}
-	if k.rescans.Allow() {
-		k.rescan()
-	}
+	k.rescan()
 	return k.remembered(sum)
+}
+
+// unusableNames returns those of the keys that open nothing.
+func (k *keyring) unusableNames() []string {
+	k.rescan()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.unusable
 }
 
 func (k *keyring) remembered(sum digest) (name string, found bool) {
@@ -62,10 +67,10 @@ func (k *keyring) remembered(sum digest) (name string, found bool) {
 	return name, found && sha256.Sum256([]byte(readSecret(filepath.Join(k.dir, name)))) == sum
 }
 
-// rescan reads the directory, and returns the names of the keys that open nothing.
-func (k *keyring) rescan() (unusable []string) {
-	if k.dir == "" {
-		return nil
+// rescan reads the directory, unless that has been done too often of late.
+func (k *keyring) rescan() {
+	if k.dir == "" || !k.rescans.Allow() {
+		return
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -79,6 +84,7 @@ func (k *keyring) rescan() (unusable []string) {
 		}
 	}
 	k.names = map[digest]string{}
+	var unusable []string
 	for key, names := range holders {
 		if key == "" || len(names) > 1 || !isName(names[0]) {
 			unusable = append(unusable, names...)
@@ -91,7 +97,6 @@ func (k *keyring) rescan() (unusable []string) {
 		k.log.Warn("keys that are empty, unreadable or the same as another open nothing", "keys", unusable)
 	}
 	k.unusable = unusable
-	return unusable
 }
 
 // readSecret returns the text of a file, or "" if it cannot be read.

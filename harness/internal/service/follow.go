@@ -60,8 +60,8 @@ func (s *Service) storedBatch(ctx context.Context, session, from, to int64, size
 }
 
 // Follow yields the events after the one with the id after: first the stored ones, then new ones as they happen. The
-// first batch comes at once, and may be empty. It ends with ctx, the session, the service or the caller's right to read,
-// or with an error.
+// first batch comes at once, and may be empty. It ends with ctx, the session, the service or the caller's right to
+// read, or with an error.
 func (s *Service) Follow(ctx context.Context, sessionID, after string) (iter.Seq2[Batch, error], error) {
 	session, at, err := s.locate(ctx, sessionID, after)
 	if err != nil {

@@ -18,7 +18,8 @@ const (
 	addQuestion    = `INSERT INTO questions (id, session, seq, created_ms) VALUES (?, ?, ?, ?)`
 	removeQuestion = `DELETE FROM questions WHERE id = ?`
 	// setWaiting has a turn wait for as long as it has an open question.
-	setWaiting = `UPDATE turns SET state = iif(EXISTS (SELECT 1 FROM questions WHERE session = ?1), 'waiting', 'running')
+	setWaiting = `UPDATE turns
+		SET state = iif(EXISTS (SELECT 1 FROM questions WHERE session = ?1), 'waiting', 'running')
 		WHERE session = ?1 AND id = ?2`
 
 	unindexedEvents = `events WHERE session = ?1 AND seq > (SELECT indexed_seq FROM sessions WHERE number = ?1)
