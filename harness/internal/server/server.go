@@ -79,6 +79,9 @@ func New(turns *service.Service, describe func() api.Context, access Access) htt
 	}))
 	// The routes under /web/ belong to the page, and are no part of the API.
 	mux.Handle("POST /web/markdown", endpoint(renderMarkdown))
+	if access.Team != nil { // Unlike /v1/me, this tells the page of the token's holder that there is a team.
+		mux.Handle("GET /web/caller", endpoint(describeCaller))
+	}
 	open := http.NewServeMux()
 	open.Handle("/", s.guard.authenticated(mux))
 	open.Handle("POST /web/login", endpoint(s.guard.login))

@@ -25,7 +25,7 @@ func Mount(mux *http.ServeMux) {
 		}
 		http.ServeFileFS(w, r, files, "static/"+name) //nolint:gosec // The embedded files are all that it can reach.
 	}
-	for _, route := range []string{"/{$}", "/context", "/pages/{id}", "/static/{file}"} {
+	for _, route := range []string{"/{$}", "/context", "/inbox", "/pages/{id}", "/static/{file}"} {
 		mux.HandleFunc("GET "+route, serve)
 	}
 }

@@ -1,10 +1,12 @@
-// The key stays in this tab, under this origin and port.
-const stored = "oharness-key";
+import { key } from "./credential.js";
 
 const unreachable = () => Object.assign(new Error("The harness cannot be reached."), { temporary: true });
 
+// sentence leaves a caller's name at the start as it is, since letter case counts there.
+const sentence = (message) => `${/^(user|key):/.test(message) ? message[0] : message[0].toUpperCase()}${message.slice(1)}.`;
+
 // send throws an error with the code of a refusal. It is temporary if a restart of the harness would explain it.
-export async function send(method, path, { body, accept = "application/json", bearer = sessionStorage.getItem(stored), signal } = {}) {
+export async function send(method, path, { body, accept = "application/json", bearer = key, signal } = {}) {
   const headers = { Accept: accept, ...(bearer && { Authorization: `Bearer ${bearer}` }), ...(body && { "Content-Type": "application/json" }) };
   const response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal }).catch((error) => {
     throw signal?.aborted ? error : unreachable();
@@ -13,16 +15,16 @@ export async function send(method, path, { body, accept = "application/json", be
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message ?? "the harness cannot be reached";
   const temporary = error?.code ? error.code === "shutting_down" : response.status >= 500;
-  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}.`), { code: error?.code, temporary });
+  throw Object.assign(new Error(sentence(message)), { code: error?.code, temporary });
 }
 
-export async function call(method, path, body) {
+export async function call(method, path, body, reviver) {
   const response = await send(method, path, { body });
   if (response.status === 204) return null;
   const text = await response.text().catch(() => {
     throw unreachable();
   });
-  return JSON.parse(text);
+  return JSON.parse(text, reviver);
 }
 
 export const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
@@ -44,17 +46,21 @@ export const sessionPath = (id) => `/v1/sessions/${encodeURIComponent(id)}`;
 
 export const get = (path) => call("GET", path);
 
-export async function redeem(code) {
-  sessionStorage.setItem(stored, (await call("POST", "/web/login", { code })).key);
-}
-
-export async function signIn(token) {
-  await redeem((await (await send("POST", "/v1/tickets", { bearer: token })).json()).code);
-}
-
 // exact keeps a number as it was written where JavaScript would round it, so that a card shows what will run.
 const exact = (_, value, context) =>
   typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value;
+
+// openQuestions returns the first pages of the open questions, and whether there are more.
+export async function openQuestions({ session = "", pages = 1 }) {
+  const items = [];
+  let cursor = "";
+  for (let read = 0; read < pages && cursor !== undefined; read++) {
+    const page = await call("GET", `/v1/interactions?${new URLSearchParams({ session, cursor })}`, undefined, exact);
+    items.push(...page.items);
+    cursor = page.next;
+  }
+  return { items, more: cursor !== undefined };
+}
 
 // events yields a session's events after a cursor, in batches, until the connection ends.
 export async function* events(session, cursor, signal) {

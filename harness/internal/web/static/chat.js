@@ -1,24 +1,27 @@
-import { call, events, get, repeat, sessionPath, sleep } from "./api.js";
+import { events, get, repeat, sessionPath, sleep } from "./api.js";
+import { caller, isOwn, signInEnded } from "./caller.js";
 import { unsettle } from "./clicks.js";
 import { byID, el, guarded, notify } from "./dom.js";
 import { Outbox } from "./outbox.js";
 import { Queue } from "./queue.js";
+import { SessionList, sessionLink } from "./sessions.js";
 import { Settings } from "./settings.js";
 import { Transcript } from "./transcript.js";
 import { stopTurn } from "./turns.js";
 
-// shown is the conversation on the page. Its session is null until the first message of a new one is sent.
+// shown is the conversation on the page. Its session is null until the first message of a new one is sent. It has
+// settings and a queue only if the caller may write in it.
 let shown;
 let following = new AbortController();
-let listings = 0;
+let sessions;
 
 const outbox = new Outbox({
   sessionCreated(conversation) {
-    if (conversation === shown) go(conversation.session).catch((error) => notify(error.message));
+    if (conversation === shown) go(conversation.session, caller?.name).catch((error) => notify(error.message));
   },
   async delivered() {
-    listSessions().catch(() => {}); // It is only to show a new session's title.
-    await shown.queue.read();
+    sessions.read().catch(() => {}); // It is only to show a new session's title.
+    await shown.queue?.read();
   },
   refused(texts, error) {
     byID("prompt").value = [...texts, byID("prompt").value].filter(Boolean).join("\n");
@@ -30,6 +33,7 @@ const outbox = new Outbox({
 export async function showChat(main) {
   main.className = "chat";
   main.replaceChildren(byID("chat").content.cloneNode(true));
+  sessions = new SessionList({ current: () => shown.session, go });
   byID("composer").onsubmit = guarded(submit);
   byID("stop").onclick = guarded(() => stop(shown));
   byID("new").onclick = guarded(() => go(null));
@@ -48,7 +52,7 @@ export async function showChat(main) {
   window.onbeforeunload = (event) => {
     if (outbox.messages.some(({ id }) => !shown.transcript.started.has(id))) event.preventDefault();
   };
-  window.onpopstate = guarded(load);
+  window.onpopstate = guarded(() => load());
   stickToEnd(byID("scroller"), byID("log"));
   await load();
 }
@@ -65,42 +69,61 @@ function stickToEnd(scroller, content) {
   resizes.observe(scroller);
 }
 
-function go(id) {
-  history.pushState(null, "", id ? `/?session=${encodeURIComponent(id)}` : "/");
-  return load();
+// go shows a session. Its owner is looked up unless it is given.
+function go(id, owner) {
+  history.pushState(null, "", sessionLink(id));
+  return load(owner);
 }
 
-async function load() {
+async function load(owner) {
   following.abort();
   following = new AbortController();
+  const { signal } = following;
   const session = new URLSearchParams(location.search).get("session");
-  const settings = new Settings(session, following.signal, shown?.settings.shown);
-  shown = { session, settings, transcript: new Transcript(byID("log")), stopping: null };
-  shown.queue = new Queue(shown, outbox, following.signal);
   byID("connection").textContent = "";
   byID("toggle").setAttribute("aria-expanded", false);
-  byID("prompt").focus();
-  refresh();
-  if (session) follow(shown, following.signal);
-  await listSessions();
+  const needsOwner = caller && session && !owner;
+  await Promise.all([needsOwner ? openOnceKnown(session, signal) : open(session, owner, signal), sessions.read()]);
 }
 
-async function listSessions(cursor = "") {
-  const listing = ++listings;
-  const { items, next } = await get(`/v1/sessions?cursor=${encodeURIComponent(cursor)}`);
-  if (listing !== listings) return; // Replies can overtake each other.
-  const rows = items.map(({ id, title }) => {
-    const remove = guarded(async () => {
-      if (!confirm(`Delete "${title || "Untitled"}" for good?`)) return;
-      await call("DELETE", sessionPath(id));
-      await (id === shown.session ? go(null) : listSessions());
-    });
-    return el("div", { className: "session" },
-      el("a", { href: `/?session=${encodeURIComponent(id)}`, ariaCurrent: id === shown.session ? "page" : null, onclick: guarded(() => go(id)) }, title || "Untitled"),
-      el("button", { ariaLabel: `Delete ${title}`, title: "Delete", onclick: remove }, "×"));
-  });
-  if (next) rows.push(el("button", { onclick: guarded((event) => (event.target.remove(), listSessions(next))) }, "Older"));
-  byID("sessions")[cursor ? "append" : "replaceChildren"](...rows);
+async function openOnceKnown(session, signal) {
+  showReadOnly(session, null, signal, "");
+  try {
+    const found = await repeat(() => get(sessionPath(session)), () => !signal.aborted);
+    if (!signal.aborted) open(session, found.owner, signal);
+  } catch (error) {
+    if (error.code !== "not_found") throw error;
+    if (!signal.aborted) byID("read-only").textContent = unreadable();
+  }
+}
+
+// Only the events of another's session are followed. Audit would note each poll of its settings and queue.
+function open(session, owner, signal) {
+  if (isOwn(owner)) showWritable(session, owner, signal);
+  else showReadOnly(session, owner, signal, `This is a session of ${owner}. Only they can write in it.`);
+  if (session) follow(shown, signal);
+}
+
+function showWritable(session, owner, signal) {
+  const settings = new Settings(session, signal, shown?.settings?.shown);
+  shown = { session, settings, transcript: new Transcript(byID("log"), owner, signal), stopping: null };
+  shown.queue = new Queue(shown, outbox, signal);
+  byID("read-only").hidden = true;
+  byID("composer").hidden = false;
+  byID("prompt").focus();
+  refresh();
+}
+
+function showReadOnly(session, owner, signal, reason) {
+  shown = { session, transcript: new Transcript(byID("log"), owner, signal), isReadOnly: true };
+  byID("queue").replaceChildren();
+  byID("composer").hidden = true;
+  Object.assign(byID("read-only"), { hidden: false, textContent: reason });
+}
+
+function unreadable() {
+  if (caller.role === "approver") return "This session does not wait for approval, so only its owner and admins can read it.";
+  return caller.role === "admin" ? "There is no such session." : "You have no such session.";
 }
 
 function submit() {
@@ -115,7 +138,7 @@ function submit() {
 async function stop(conversation) {
   const { session, transcript } = conversation;
   const turn = transcript.openTurn;
-  if (!turn || conversation.stopping === turn) return;
+  if (!turn || conversation.isReadOnly || conversation.stopping === turn) return;
   conversation.stopping = turn;
   refresh();
   try {
@@ -128,10 +151,12 @@ async function stop(conversation) {
 }
 
 // follow resumes from the last event whenever the connection breaks, as it does in a rollout.
-async function follow({ session, transcript }, signal) {
+async function follow({ session, transcript, isReadOnly }, signal) {
   for (let cursor = ""; !signal.aborted; await sleep(1000)) {
+    let hadConnected = false;
     try {
       for await (const batch of events(session, cursor, signal)) {
+        hadConnected = true;
         byID("connection").textContent = "";
         for (const event of batch) transcript.add(event);
         if (batch.some((event) => event.type === "turn_started")) unsettle(byID("stop"));
@@ -140,11 +165,21 @@ async function follow({ session, transcript }, signal) {
       }
     } catch (error) {
       if (signal.aborted) return;
-      if (error.code === "unauthorized") return location.reload();
+      if (error.code === "unauthorized") return signInEnded();
+      if (error.code === "not_found" && isReadOnly) return showClosed(transcript);
       if (error.code && !error.temporary) return notify(error.message);
     }
-    byID("connection").textContent = "The connection was lost. Reconnecting…";
+    // An approver's stream also ends when the session no longer waits. The next attempt tells which it was.
+    if (!isReadOnly || !hadConnected) byID("connection").textContent = "The connection was lost. Reconnecting…";
   }
+}
+
+function showClosed(transcript) {
+  transcript.closeCards();
+  byID("connection").textContent = "";
+  byID("read-only").textContent = caller.role === "approver"
+    ? "This session no longer waits for approval. What follows is private to its owner."
+    : "This session has been deleted.";
 }
 
 function refresh() {
@@ -152,7 +187,7 @@ function refresh() {
   byID("usage").textContent = input ? `${input.toLocaleString()} tokens in, ${output.toLocaleString()} out` : "";
   showButton(byID("send"), !openTurn || byID("prompt").value !== "", openTurn ? "Queue" : "Send");
   showButton(byID("stop"), openTurn !== null, shown.stopping === openTurn ? "Stopping…" : "Stop");
-  shown.queue.draw();
+  shown.queue?.draw();
 }
 
 function showButton(button, isVisible, label) {

@@ -1,4 +1,5 @@
-import { card, inputOf } from "./cards.js";
+import { caller, isOwn } from "./caller.js";
+import { Card, inputOf } from "./cards.js";
 import { el } from "./dom.js";
 import { show } from "./markdown.js";
 
@@ -13,9 +14,14 @@ export class Transcript {
   #draft = null;
   #pauseNote = null;
   #awaitsApproval = false;
+  #owner;
+  #signal;
 
-  constructor(log) {
+  // The signal ends when the session is no longer shown.
+  constructor(log, owner, signal) {
     this.log = log;
+    this.#owner = owner;
+    this.#signal = signal;
     log.replaceChildren();
   }
 
@@ -46,8 +52,7 @@ export class Transcript {
         return this.#calls.get(event.callId)?.finish(event);
       case "interaction_opened":
         this.#awaitsApproval = event.interaction.kind === "approval";
-        this.#cards.set(event.interaction.id, card(event.interaction));
-        return this.log.append(this.#cards.get(event.interaction.id).element);
+        return this.#ask(event.interaction);
       case "interaction_closed":
         return this.#cards.get(event.interaction.id)?.close(event.interaction);
       case "compacted":
@@ -62,6 +67,20 @@ export class Transcript {
         if (event.turn.state === "cancelled") return this.#note("Turn cancelled.");
         return event.turn.error && this.#note(`Turn ${event.turn.state}: ${event.turn.error.message}.`, event.turn.state === "failed");
     }
+  }
+
+  // closeCards is for a session whose events can no longer be read.
+  closeCards() {
+    for (const card of this.#cards.values()) if (card.isOpen) card.close();
+  }
+
+  #ask(question) {
+    // An approver's stream ends with the answer, and may not bring its event.
+    const onAnswered = (closed) => isOwn(this.#owner) || card.close(closed);
+    const card = new Card({ ...question, owner: this.#owner }, onAnswered);
+    this.#cards.set(question.id, card);
+    this.log.append(card.element);
+    if (caller && question.kind === "approval") card.watchWhoMayAllow(this.#signal);
   }
 
   #pause() {
