@@ -22,7 +22,7 @@ include hack/tools.mk
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
 
-tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) ## Install all tools; each target installs its own anyway
+tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
@@ -33,8 +33,8 @@ test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) ## Run the unit and envte
 	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 
-browser: build $(CONTROL_PLANE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
-	go test -tags browser -vet=off -count=1 ./test/clients -ginkgo.label-filter=browser
+browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
+	go test -tags browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
 
 compat-suite = go test -tags compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color
 

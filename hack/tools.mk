@@ -11,6 +11,7 @@ GATEWAY_API_VERSION := v1.4.0
 MCP_EVERYTHING_VERSION := 2026.8.31
 MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
 MCP_KUBERNETES_VERSION := 0.0.67
+OIDC_PROVIDER_VERSION := 9.16.1
 NODE_VERSION := 22
 MCP_FETCH_VERSION := 2025.4.7
 MCP_PYTHON_SDK_VERSION := 1.28.1
@@ -35,6 +36,10 @@ MCP_KUBERNETES := $(MCP_KUBERNETES_DIR)/node_modules/.bin/kubernetes-mcp-server
 MCP_EVERYTHING := $(MCP_EVERYTHING_DIR)/node_modules/.bin/mcp-server-everything
 MCP_FETCH := $(MCP_FETCH_DIR)/bin/mcp-server-fetch
 MCP_SERVERS := $(MCP_EVERYTHING) $(MCP_FETCH) $(MCP_KUBERNETES)
+
+# The browser specs sign in at this issuer.
+export OIDC_PROVIDER_DIR := $(TOOLS)/oidc-provider-$(OIDC_PROVIDER_VERSION)
+OIDC_PROVIDER := $(OIDC_PROVIDER_DIR)/node_modules/oidc-provider/package.json
 
 ifeq ($(shell command -v npm),)
 NPM := $(TOOLS)/node-$(NODE_VERSION)/bin/npm
@@ -75,6 +80,9 @@ $(MCP_KUBERNETES): | $(NPM)
 $(MCP_EVERYTHING): | $(NPM)
 	npm install --silent --ignore-scripts --prefix $(MCP_EVERYTHING_DIR) \
 		@modelcontextprotocol/server-everything@$(MCP_EVERYTHING_VERSION) @modelcontextprotocol/server@$(MCP_TYPESCRIPT_SDK_VERSION)
+
+$(OIDC_PROVIDER): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(OIDC_PROVIDER_DIR) oidc-provider@$(OIDC_PROVIDER_VERSION)
 
 pip-install = python3 -m venv $(abspath $(@D)/..) && $(@D)/pip install -q $(1)
 mcp-fetch-packages := mcp-server-fetch==$(MCP_FETCH_VERSION) mcp==$(MCP_PYTHON_SDK_VERSION)

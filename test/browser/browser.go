@@ -20,6 +20,10 @@ import (
 // PlainHost is a name for 127.0.0.1 under which a page on plain HTTP is no secure context.
 const PlainHost = "ingress"
 
+// PublicHost is a name for 127.0.0.1 that a harness does not take for an internal one. Any certificate will do for it.
+// No other name resolves, so a page gets nothing from elsewhere, such as a web font.
+const PublicHost = "support.example.com"
+
 // Tab is one tab of a browser.
 type Tab struct {
 	Context context.Context //nolint:containedctx // That is how chromedp names a tab.
@@ -33,8 +37,9 @@ func Open(link string) Tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP "+PlainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("no-proxy-server", true), chromedp.IgnoreCertErrors,
+		chromedp.Flag("host-resolver-rules",
+			"MAP "+PlainHost+" 127.0.0.1, MAP "+PublicHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -42,12 +47,23 @@ func Open(link string) Tab {
 	ginkgo.DeferCleanup(stop)
 	allocator, closeBrowser := chromedp.NewExecAllocator(limited, options...)
 	ginkgo.DeferCleanup(closeBrowser)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	return openTab(allocator, link)
+}
+
+// NewTab shows a link in another tab of the same browser.
+func (t Tab) NewTab(link string) Tab {
+	ginkgo.GinkgoHelper()
+	return openTab(t.Context, link)
+}
+
+func openTab(parent context.Context, link string) Tab {
+	ginkgo.GinkgoHelper()
+	ctx, closeTab := chromedp.NewContext(parent)
 	ginkgo.DeferCleanup(closeTab)
 	tab := Tab{ctx}
 	// A window without a screen never gets the focus by itself.
 	focused := emulation.SetFocusEmulationEnabledParams{Enabled: true}
-	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, focused)
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, focused)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	tab.Do(chromedp.Navigate(link))
 	return tab

@@ -19,7 +19,7 @@ import (
 	"github.com/oharness/oharness-operator/test/browser"
 )
 
-// ingress is a proxy in front of the harness, on plain HTTP. It answers 502 while the harness is down.
+// ingress is a proxy in front of the harness. It answers 502 while the harness is down.
 type ingress struct {
 	proxy *httputil.ReverseProxy
 
@@ -38,14 +38,21 @@ type fault struct {
 	delivered bool
 }
 
-// signedInThroughIngress opens the chat of the running harness behind a new ingress.
-func signedInThroughIngress() (tab, *ingress) {
+// newIngress leads to the running harness, and passes Host on.
+func newIngress() *ingress {
 	GinkgoHelper()
 	in := &ingress{proxy: httputil.NewSingleHostReverseProxy(must(url.Parse(server.API)))}
 	in.proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) {
 		http.Error(w, "no upstream", http.StatusBadGateway)
 	}
 	in.proxy.ErrorLog = log.New(GinkgoWriter, "ingress: ", 0)
+	return in
+}
+
+// signedInThroughIngress opens the chat of the running harness behind a new ingress.
+func signedInThroughIngress() (tab, *ingress) {
+	GinkgoHelper()
+	in := newIngress()
 	front := httptest.NewServer(in)
 	DeferCleanup(front.Close)
 	origin := strings.Replace(front.URL, "127.0.0.1", browser.PlainHost, 1)

@@ -67,7 +67,7 @@ func startHarness() {
 	model := httptest.NewServer(&fakemodel.Server{})
 	DeferCleanup(model.Close)
 	home = GinkgoT().TempDir()
-	site = must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.DiscardHandler)))
+	site = must(cloudsite.Start(GinkgoT().TempDir(), slog.New(slog.DiscardHandler), "ann"))
 	DeferCleanup(site.Close)
 	for name, content := range map[string]string{
 		"token": token,

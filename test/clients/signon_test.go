@@ -1,0 +1,169 @@
+//go:build browser
+
+package clients_test
+
+import (
+	"net/http"
+	"path/filepath"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/client"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/test/browser"
+)
+
+var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
+	const foreign = "not begun in this tab, or has been used"
+	var support *team
+
+	BeforeEach(func() { support = startTeam() })
+
+	It("is finished only by the tab that began it, and only once", func() {
+		support.front.inject(fault{requests: "^GET /web/callback", status: http.StatusBadGateway})
+		ann := support.visit()
+		ann.Click("#sign-on")
+		ann.logInAtIssuer("ann")
+		ann.Shows("body", "upstream failed")
+		callback := ann.address()
+		Expect(callback).To(ContainSubstring("/web/callback?code="))
+		support.front.heal()
+
+		other := tab{ann.NewTab(callback)}
+		other.Shows("#notice", foreign)
+		other.isSignedOut()
+		stranger := support.visit()
+		stranger.Click("#sign-on")
+		stranger.Has("[name=login]")
+		stranger.goTo(callback)
+		stranger.Shows("#notice", foreign)
+		stranger.isSignedOut()
+		Expect(auditedCallers(plugin.AuditSignIn)()).To(BeEmpty())
+
+		ann.goTo(callback)
+		ann.isSignedInAs("ann")
+		Expect(ann.address()).To(Equal(support.url + "/"))
+		Expect(ann.Eval("sessionStorage.length")).To(Equal("0"))
+		other.isSignedInAs("ann")
+		ann.Click("#sign-out")
+		ann.isSignedOut()
+		ann.goTo(callback)
+		ann.Shows("#notice", foreign)
+		ann.isSignedOut()
+		Eventually(auditedCallers(plugin.AuditSignIn)).Should(HaveExactElements(annName))
+	})
+
+	It("signs out in every tab, and gives the next person nothing of the last", func() {
+		first := support.signedInAs("ann")
+		first.say("My review")
+		first.Shows(".markdown", "You said: My review")
+		copied := &client.Client{URL: server.API, Token: must(first.Eval(`localStorage["oharness-person-key"]`))}
+		Expect(copied.Sessions(bg, "")).To(HaveField("Items", HaveLen(1)))
+		second := tab{first.NewTab(first.address())}
+		second.Shows(".markdown", "You said: My review")
+		support.front.inject(fault{requests: "^PUT", status: http.StatusServiceUnavailable})
+		second.say("Unsent")
+		support.front.awaitRepeat()
+		second.Type("A draft")
+
+		first.Click("#sign-out")
+		first.Shows("[role=status]", "You have signed out.")
+		second.isSignedOut()
+		Expect(second.address()).To(Equal(support.url + "/"))
+		Expect(copied.Sessions(bg, "")).Error().To(HaveField("Code", api.CodeUnauthorized))
+		support.front.heal()
+		first.signInAs("bob") // The issuer remembers ann, and asks all the same.
+		second.isSignedInAs("bob")
+		second.say("Mine")
+		second.showsExactly("#log > *", "Mine", "You said: Mine")
+		second.showsExactly("#sessions a", "Mine")
+		for _, session := range must(agent.Sessions(bg, "")).Items {
+			Expect(agent.Turns(bg, session.ID, "")).To(HaveField("Items", HaveLen(1)))
+		}
+		Eventually(auditedCallers(plugin.AuditSignOut)).Should(HaveExactElements(annName))
+
+		support.front.inject(fault{requests: "/web/sign-out", status: http.StatusBadGateway})
+		second.Click("#sign-out")
+		second.Shows("[role=status]", "The harness could not be told")
+		first.isSignedOut()
+	})
+
+	It("says that it has ended, and leads back to the session", func() {
+		ann := support.signedInAs("ann")
+		ann.say("Hello")
+		ann.Shows(".markdown", "You said: Hello")
+		session := ann.address()
+		idle := tab{ann.NewTab(support.url + "/pages/memory")}
+		idle.Shows("h1", "Memory")
+		writeHome("token", "another-token")
+		for _, page := range []tab{ann, idle} {
+			page.Shows("[role=status]", "Your sign-in has ended")
+			page.isSignedOut()
+		}
+		ann.checkLayout("sign-on")
+		ann.Has("#sign-on:focus")
+		ann.Press(kb.Enter) // The issuer remembers her, and asks nothing.
+		ann.Shows(".markdown", "You said: Hello")
+		Expect(ann.address()).To(Equal(session))
+		idle.Shows("h1", "Memory")
+
+		editHome("config.json", `"group:staff", `, "")
+		rollOut()
+		ann.Shows("[role=status]", annName+" is not among the users")
+		ann.isSignedOut()
+	})
+
+	It("says why it has failed, and lets the person try another account", func() {
+		page := support.visit()
+		page.Click("#sign-on")
+		page.Click(`a[href$="/abort"]`)
+		page.Shows("#notice", "The sign-in was cancelled")
+		page.Click("#sign-on")
+		page.logInAtIssuer("guest")
+		page.Shows("#notice", "user:guest@example.com is not among the users")
+		page.isSignedOut()
+		page.checkLayout("unlisted")
+		page.signInAs("ann")
+
+		support.issuer.Kill()
+		rollOut()
+		page.say("Still here")
+		page.Shows(".markdown", "You said: Still here")
+		page.Click("#sign-out")
+		page.Click("#sign-on")
+		page.Shows("#notice", "The sign-on service cannot be reached")
+	})
+
+	It("links to the public address from any other, where the token still opens the chat", func() {
+		page := tab{browser.Open(server.API + "/context")}
+		page.Has(`a#sign-on[href="` + support.url + `/context"]`)
+		page.Click("summary")
+		page.checkLayout("other-origin")
+		page.fill("input", token+kb.Enter)
+		page.showsExactly("#caller > *", "token", "admin", "Sign out")
+		page.Click("#sign-out")
+		page.Click("a#sign-on")
+		page.Has("button#sign-on")
+	})
+
+	It("is not offered to a team of keys, whose admin has an inbox all the same", func() {
+		writeHome("config.json", `{"model": "openai/fake", "access": {"users": ["key:ci"], "keysDir": "`+
+			filepath.Join(home, "keys")+`"}}`)
+		rollOut()
+		page := tab{browser.Open(server.API)}
+		page.Has("input:focus")
+		page.lacks("#sign-on")
+		page.Type(token + kb.Enter)
+		page.Has(`a[href="/inbox"]`)
+
+		writeHome("config.json", `{"model": "openai/fake"}`)
+		rollOut()
+		page.Do(chromedp.Reload())
+		page.Has("#prompt")
+		page.lacks(`#caller, #everybody, a[href="/inbox"]`)
+	})
+})
