@@ -64,7 +64,10 @@ function stickToEnd(scroller, content) {
     stuck = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40 || (stuck && scroller.scrollTop >= top);
     top = scroller.scrollTop;
   };
-  const resizes = new ResizeObserver(() => stuck && scroller.scrollTo(0, scroller.scrollHeight));
+  const keepUp = () => stuck && scroller.scrollTo(0, scroller.scrollHeight);
+  // Content that shrinks and grows again within one frame would otherwise look as if the person had scrolled up.
+  new MutationObserver(keepUp).observe(content, { childList: true, subtree: true });
+  const resizes = new ResizeObserver(keepUp);
   resizes.observe(content);
   resizes.observe(scroller);
 }
