@@ -57,9 +57,10 @@ echo '{"jsonrpc": "2.0", "id": 1, "result": {"protocolVersion": 1, "id": "m", "v
 	)
 
 	It("lives on if it reads", func(ctx context.Context) {
-		m := launch("cat >/dev/null")
+		allRead := filepath.Join(GinkgoT().TempDir(), "read")
+		m := launch("head -n 1 >/dev/null; touch " + allRead + "; cat >/dev/null")
 		Expect(m.conn.Notify(ctx, methodCancel, strings.Repeat("a", 200_000))).To(Succeed())
-		Eventually(m.child.Mark()).Should(BeFalse())
+		Eventually(allRead).Should(BeAnExistingFile())
 		m.killIfStalled(nil, 0)
 		Expect(m.child.Exited).NotTo(BeClosed())
 	})

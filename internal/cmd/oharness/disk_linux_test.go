@@ -2,6 +2,8 @@ package oharness_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,7 +15,8 @@ import (
 )
 
 var _ = It("A full disk gives a clear error, and the session goes on once it has room", func(ctx context.Context) {
-	server, c := launch(DemoHome())
+	home := DemoHome()
+	server, c := launch(home)
 	session := Must(c.CreateSession(ctx, api.SessionSettings{})).ID
 	limitFiles := func(size uint64) {
 		Expect(unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY},
@@ -22,7 +25,8 @@ var _ = It("A full disk gives a clear error, and the session goes on once it has
 	storageError := HaveField("Code", BeElementOf(api.CodeStorageFull, api.CodeStorageFailed))
 
 	// The prompt fits, and the call that repeats it does not.
-	limitFiles(200 << 10)
+	written := Must(os.Stat(filepath.Join(home, "data", "sessions.db-wal"))).Size()
+	limitFiles(uint64(written) + 160<<10)
 	long := api.TurnRequest{Text: strings.Repeat("a", 100<<10)}
 	Expect(c.Run(ctx, session, long)).To(And(HaveField("State", api.TurnFailed), HaveField("Error", storageError)))
 	Expect(c.Run(ctx, session, long)).Error().To(And(storageError, MatchError(ContainSubstring("volume"))))
