@@ -53,4 +53,6 @@ const (
 	CodeTurnTimeout  Code = "turn_timeout"
 	CodeReplyCutOff  Code = "reply_cut_off"
 	CodeReplyRefused Code = "reply_refused"
+	// CodeInvalidOutput means that the model gave no answer that fits the turn's OutputSchema.
+	CodeInvalidOutput Code = "invalid_output"
 )

@@ -49,6 +49,8 @@ type TurnRequest struct {
 	Text string `json:"text"`
 	// Interactive says that a person will answer questions. Otherwise a question is a tool error at once.
 	Interactive bool `json:"interactive,omitempty"`
+	// OutputSchema is a JSON Schema for the answer. The turn then completes with an Output that fits it, or not at all.
+	OutputSchema JSON `json:"outputSchema,omitempty"`
 	// Principal is who asks, for the audit trail. Over HTTP the server sets it.
 	Principal string `json:"-"`
 }
@@ -60,8 +62,13 @@ type Turn struct {
 	// Prompt is set while the turn is queued. From then on, the session's events have it.
 	Prompt string `json:"prompt,omitempty"`
 	// Text is the model's last reply.
-	Text  string       `json:"text"`
-	Usage plugin.Usage `json:"usage"`
+	Text string `json:"text"`
+	// Output is the JSON in that reply, in a turn that had an OutputSchema and has completed.
+	Output JSON         `json:"output,omitempty"`
+	Usage  plugin.Usage `json:"usage"`
+	// RefusedCalls, once the turn has ended, counts the calls that a rule, the mode, a hook or a person refused, or
+	// that needed a person who was absent or did not answer in time. Those of subagents count too.
+	RefusedCalls int `json:"refusedCalls,omitempty"`
 	// Error says why the turn did not complete.
 	Error *Error `json:"error,omitempty"`
 }

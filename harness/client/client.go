@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -71,8 +72,18 @@ func (c *Client) History(ctx context.Context, sessionID, cursor string) (api.Lis
 
 // Interactions lists the open questions of all sessions, oldest first.
 func (c *Client) Interactions(ctx context.Context) ([]api.Interaction, error) {
+	return c.interactions(ctx, url.Values{})
+}
+
+// SessionInteractions lists the open questions of one session, oldest first. They say what its turn waits for.
+func (c *Client) SessionInteractions(ctx context.Context, sessionID string) ([]api.Interaction, error) {
+	return c.interactions(ctx, url.Values{"session": {sessionID}})
+}
+
+func (c *Client) interactions(ctx context.Context, query url.Values) ([]api.Interaction, error) {
 	all := []api.Interaction{}
-	for path := "/v1/interactions"; ; {
+	for {
+		path := strings.TrimSuffix("/v1/interactions?"+query.Encode(), "?")
 		page, err := repeatable[api.List[api.Interaction]](ctx, c, http.MethodGet, path, nil)
 		if err != nil {
 			return nil, err
@@ -81,7 +92,7 @@ func (c *Client) Interactions(ctx context.Context) ([]api.Interaction, error) {
 		if page.Next == "" {
 			return all, nil
 		}
-		path = "/v1/interactions?cursor=" + url.QueryEscape(page.Next)
+		query.Set("cursor", page.Next)
 	}
 }
 
