@@ -267,6 +267,11 @@ components:
             properties:
               text: {type: string}
               interactive: {type: boolean, description: A person will answer questions. Otherwise a question is a tool error at once.}
+              outputSchema:
+                type: object
+                description: >-
+                  A JSON Schema for the answer, of at most 64 KiB, whose references are paths within it. The turn completes
+                  with an output that fits it, or not at all.
     SessionSettings:
       content:
         application/json:
@@ -321,7 +326,7 @@ components:
       type: object
       description: >-
         The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused, too_large,
-        model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
+        invalid_output, model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
         model_rejected, unknown_model, plugin_failed, storage_full, storage_failed or internal.
       required: [id, state, text, usage]
       properties:
@@ -329,15 +334,21 @@ components:
         state: {type: string, enum: [queued, running, waiting, completed, failed, cancelled, interrupted]}
         prompt: {type: string, description: Set while the turn is queued.}
         text: {type: string}
+        output: {description: "The JSON of the answer, in a turn that had an outputSchema and has completed."}
         usage: {$ref: "#/components/schemas/Usage"}
+        refusedCalls:
+          type: integer
+          description: >-
+            Once the turn has ended, its calls and its subagents' that a rule, the mode, a hook or a person refused, or that needed a
+            person who was absent or did not answer in time. Absent at zero.
         error: {$ref: "#/components/schemas/Error"}
     Event:
       type: object
-      description: All types but delta and retry are stored. A retry, turn_paused or turn_resumed voids the deltas since the last message.
+      description: All types but delta and retry are stored. A retry, turn_paused or turn_resumed voids the deltas since the last message. An output_rejected has, as text, why the last message does not fit the outputSchema.
       required: [id, type, time, turnId]
       properties:
         id: {type: string}
-        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_started, tool_result, compacted, turn_paused, turn_resumed, turn_ended]}
+        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_started, tool_result, compacted, output_rejected, turn_paused, turn_resumed, turn_ended]}
         time: {type: string, format: date-time}
         turnId: {type: string}
         parentCallId: {type: string, description: "In a subagent's events, the task call that started it."}

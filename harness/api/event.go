@@ -55,6 +55,8 @@ const (
 	EventToolResult EventType = "tool_result"
 	// EventCompacted has the summary that the model sees from now on in place of older messages, as Text.
 	EventCompacted EventType = "compacted"
+	// EventOutputRejected has, as Text, why the last message does not fit the turn's schema. The model answers again.
+	EventOutputRejected EventType = "output_rejected"
 	// EventTurnPaused says that a durable turn has stopped for a restart, and EventTurnResumed that it goes on after
 	// that, a crash or an answer. Both void the deltas since the last message.
 	EventTurnPaused  EventType = "turn_paused"

@@ -70,6 +70,19 @@ func describeCLI(r release.Release) {
 			Expect(s.model.Requests()).To(BeEmpty())
 		})
 
+		It("says that a schema needs a newer harness, and starts nothing", func(ctx context.Context) {
+			skipIfDurable()
+			s := start(ctx, programsOf(ctx, r))
+			schema := filepath.Join(GinkgoT().TempDir(), "schema.json")
+			Expect(os.WriteFile(schema, []byte(`{"type": "object"}`), 0o600)).To(Succeed())
+			for _, session := range []string{"", s.newSession(ctx, "old")} {
+				Expect(s.cliOutput(ctx, 2, "", "run", "--schema", schema, "--session", session, "Hello")).
+					To(ContainSubstring("too old for --schema"))
+			}
+			Expect(s.agent.Sessions(ctx, "")).To(HaveField("Items", HaveLen(1)))
+			Expect(s.model.Requests()).To(BeEmpty())
+		})
+
 		It("stops waiting for its turns after a rollback", func(ctx context.Context) {
 			skipIfDurable()
 			s := start(ctx, today)

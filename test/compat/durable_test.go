@@ -31,6 +31,22 @@ const (
 )
 
 func describeDurableRollback(r release.Release) {
+	It("a session with mended answers goes on after a rollback to it", Label("rollback"), func(ctx context.Context) {
+		s := newSite(filepath.Join(r.Fixtures(), homeDir))
+		s.startGateway(ctx, today)
+		s.startHarness(ctx, today)
+		id := s.newSession(ctx, "mended")
+		request := api.TurnRequest{Text: `{"a": 1}`, OutputSchema: `{"required": ["b"]}`}
+		Expect(s.agent.Run(ctx, id, request)).To(HaveField("Error.Code", api.CodeInvalidOutput))
+		request.Text = `{"b": 1}`
+		Expect(s.agent.Run(ctx, id, request)).To(HaveField("Output", api.JSON(`{"b":1}`)))
+		stop(s.harness)
+
+		s.startHarness(ctx, programsOf(ctx, r))
+		Expect(s.agent.Run(ctx, id, api.TurnRequest{Text: "Hello"})).To(HaveField("Text", "You said: Hello"))
+		Expect(s.model.Refusals()).To(BeEmpty())
+	})
+
 	It("durable turns run at most once across a rollback to it and an upgrade", Label("rollback"),
 		func(ctx context.Context) {
 			if slices.ContainsFunc(load[routes](r.Fixtures(), routesFile)["harness"], isDurableTurnRoute) {

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/harness"
+	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/test/fakemodel"
@@ -38,6 +39,15 @@ var _ = DescribeTableSubtree("A session with a strict provider", func(provider, 
 		Expect(a.Say(ctx, "Hi")).To(Equal("You said: Hi"))
 		Expect(a.Say(ctx, "/think\n"+`/call demo_echo {"text": "one"}`)).To(ContainSubstring("one"))
 		Expect(a.Say(ctx, "Bye")).To(Equal("You said: Bye"))
+		Expect(model.Refusals()).To(BeEmpty())
+	})
+
+	It("asks for JSON, and has it mended", func(ctx context.Context) {
+		a := StartAgent(ctx, optionsFor("first-key"))
+		request := api.TurnRequest{Text: "/think\n" + `{"a": 1}`, OutputSchema: `{"required": ["b"]}`}
+		Expect(a.Run(ctx, a.SessionID, request)).To(HaveField("Error.Code", api.CodeInvalidOutput))
+		request.Text = "/think\n" + `{"b": 1}`
+		Expect(a.Run(ctx, a.SessionID, request)).To(HaveField("Output", api.JSON(`{"b":1}`)))
 		Expect(model.Refusals()).To(BeEmpty())
 	})
 

@@ -48,17 +48,13 @@ func (a *agent) nextReply(ctx context.Context) (modelReply, error) {
 }
 
 func (a *agent) modelRequest(history *transcript) plugin.ModelRequest {
-	system := a.system
-	if a.depth > 0 {
-		system = strings.TrimSpace(system + "\n\n" + subagentInstructions)
-	}
-	return plugin.ModelRequest{System: system, Messages: history.messages(a.model.ID), Tools: a.specs}
+	return plugin.ModelRequest{System: a.systemPrompt(), Messages: history.messages(a.model.ID), Tools: a.specs}
 }
 
 // promptTokens estimates the next request: what the provider last counted, plus what came since. It is at least a
 // cautious count of the bytes, since a server that truncates in silence counts only what it kept.
 func (a *agent) promptTokens() int64 {
-	size := requestSize(plugin.ModelRequest{System: a.system, Tools: a.specs}) + len(a.history.summary)
+	size := requestSize(plugin.ModelRequest{System: a.systemPrompt(), Tools: a.specs}) + len(a.history.summary)
 	for i := range a.history.exchanges {
 		size += a.history.exchanges[i].size()
 	}

@@ -21,16 +21,18 @@ const (
 // errConnected ends the wait of a connect question that has had its way.
 var errConnected = errors.New("connected")
 
-// connectFor returns a call's Connect, and the function that ends it. After that, a tool that has ignored its
-// cancellation can no longer write to the turn.
+// connectFor returns a call's Connect, and the function that ends it and returns its last error. After that, a tool
+// that has ignored its cancellation can no longer write to the turn.
 func (a *agent) connectFor(
 	turn context.Context, tool *host.Tool, call api.ToolCall,
-) (connect func(context.Context, plugin.Connection) error, over func()) {
+) (connect func(context.Context, plugin.Connection) error, over func() error) {
 	callCtx, end := context.WithCancel(turn)
 	var asking sync.Mutex
-	connect = func(ctx context.Context, c plugin.Connection) error {
+	var lastErr error
+	connect = func(ctx context.Context, c plugin.Connection) (err error) {
 		asking.Lock()
 		defer asking.Unlock()
+		defer func() { lastErr = err }()
 		switch {
 		case callCtx.Err() != nil:
 			return context.Cause(callCtx)
@@ -44,10 +46,11 @@ func (a *agent) connectFor(
 		defer context.AfterFunc(ctx, stop)()
 		return a.awaitConnection(waiting, callCtx, call, tool.Guard(c))
 	}
-	return connect, func() {
+	return connect, func() error {
 		end()
 		asking.Lock()
 		defer asking.Unlock()
+		return lastErr
 	}
 }
 

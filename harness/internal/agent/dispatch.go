@@ -98,7 +98,7 @@ func (a *agent) answerCall(ctx context.Context, call pendingCall) error {
 	case a.mustPause(err) && a.canTakeUp(call):
 		return errPaused
 	default:
-		a.record(call.result(notRun(err), true))
+		a.record(call.notRunResult(err))
 		return nil
 	}
 }
@@ -131,12 +131,13 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 	})
 	if errors.Is(err, host.ErrGuardLost) {
 		a.cancel(err)
+		return gate.Call{}, refusedError{err}
 	}
 	if err != nil {
-		return gate.Call{}, err
+		return gate.Call{}, asRefusal(ctx, err)
 	}
 	request := a.gateRequest(tool, call.ToolCall, subject)
-	return request, a.checkPermission(ctx, call, request)
+	return request, asRefusal(ctx, a.checkPermission(ctx, call, request))
 }
 
 func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Call) error {
@@ -147,7 +148,7 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 		ID: call.ID, SessionID: a.session.ID, Input: call.Input,
 		Connect: connect, Restricted: a.mustAvoidFunc(permitted),
 	})
-	endConnect()
+	connectErr := endConnect()
 	if a.failedByPause(ctx, err) && a.canTakeUp(call) {
 		return errPaused
 	}
@@ -158,7 +159,9 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 	a.runner.Registry.AfterTool(context.WithoutCancel(ctx), plugin.AfterTool{
 		SessionID: a.session.ID, TurnID: a.ID, CallID: call.ID, Tool: call.Tool, Result: text, IsError: err != nil,
 	})
-	a.record(call.result(text, err != nil))
+	record := call.result(text, err != nil)
+	record.Refused = err != nil && isRefusedConnection(connectErr)
+	a.record(record)
 	return nil
 }
 

@@ -46,6 +46,8 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 		}
 	}
 	outcome := outcomeOf(t.ID, text, t.budget.used, cause)
+	outcome.Output = t.output.accepted
+	outcome.RefusedCalls = int(t.refusedCalls.Load())
 	t.journal.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: new(outcome)}})
 	publish, err := t.journal.CommitLast(ctx)
 	if err != nil && t.Durable {
@@ -54,6 +56,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 	if err != nil {
 		cause = err
 		outcome = outcomeOf(t.ID, "", outcome.Usage, err)
+		outcome.RefusedCalls = int(t.refusedCalls.Load())
 		publish = func() { t.journal.Announce(api.Event{Type: api.EventTurnEnded, Turn: &outcome}) }
 	}
 	t.result = result{outcome: outcome, publish: publish}
@@ -70,7 +73,7 @@ func (t *Turn) stageMissingResults(ctx context.Context, cause error) error {
 		return err
 	}
 	for _, record := range progressOf(append(stored, t.journal.Staged()...)).closingRecords(cause, true) {
-		t.history.applyOwn(t.journal.Stage(record))
+		t.history.applyOwn(t.stage(record))
 	}
 	return nil
 }
@@ -79,6 +82,9 @@ func (t *Turn) logFailure(failure *api.Error, cause error) {
 	text := failure.Message
 	if failure.Code == api.CodeInternal {
 		text = cause.Error()
+	}
+	if failure.Code == api.CodeInvalidOutput { // Its message quotes the answer.
+		text = "the model's answer does not fit outputSchema"
 	}
 	t.runner.Log.Warn("turn failed", "session", t.session.ID, "turn", t.ID, "code", failure.Code, "error", text)
 }
@@ -112,8 +118,12 @@ func (r *Runner) EndOpenTurn(ctx context.Context, session store.Session, cause e
 	}
 	for _, record := range p.closingRecords(cause, durable) {
 		j.Stage(record)
+		if record.Refused {
+			p.refusedCalls++
+		}
 	}
 	outcome := outcomeOf(p.start.TurnID, "", p.usage, cause)
+	outcome.RefusedCalls = p.refusedCalls
 	j.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: &outcome}})
 	if err := j.Commit(ctx); err != nil {
 		return api.Turn{}, 0, err

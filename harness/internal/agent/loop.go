@@ -47,11 +47,14 @@ func (t *Turn) newAgent(history *transcript, parentCallID string, depth int) *ag
 // runLoop goes between the model and its tools until the model replies without a call, and returns that reply. In a
 // turn that is resumed, it begins with the calls that have no result yet.
 func (a *agent) runLoop(ctx context.Context) (string, error) {
-	if text, replied := a.history.finalReply(); replied {
-		return text, nil
-	}
+	text, replied := a.history.finalReply()
 	calls := a.progress.unansweredOf(a.parentCallID)
 	for {
+		if replied {
+			if isFinal, err := a.checkAnswer(ctx, text); isFinal {
+				return text, err
+			}
+		}
 		if err := a.budget.checkTokens(0); err != nil {
 			a.cancel(err)
 		}
@@ -63,10 +66,14 @@ func (a *agent) runLoop(ctx context.Context) (string, error) {
 			return "", err
 		}
 		calls, err = a.recordReply(reply)
-		if err != nil || len(calls) == 0 {
+		if err != nil {
 			return reply.Text, err
 		}
-		a.commit(ctx) // A call is on disk before it runs.
+		text = reply.Text
+		replied = len(calls) == 0
+		if !replied {
+			a.commit(ctx) // A call is on disk before it runs.
+		}
 	}
 }
 
@@ -178,5 +185,5 @@ func (a *agent) record(record store.Record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	record.ParentCallID = a.parentCallID
-	a.history.apply(a.journal.Stage(record))
+	a.history.apply(a.stage(record))
 }

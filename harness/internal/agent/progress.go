@@ -18,6 +18,9 @@ type progress struct {
 	start, last store.Record
 	steps       int
 	usage       plugin.Usage
+	// mends counts the answers that did not fit the turn's schema.
+	mends        int
+	refusedCalls int
 	// worked leaves out the time that the turn waited, or had no process.
 	worked  time.Duration
 	working bool
@@ -79,6 +82,11 @@ func (p *progress) apply(record store.Record) {
 		p.updateCall(record.ParentCallID, record.CallID, func(call *pendingCall) { call.started = true })
 	case api.EventToolResult:
 		p.removeCall(record)
+		if record.Refused {
+			p.refusedCalls++
+		}
+	case api.EventOutputRejected:
+		p.mends++
 	case api.EventInteractionOpened, api.EventInteractionClosed:
 		p.trackQuestion(record)
 	default:
@@ -168,7 +176,9 @@ func (p *progress) closingRecords(cause error, durable bool) []store.Record {
 		if durable && !call.started {
 			text = notRun(cause)
 		}
-		records = append(records, call.result(text, true))
+		result := call.result(text, true)
+		result.Refused = call.wasDenied()
+		records = append(records, result)
 	}
 	return records
 }

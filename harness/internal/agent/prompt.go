@@ -33,6 +33,18 @@ func (t *Turn) buildPrompt(ctx context.Context) error {
 	return nil
 }
 
+// systemPrompt adds what the agent is to answer with. There it outlasts a compaction, and binds no later turn.
+func (a *agent) systemPrompt() string {
+	switch {
+	case a.depth > 0:
+		return a.system + "\n\n" + subagentInstructions
+	case a.owesOutput():
+		return a.system + "\n\n" + outputInstructions + string(a.OutputSchema)
+	default:
+		return a.system
+	}
+}
+
 func (r *Runner) skillIndex() string {
 	skills := r.Registry.Skills()
 	if len(skills) == 0 {

@@ -25,10 +25,7 @@ func (r *Runner) Resume(ctx context.Context, session store.Session) (*Turn, erro
 	if err != nil {
 		return nil, err
 	}
-	request := Request{
-		ID: p.start.TurnID, Durable: true,
-		TurnRequest: api.TurnRequest{Text: p.start.Text, Interactive: p.start.Interactive, Principal: p.start.Owner},
-	}
+	request := Request{ID: p.start.TurnID, Durable: true, TurnRequest: p.start.Request()}
 	return r.newTurn(ctx, session, request, p)
 }
 
@@ -57,7 +54,7 @@ func (t *Turn) enterResume(ctx context.Context) (release func(), err error) {
 }
 
 func (t *Turn) stageResumed(record store.Record) {
-	record = t.journal.Stage(record)
+	record = t.stage(record)
 	t.progress.apply(record)
 	t.history.applyOwn(record)
 }
@@ -97,7 +94,7 @@ func (p *progress) recordsOfResume() []store.Record {
 		case call.started && call.Tool != taskTool:
 			results = append(results, call.result(outcomeUnknown, true))
 		case call.approval != nil && call.approval.Outcome != api.OutcomeAllowed:
-			results = append(results, call.result(notRun(refusalOf(*call.approval)), true))
+			results = append(results, call.notRunResult(refusedError{refusalOf(*call.approval)}))
 		}
 	}
 	return slices.Concat(p.closedQuestions(api.OutcomeInterrupted), results)

@@ -54,6 +54,9 @@ func (t *transcript) apply(record store.Record) {
 		t.addReply(record)
 	case api.EventToolResult:
 		t.addResult(record)
+	case api.EventOutputRejected:
+		request := plugin.Message{Role: plugin.RoleUser, Text: mendRequestOf(record)}
+		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: request})
 	case api.EventCompacted:
 		t.summary = record.Text
 		t.exchanges = slices.DeleteFunc(t.exchanges, func(x exchange) bool { return x.seq < record.KeepSeq })

@@ -34,12 +34,15 @@ type Turn struct {
 	progress *progress
 	// planModeSet says that the session has turned plan mode on since then.
 	planModeSet atomic.Bool
+	// refusedCalls goes on from the count in progress.
+	refusedCalls atomic.Int64
 
 	// These are set by Run.
 	cancel context.CancelCauseFunc
 	model  *host.Model
 	system string
 	budget budget
+	output outputCheck
 	// approvals are the questions that a durable turn stores when it pauses.
 	approvals pendingApprovals
 	// onProgress is called at each commit once the turn is under way.
@@ -54,8 +57,10 @@ func (r *Runner) Begin(ctx context.Context, session store.Session, request Reque
 		return nil, err
 	}
 	started := t.journal.Stage(store.Record{
-		Event:   api.Event{Type: api.EventTurnStarted, Text: request.Text},
-		Details: store.Details{Owner: request.Principal, Interactive: request.Interactive},
+		Event: api.Event{Type: api.EventTurnStarted, Text: request.Text},
+		Details: store.Details{
+			Owner: request.Principal, Interactive: request.Interactive, OutputSchema: string(request.OutputSchema),
+		},
 	})
 	if err := t.journal.Commit(ctx); err != nil {
 		t.journal.Close()
@@ -71,12 +76,15 @@ func (r *Runner) newTurn(ctx context.Context, session store.Session, request Req
 	if err != nil {
 		return nil, err
 	}
-	return &Turn{
+	t := &Turn{
 		Request: request, runner: r, session: session, history: history, progress: p,
 		journal:    journal.Open(r.Store, &r.Feeds, session, request.ID, request.Durable),
 		budget:     budget{limits: r.Limits, steps: p.steps, used: p.usage},
+		output:     outputCheck{mends: p.mends},
 		onProgress: func() {},
-	}, nil
+	}
+	t.refusedCalls.Store(int64(p.refusedCalls))
+	return t, nil
 }
 
 // Feed returns the feed of the turn's session.

@@ -1,18 +1,23 @@
 package service
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"regexp"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/internal/schema"
 )
 
 const (
 	// maxPrompt is the size of a turn's text, in bytes.
 	maxPrompt = 1 << 20
+	// maxOutputSchema is that of its schema, without spacing.
+	maxOutputSchema = 64 << 10
 	// maxSessionQueue is how many durable turns of one session may be unfinished, and maxQueued how many of all
 	// sessions may be queued.
 	maxSessionQueue = 100
@@ -32,14 +37,34 @@ func checkID(kind, id string) error {
 	return nil
 }
 
-func checkRequest(request api.TurnRequest) error {
+// checkRequest returns the request as it is stored.
+func checkRequest(request api.TurnRequest) (_ api.TurnRequest, err error) {
 	if strings.TrimSpace(request.Text) == "" {
-		return api.CodeInvalidRequest.Errorf(`a turn needs a "text"`)
+		return request, api.CodeInvalidRequest.Errorf(`a turn needs a "text"`)
 	}
 	if len(request.Text) > maxPrompt {
-		return api.CodeTooLarge.Errorf("the text of a turn has at most %d bytes", maxPrompt)
+		return request, api.CodeTooLarge.Errorf("the text of a turn has at most %d bytes", maxPrompt)
 	}
-	return nil
+	request.OutputSchema, err = checkOutputSchema(request.OutputSchema)
+	return request, err
+}
+
+// checkOutputSchema returns the schema without spacing. Its keys keep their order, in which a model tends to answer.
+func checkOutputSchema(given api.JSON) (api.JSON, error) {
+	if given == "" || given == "null" {
+		return "", nil
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(strings.ToValidUTF8(string(given), "\uFFFD"))); err != nil {
+		return "", api.CodeInvalidRequest.Errorf("outputSchema must be a JSON object")
+	}
+	if compact.Len() > maxOutputSchema {
+		return "", api.CodeTooLarge.Errorf("outputSchema has at most %d bytes", maxOutputSchema)
+	}
+	if _, err := schema.CompileOutput(compact.Bytes()); err != nil {
+		return "", api.CodeInvalidRequest.Errorf("outputSchema %.500s", err)
+	}
+	return api.JSON(compact.String()), nil
 }
 
 func sessionBusy() error {
@@ -48,7 +73,8 @@ func sessionBusy() error {
 
 // StartTurn starts a turn that ends with this process, and returns once its prompt is on disk. The turn outlives ctx.
 func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.TurnRequest) (*Run, error) {
-	if err := checkRequest(request); err != nil {
+	request, err := checkRequest(request)
+	if err != nil {
 		return nil, err
 	}
 	l, unlock := s.lanes.lock(sessionID)
@@ -80,7 +106,8 @@ func (s *Service) Submit(
 	if err := checkID("turn", turnID); err != nil {
 		return turn, false, err
 	}
-	if err := checkRequest(request); err != nil {
+	request, err = checkRequest(request)
+	if err != nil {
 		return turn, false, err
 	}
 	l, unlock := s.lanes.lock(sessionID)

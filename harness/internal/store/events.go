@@ -36,6 +36,10 @@ type Details struct {
 	// Owner and Interactive, at the start of a turn, say who asked for it and whether a person attends it.
 	Owner       string `json:"owner,omitempty"`
 	Interactive bool   `json:"interactive,omitempty"`
+	// OutputSchema, at the start of a turn, is what its answer must fit.
+	OutputSchema string `json:"outputSchema,omitempty"`
+	// Refused, in a call's result, says that it counts among the turn's refused calls.
+	Refused bool `json:"refused,omitempty"`
 	// Native, in a message, is what the provider wants back.
 	Native json.RawMessage `json:"native,omitempty"`
 	// Malformed, in a message, has the ids of the calls whose input was no JSON object.
@@ -47,6 +51,13 @@ type Details struct {
 	// Rule and Plugin, in a request for approval, are the rule that asks and the plugin whose tool it is.
 	Rule   string `json:"rule,omitempty"`
 	Plugin string `json:"plugin,omitempty"`
+}
+
+// Request returns what the turn that this record starts was accepted with.
+func (r Record) Request() api.TurnRequest {
+	return api.TurnRequest{
+		Text: r.Text, Interactive: r.Interactive, OutputSchema: api.JSON(r.OutputSchema), Principal: r.Owner,
+	}
 }
 
 // Omission is a part of a conversation that the model is no longer shown.

@@ -79,6 +79,9 @@ type (
 		Text  string       `json:"text"`
 		Usage storedUsage  `json:"usage"`
 		Error *storedError `json:"error,omitempty"`
+
+		Output       json.RawMessage `json:"output,omitempty"`
+		RefusedCalls int             `json:"refusedCalls,omitempty"`
 	}
 
 	storedError struct {
@@ -105,7 +108,10 @@ func encodeRecord(r Record) (string, error) {
 		}
 	}
 	if t := r.Turn; t != nil {
-		stored.Turn = &storedOutcome{ID: t.ID, State: string(t.State), Text: t.Text, Usage: storedUsage(t.Usage)}
+		stored.Turn = &storedOutcome{
+			ID: t.ID, State: string(t.State), Text: t.Text, Usage: storedUsage(t.Usage),
+			Output: json.RawMessage(t.Output), RefusedCalls: t.RefusedCalls,
+		}
 		if t.Error != nil {
 			stored.Turn.Error = &storedError{Code: string(t.Error.Code), Message: t.Error.Message}
 		}
@@ -140,7 +146,10 @@ func decodeRecord(session, seq int64, data []byte) (Record, error) {
 		}
 	}
 	if t := s.Turn; t != nil {
-		event.Turn = &api.Turn{ID: t.ID, State: api.TurnState(t.State), Text: t.Text, Usage: plugin.Usage(t.Usage)}
+		event.Turn = &api.Turn{
+			ID: t.ID, State: api.TurnState(t.State), Text: t.Text, Usage: plugin.Usage(t.Usage),
+			Output: api.JSON(t.Output), RefusedCalls: t.RefusedCalls,
+		}
 		if t.Error != nil {
 			event.Turn.Error = &api.Error{Code: api.Code(t.Error.Code), Message: t.Error.Message}
 		}

@@ -65,6 +65,8 @@ CREATE TABLE sign_ins (
 	group_names TEXT    NOT NULL,
 	expires_ms  INTEGER NOT NULL
 ) STRICT;
+`, `
+ALTER TABLE turns ADD COLUMN output_schema TEXT NOT NULL DEFAULT '';
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

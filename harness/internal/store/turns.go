@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -35,12 +36,23 @@ type Turn struct {
 
 // Repeats reports whether the turn is a durable one that was accepted with this very request.
 func (t Turn) Repeats(request api.TurnRequest) bool {
-	return bytes.Equal(t.digest, digestOf(request.Text, request.Interactive))
+	return bytes.Equal(t.digest, digestOf(request))
 }
 
-func digestOf(prompt string, interactive bool) []byte {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%t %s", interactive, prompt))
+// digestOf is stored, so that of a request must never change. No schema adds nothing to it.
+func digestOf(request api.TurnRequest) []byte {
+	digest := sha256.Sum256(fmt.Appendf(canonical(request.OutputSchema), "%t %s", request.Interactive, request.Text))
 	return digest[:]
+}
+
+// canonical gives the same bytes for a schema whatever its spacing and the order of its keys.
+func canonical(schema api.JSON) []byte {
+	var value any
+	if schema == "" || json.Unmarshal([]byte(schema), &value) != nil {
+		return []byte(schema)
+	}
+	text, _ := json.Marshal(value) // It was decoded from JSON.
+	return text
 }
 
 func scanTurn(scan scanFunc) (Turn, error) {
@@ -86,11 +98,12 @@ func (s *Store) Outcome(ctx context.Context, session int64, turn Turn) (api.Turn
 
 // QueueTurn adds a durable turn that has not started.
 func (s *Store) QueueTurn(ctx context.Context, session int64, id string, request api.TurnRequest) error {
-	digest := digestOf(request.Text, request.Interactive)
+	digest := digestOf(request)
 	return s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO turns (session, id, state, owner, digest, interactive, prompt)
-			VALUES (?, ?, 'queued', ?, ?, ?, ?)`,
-			session, id, request.Principal, digest, request.Interactive, request.Text)
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO turns (session, id, state, owner, digest, interactive, prompt, output_schema)
+			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?)`,
+			session, id, request.Principal, digest, request.Interactive, request.Text, string(request.OutputSchema))
 		return err
 	})
 }
@@ -98,15 +111,17 @@ func (s *Store) QueueTurn(ctx context.Context, session int64, id string, request
 // QueuedRequest returns what a queued turn was accepted with.
 func (s *Store) QueuedRequest(ctx context.Context, turn Turn) (api.TurnRequest, error) {
 	var request api.TurnRequest
-	row := s.reader.QueryRowContext(ctx, `SELECT prompt, interactive, owner FROM turns WHERE number = ?`, turn.Number)
-	err := row.Scan(&request.Text, &request.Interactive, &request.Principal)
+	row := s.reader.QueryRowContext(ctx,
+		`SELECT prompt, interactive, output_schema, owner FROM turns WHERE number = ?`, turn.Number)
+	err := row.Scan(&request.Text, &request.Interactive, &request.OutputSchema, &request.Principal)
 	return request, s.classify(err)
 }
 
 // CancelQueuedTurn ends a turn that has not started. Nothing of it enters the log.
 func (s *Store) CancelQueuedTurn(ctx context.Context, turn Turn) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE turns SET state = 'cancelled', prompt = '' WHERE number = ?`, turn.Number)
+		_, err := tx.ExecContext(ctx,
+			`UPDATE turns SET state = 'cancelled', prompt = '', output_schema = '' WHERE number = ?`, turn.Number)
 		return err
 	})
 }

@@ -27,6 +27,8 @@ func (c *chat) show(event api.Event) {
 	case api.EventRetry:
 		c.reply.end()
 		c.note("Trying again: %s.", event.Text)
+	case api.EventOutputRejected:
+		c.note("The answer does not fit the schema: %s.", abbreviate(event.Text, errorWidth))
 	case api.EventMessage:
 		if event.ParentCallID == "" {
 			c.reply.complete(event.Text)

@@ -28,7 +28,7 @@ const exitCodesHelp = `The exit code is 0 when the turn completed, 1 when it fai
 and 4 when the harness stopped during it and could not resume it.`
 
 type runFlags struct {
-	output, session, model         string
+	output, session, model, schema string
 	plan, detach, waitForApprovals bool
 }
 
@@ -88,6 +88,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.detach, "detach", false, `print the ids of the session and the turn for "wait", and return`)
 	cmd.Flags().BoolVar(&f.waitForApprovals, "wait-for-approvals", false,
 		`have a call that needs approval wait for "approve" or "deny", instead of refusing it`)
+	cmd.Flags().StringVar(&f.schema, "schema", "",
+		"file with a JSON Schema, as JSON or YAML; the reply is printed as JSON that fits it")
 	f.addSessionFlags(cmd)
 	return cmd
 }
@@ -96,20 +98,28 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if prompt == "" {
 		return errors.New("the prompt is empty")
 	}
+	schema, err := readSchema(f.schema)
+	if err != nil {
+		return err
+	}
 	c, _, err := a.openConversation(ctx, name, f)
 	if err != nil {
 		return err
 	}
 	t := newTurn(prompt, f.waitForApprovals)
+	t.request.OutputSchema = schema
 	if f.detach {
 		return c.detach(ctx, t, f.output)
 	}
-	if err := c.ensureSession(ctx); err != nil {
+	if err := c.ensureSessionFor(ctx, t); err != nil {
 		return err
 	}
 	progress := progressNotes{app: a}
 	if err := c.runTurn(ctx, t, progress.show); err != nil {
-		return c.withTurnIDs(t, err)
+		return c.withTurnIDs(t, withUnknownSchema(err))
+	}
+	if schema != "" && t.Output == "" && f.output == "" {
+		t.Text = "" // A program reads standard output.
 	}
 	return a.printOutcome(t.Turn, f.output)
 }
@@ -119,7 +129,7 @@ func (c *conversation) detach(ctx context.Context, t *turn, output string) error
 		return err
 	}
 	if err := c.withRetry(ctx, func() error { return c.submit(ctx, t) }); err != nil {
-		return c.withTurnIDs(t, c.withMissingRoutes(ctx, err))
+		return c.withTurnIDs(t, withUnknownSchema(c.withMissingRoutes(ctx, err)))
 	}
 	if output == "json" {
 		return c.printJSON(map[string]string{"sessionId": c.session, "turnId": t.ID})
@@ -153,8 +163,8 @@ func (a *app) printOutcome(turn api.Turn, output string) error {
 	if output == "json" {
 		return a.printJSON(turn)
 	}
-	if turn.Text != "" {
-		a.print("%s\n", strings.TrimSuffix(turn.Text, "\n"))
+	if text := printedReply(turn); text != "" {
+		a.print("%s\n", strings.TrimSuffix(text, "\n"))
 	}
 	if turn.Error != nil {
 		a.note("Turn %s: %s.", turn.State, turn.Error.Message)
