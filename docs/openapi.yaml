@@ -40,7 +40,9 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
     put:
       summary: Start a session under the caller's id, or return the one that has it, unchanged
-      description: An id has 1 to 128 of the characters A-Z a-z 0-9 . _ -, and is not "." or "..".
+      description: >-
+        An id has 1 to 128 of the characters A-Z a-z 0-9 . _ -, and is not "." or "..". One that begins with "hrun-" is
+        for the caller "token" alone.
       requestBody: {$ref: "#/components/requestBodies/SessionSettings"}
       responses:
         "200": {$ref: "#/components/responses/Session"}

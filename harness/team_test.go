@@ -43,6 +43,15 @@ var _ = Describe("A team's harness", func() {
 		Expect(other.get(ctx, "/v1/sessions?owner=key:owner")).To(beForbidden())
 	})
 
+	It("lets nobody but the token take the id of a run's session", func(ctx SpecContext) {
+		t.start(ctx)
+		for _, m := range []member{owner, admin} {
+			Expect(m.do(ctx, http.MethodPut, "/v1/sessions/hrun-1", "{}")).To(beForbidden())
+		}
+		Expect(t.bearing(token).do(ctx, http.MethodPut, "/v1/sessions/hrun-1", "{}").status).
+			To(Equal(http.StatusCreated))
+	})
+
 	It("lets an admin delete the session of another, and audits that and each reading", func(ctx SpecContext) {
 		t.start(ctx)
 		session := owner.newSession(ctx)

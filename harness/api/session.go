@@ -11,6 +11,10 @@ import (
 // UserHeader names the person on whose behalf an HTTP request is made, for the audit trail. It is not verified.
 const UserHeader = "Oharness-User"
 
+// RunSessionPrefix begins the ids of the sessions that the operator makes for runs. Others can tell these ids in
+// advance, so only the caller "token" may make such a session.
+const RunSessionPrefix = "hrun-"
+
 // List is one page of a list.
 type List[T any] struct {
 	Items []T `json:"items"`

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
@@ -69,6 +70,17 @@ func (s *Service) authorize(ctx context.Context, session store.Session, needed r
 		)
 	case needed == toRead:
 		s.auditSession(ctx, plugin.AuditSessionRead, session)
+	}
+	return nil
+}
+
+// authorizeSessionID refuses an id that is not the caller's to choose.
+func authorizeSessionID(ctx context.Context, id string) error {
+	if strings.HasPrefix(id, api.RunSessionPrefix) && !owns(ctx, access.Token.Name) {
+		return api.CodeForbidden.Errorf(
+			"ids that begin with %q are kept for runs; choose another",
+			api.RunSessionPrefix,
+		)
 	}
 	return nil
 }

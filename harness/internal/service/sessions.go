@@ -37,6 +37,9 @@ func (s *Service) EnsureSession(
 	if err := checkID("session", id); err != nil {
 		return session, false, err
 	}
+	if err := authorizeSessionID(ctx, id); err != nil {
+		return session, false, err
+	}
 	_, unlock := s.lanes.lock(id)
 	defer unlock()
 	existing, err := s.Store.Session(ctx, id)
