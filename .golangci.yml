@@ -45,10 +45,12 @@ linters:
           files: ["**/controllers/**", "!$test"]
           list-mode: lax
           allow:
+          - github.com/oharness/oharness-operator/harness/api
+          - github.com/oharness/oharness-operator/harness/client
           - github.com/oharness/oharness-operator/harness/config
           - github.com/oharness/oharness-operator/harness/report
           deny:
-          - {pkg: github.com/oharness/oharness-operator/harness, desc: the operator knows a harness by its files and its report alone}
+          - {pkg: github.com/oharness/oharness-operator/harness, desc: the operator knows a harness by its files and its report and as a client}
           - {pkg: github.com/oharness/oharness-operator/plugins, desc: the operator parses no plugin's config}
           - {pkg: github.com/oharness/oharness-operator/cloud, desc: the operator does not talk to the gateway}
         harness:

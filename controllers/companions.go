@@ -43,7 +43,9 @@ func (rec *reconciliation) ensureCompanions(ctx context.Context) error {
 
 func (rec *reconciliation) ensurePolicy(ctx context.Context, required bool) error {
 	if enabled := rec.harness.Spec.NetworkPolicy.Enabled; enabled == nil || *enabled {
-		shape := func(policy *networkingv1.NetworkPolicy) { workload.NetworkPolicy(rec.harness, policy) }
+		shape := func(policy *networkingv1.NetworkPolicy) {
+			workload.NetworkPolicy(rec.harness, rec.podNamespace, policy)
+		}
 		_, err := ensure(ctx, rec, companion[*networkingv1.NetworkPolicy]{shape: shape, required: required})
 		return err
 	}

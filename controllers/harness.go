@@ -49,6 +49,7 @@ type harnessReconciler struct {
 	writes       ownWrites
 	upgrades     upgrades
 	defaultImage string
+	podNamespace string
 }
 
 func newHarnessReconciler(
@@ -58,7 +59,7 @@ func newHarnessReconciler(
 		client: mgr.GetClient(), live: mgr.GetAPIReader(), references: references, defaultImage: options.HarnessImage,
 		reported: make(chan event.TypedGenericEvent[types.NamespacedName]),
 		events:   mgr.GetEventRecorder(operatorName), metrics: newMetrics(mgr.GetClient()),
-		upgrades: upgrades{limit: options.MaxConcurrentRollouts}, pods: pods,
+		upgrades: upgrades{limit: options.MaxConcurrentRollouts}, pods: pods, podNamespace: options.PodNamespace,
 	}
 	r.prober = prober.New(options.DialPod, func(ctx context.Context, harness types.NamespacedName) {
 		select {

@@ -1,4 +1,5 @@
-// Package controllers is the operator: it turns Harnesses and RuntimePluginSets into pods, and reports on them.
+// Package controllers is the operator: it turns Harnesses and RuntimePluginSets into pods and HarnessRuns into turns,
+// and reports on them.
 package controllers
 
 import (
@@ -36,6 +37,8 @@ type Options struct {
 	MaxConcurrentRollouts int
 	// Namespaces are the only ones watched, for which Roles suffice. Empty watches the cluster.
 	Namespaces []string
+	// PodNamespace is where the operator's own pods are. Each Harness's NetworkPolicy lets them reach its API.
+	PodNamespace string
 	// LeaderElection has only one of several operators act. Its lease is in LeaderElectionNamespace, by default the
 	// pod's.
 	LeaderElection          bool
@@ -68,7 +71,10 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	defer harnesses.prober.Close()
 	unregisterMetrics := harnesses.metrics.register()
 	defer unregisterMetrics()
+	runs := newRunReconciler(mgr, options)
+	defer runs.close()
 	err = errors.Join(
+		whenServed(mgr, options.Namespaces, runs.setUp, &v1.HarnessRunList{}),
 		addIndexes(ctx, mgr.GetFieldIndexer()),
 		harnesses.setUp(mgr),
 		(&setReconciler{Client: mgr.GetClient(), references: references}).setUp(mgr),
@@ -99,7 +105,7 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 		Scheme: scheme,
 		Cache: cache.Options{
 			DefaultNamespaces: namespaceConfigs(options.Namespaces), ByObject: byLabel,
-			DefaultTransform: cache.TransformStripManagedFields(),
+			DefaultTransform: stripUnusedFields, NewInformer: newInformer,
 		},
 		Controller: config.Controller{
 			MaxConcurrentReconciles: 16,
@@ -127,6 +133,9 @@ func stripUnusedFields(object any) (any, error) {
 			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers,
 			Volumes: workload.KeysVolumes(pod),
 		}
+	}
+	if run, ok := object.(*v1.HarnessRun); ok {
+		stripIfFinished(run)
 	}
 	return cache.TransformStripManagedFields()(object)
 }

@@ -35,7 +35,8 @@ const (
 	DeletionPolicyDelete DeletionPolicy = "Delete"
 )
 
-// NetworkPolicy describes a Harness's NetworkPolicy. It opens the status port to all, and the API to the namespace.
+// NetworkPolicy describes a Harness's NetworkPolicy. It opens the status port to all, and the API to the namespace
+// and the operator.
 type NetworkPolicy struct {
 	// enabled set to false removes the policy. The default is true.
 	// +optional

@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.reason`
 // +kubebuilder:printcolumn:name="Refused",type=integer,JSONPath=`.status.refusedCalls`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
 type HarnessRun struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -24,12 +25,21 @@ type HarnessRun struct {
 	// +required
 	Spec HarnessRunSpec `json:"spec"`
 	// status says how far the run has come, and has its result.
-	// +kubebuilder:default={"observedGeneration":-1}
+	// +kubebuilder:default={"observedGeneration":-1,"phase":"Pending"}
 	// +optional
 	Status HarnessRunStatus `json:"status,omitzero"`
 }
 
 // HarnessRunSpec says what a run does.
+//
+// +kubebuilder:validation:XValidation:rule="self.harnessRef == oldSelf.harnessRef",message="harnessRef cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="self.prompt == oldSelf.prompt",message="prompt cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.session) && has(oldSelf.session) ? self.session == oldSelf.session : (!has(self.session) || size(self.session) == 0) && (!has(oldSelf.session) || size(oldSelf.session) == 0)",message="session cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.outputSchema) == has(oldSelf.outputSchema) && (!has(self.outputSchema) || self.outputSchema == oldSelf.outputSchema)",message="outputSchema cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.approvals) == has(oldSelf.approvals) && (!has(self.approvals) || self.approvals == oldSelf.approvals)",message="approvals cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.timeout) == has(oldSelf.timeout) && (!has(self.timeout) || duration(self.timeout) == duration(oldSelf.timeout))",message="timeout cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) && (!has(self.ttlAfterFinished) || duration(self.ttlAfterFinished) == duration(oldSelf.ttlAfterFinished))",message="ttlAfterFinished cannot be changed; create another run"
+// +kubebuilder:validation:XValidation:rule="self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)",message="cancel cannot be unset; create another run"
 type HarnessRunSpec struct {
 	RunTemplate `json:",inline"`
 
@@ -128,6 +138,9 @@ type HarnessRunStatus struct {
 	// sessionID is the session that has the run's turn. The id of that turn is the run's UID.
 	// +optional
 	SessionID string `json:"sessionID,omitempty"`
+	// order places the run among those of its session that were created in the same second.
+	// +optional
+	Order string `json:"order,omitempty"`
 	// startTime is when the agent was first seen to have the turn.
 	// +optional
 	StartTime *metav1.Time `json:"startTime,omitempty"`
@@ -137,7 +150,7 @@ type HarnessRunStatus struct {
 	// text is the agent's answer. It is cut at 16 KiB, and then says so.
 	// +optional
 	Text string `json:"text,omitempty"`
-	// output is the answer as the JSON that fits outputSchema.
+	// output is the answer as the JSON that fits outputSchema. One of more than 128 KiB fails the run.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +kubebuilder:validation:Schemaless
 	// +optional

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -13,6 +14,9 @@ import (
 
 	"github.com/oharness/oharness-operator/controllers"
 )
+
+// namespaceFile is in every pod that has a ServiceAccount's token.
+const namespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 func main() {
 	var options controllers.Options
@@ -33,6 +37,8 @@ func main() {
 			if err != nil {
 				return err
 			}
+			namespace, _ := os.ReadFile(namespaceFile) // Outside a pod there is none.
+			options.PodNamespace = strings.TrimSpace(string(namespace))
 			return controllers.Run(ctrl.SetupSignalHandler(), cluster, options)
 		},
 	}

@@ -32,6 +32,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -118,9 +122,34 @@ spec:
             - harnessRef
             - prompt
             type: object
+            x-kubernetes-validations:
+            - message: harnessRef cannot be changed; create another run
+              rule: self.harnessRef == oldSelf.harnessRef
+            - message: prompt cannot be changed; create another run
+              rule: self.prompt == oldSelf.prompt
+            - message: session cannot be changed; create another run
+              rule: 'has(self.session) && has(oldSelf.session) ? self.session == oldSelf.session
+                : (!has(self.session) || size(self.session) == 0) && (!has(oldSelf.session)
+                || size(oldSelf.session) == 0)'
+            - message: outputSchema cannot be changed; create another run
+              rule: has(self.outputSchema) == has(oldSelf.outputSchema) && (!has(self.outputSchema)
+                || self.outputSchema == oldSelf.outputSchema)
+            - message: approvals cannot be changed; create another run
+              rule: has(self.approvals) == has(oldSelf.approvals) && (!has(self.approvals)
+                || self.approvals == oldSelf.approvals)
+            - message: timeout cannot be changed; create another run
+              rule: has(self.timeout) == has(oldSelf.timeout) && (!has(self.timeout)
+                || duration(self.timeout) == duration(oldSelf.timeout))
+            - message: ttlAfterFinished cannot be changed; create another run
+              rule: has(self.ttlAfterFinished) == has(oldSelf.ttlAfterFinished) &&
+                (!has(self.ttlAfterFinished) || duration(self.ttlAfterFinished) ==
+                duration(oldSelf.ttlAfterFinished))
+            - message: cancel cannot be unset; create another run
+              rule: self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)
           status:
             default:
               observedGeneration: -1
+              phase: Pending
             description: status says how far the run has come, and has its result.
             properties:
               completionTime:
@@ -197,8 +226,13 @@ spec:
                   this status is about.
                 format: int64
                 type: integer
+              order:
+                description: order places the run among those of its session that
+                  were created in the same second.
+                type: string
               output:
                 description: output is the answer as the JSON that fits outputSchema.
+                  One of more than 128 KiB fails the run.
                 x-kubernetes-preserve-unknown-fields: true
               phase:
                 description: phase is how far the run has come.

@@ -59,6 +59,7 @@ var _ = Describe("Against release", func() {
 			describeRevisions(r)
 			describeCLI(r)
 			describeAccess(r)
+			describeRuns(r)
 		})
 	}
 })

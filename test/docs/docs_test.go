@@ -37,7 +37,8 @@ func matches(pattern, text string) (found []string) {
 var _ = Describe("The manual", func() {
 	It("has a row for every reason", func() {
 		rows := read("docs/troubleshooting.md")
-		for _, reason := range matches(`Reason\w+ += "(\w+)"`, read("api/v1/conditions.go")) {
+		declared := read("api/v1/conditions.go") + read("api/v1/harnessrun_conditions.go")
+		for _, reason := range matches(`Reason\w+ += "(\w+)"`, declared) {
 			Expect(rows).To(MatchRegexp(`(?m)^\| [^|]*` + "`" + reason + "`"))
 		}
 	})

@@ -68,3 +68,20 @@ rules:
   - runtimepluginsets/status
   verbs:
   - update
+- apiGroups:
+  - oharness.dev
+  resources:
+  - harnessruns
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - oharness.dev
+  resources:
+  - harnessruns/status
+  verbs:
+  - patch
+  - update

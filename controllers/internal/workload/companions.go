@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
@@ -79,8 +80,8 @@ func Service(harness *v1.Harness, service *corev1.Service) {
 	service.Spec.Ports = []corev1.ServicePort{port(portAPI, v1.APIPort), port(portStatus, v1.StatusPort)}
 }
 
-// NetworkPolicy shapes the policy, which also covers the check pod.
-func NetworkPolicy(harness *v1.Harness, policy *networkingv1.NetworkPolicy) {
+// NetworkPolicy shapes the policy, which also covers the check pod. An operator outside the cluster has no namespace.
+func NetworkPolicy(harness *v1.Harness, operatorNamespace string, policy *networkingv1.NetworkPolicy) {
 	wanted := harness.Spec.NetworkPolicy.DeepCopy()
 	port := func(number int32) []networkingv1.NetworkPolicyPort {
 		return []networkingv1.NetworkPolicyPort{
@@ -89,6 +90,12 @@ func NetworkPolicy(harness *v1.Harness, policy *networkingv1.NetworkPolicy) {
 	}
 	sameNamespace := networkingv1.NetworkPolicyPeer{PodSelector: &metav1.LabelSelector{}}
 	clients := append([]networkingv1.NetworkPolicyPeer{sameNamespace}, wanted.IngressFrom...)
+	if operatorNamespace != "" {
+		clients = append(clients, networkingv1.NetworkPolicyPeer{
+			NamespaceSelector: metav1.SetAsLabelSelector(labels.Set{corev1.LabelMetadataName: operatorNamespace}),
+			PodSelector:       metav1.SetAsLabelSelector(labels.Set{"app.kubernetes.io/name": "oharness-operator"}),
+		})
+	}
 	policy.Spec = networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1.HarnessLabel: harness.Name}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
