@@ -31,7 +31,7 @@ func main() {
 	defer os.RemoveAll(dir)
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
-		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers,
+		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
