@@ -46,6 +46,8 @@ type Options struct {
 	// ProbeAddress serves /healthz and /readyz. MetricsAddress serves /metrics over TLS, to callers whom the API server
 	// authorises for that path. Empty turns either off.
 	ProbeAddress, MetricsAddress string
+	// HooksAddress serves the webhooks of HarnessTriggers, with or without the lease. Empty turns it off.
+	HooksAddress string
 	// DialPod connects to a pod's address, for an operator outside the pod network. Nil dials directly.
 	DialPod func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -73,11 +75,15 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	defer unregisterMetrics()
 	runs := newRunReconciler(mgr, options)
 	defer runs.close()
+	triggers := newTriggers(mgr, references)
+	unregisterTriggerMetrics := triggers.metrics.register()
+	defer unregisterTriggerMetrics()
 	err = errors.Join(
 		whenServed(mgr, options.Namespaces, runs.setUp, &v1.HarnessRunList{}),
 		addIndexes(ctx, mgr.GetFieldIndexer()),
 		harnesses.setUp(mgr),
 		(&setReconciler{Client: mgr.GetClient(), references: references}).setUp(mgr),
+		triggers.setUp(mgr, options),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)

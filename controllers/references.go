@@ -52,8 +52,14 @@ func newReferenceReader(mgr ctrl.Manager, namespaces []string) (*referenceReader
 	if err != nil {
 		return nil, err
 	}
-	return &referenceReader{names: names, live: mgr.GetAPIReader(), read: lru.New(maxCachedReferences)}, mgr.Add(names)
+	reader := &referenceReader{names: names, live: mgr.GetAPIReader(), read: lru.New(maxCachedReferences)}
+	return reader, mgr.Add(sharedCache{names})
 }
+
+// sharedCache has the manager start a cache with its own, in every replica and before anything reads it.
+type sharedCache struct{ cache.Cache }
+
+func (c sharedCache) GetCache() cache.Cache { return c.Cache }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}

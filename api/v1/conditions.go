@@ -82,6 +82,20 @@ const (
 	ReasonObjectRefused        = "ObjectRefused"
 )
 
+// Reasons of a HarnessTrigger, beside Suspended, SecretNotFound, KeyNotFound and SchemaInvalid. It is ready for the
+// first three.
+const (
+	ReasonScheduled         = "Scheduled"
+	ReasonRunStillActive    = "RunStillActive"
+	ReasonListening         = "Listening"
+	ReasonCronInvalid       = "CronInvalid"
+	ReasonTimeZoneUnknown   = "TimeZoneUnknown"
+	ReasonExpressionInvalid = "ExpressionInvalid"
+	ReasonTokenInvalid      = "TokenInvalid"
+	ReasonReceiverOff       = "ReceiverOff"
+	ReasonRunNotCreated     = "RunNotCreated"
+)
+
 // Reasons for which a Harness is degraded.
 const (
 	ReasonOptionalPluginFailed = "OptionalPluginFailed"

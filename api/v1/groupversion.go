@@ -16,7 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "oharness.dev", Version: "v1"}
 // AddToScheme adds the kinds to a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Harness{}, &HarnessList{}, &RuntimePluginSet{}, &RuntimePluginSetList{})
-	scheme.AddKnownTypes(GroupVersion, &HarnessRun{}, &HarnessRunList{})
+	scheme.AddKnownTypes(GroupVersion, &HarnessRun{}, &HarnessRunList{}, &HarnessTrigger{}, &HarnessTriggerList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	_ "time/tzdata" // For schedules, in an image that has no zones.
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -56,6 +57,8 @@ func main() {
 		"address of /healthz and /readyz (default: none)")
 	flags.StringVar(&options.MetricsAddress, "metrics-listen", "",
 		"address of /metrics, over TLS and for authorised callers (default: none)")
+	flags.StringVar(&options.HooksAddress, "hooks-listen", "",
+		"address of the webhooks of HarnessTriggers, in plain HTTP (default: none)")
 	if err := cmd.Execute(); err != nil {
 		os.Exit(1)
 	}

@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
 - oharness.dev_harnesses.yaml
 - oharness.dev_harnessruns.yaml
+- oharness.dev_harnesstriggers.yaml
 - oharness.dev_runtimepluginsets.yaml

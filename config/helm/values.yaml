@@ -11,6 +11,9 @@ replicas: 1
 watchNamespaces: []
 # How many Harnesses move to a new image tag at a time.
 maxConcurrentRollouts: 5
+# Every replica takes the webhooks of HarnessTriggers, on port 9292 of the Service RELEASE-operator-hooks.
+hooks:
+  enabled: true
 resources:
   requests: {cpu: 20m, memory: 128Mi}
   limits: {memory: 512Mi}

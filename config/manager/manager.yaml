@@ -34,11 +34,13 @@ spec:
         - --leader-elect
         - --probe-listen=:8081
         - --metrics-listen=:8443
+        - --hooks-listen=:9292
         env:
         - {name: GOMEMLIMIT, value: 400MiB}
         ports:
         - {name: probes, containerPort: 8081}
         - {name: metrics, containerPort: 8443}
+        - {name: hooks, containerPort: 9292}
         readinessProbe:
           httpGet: {path: /readyz, port: probes}
           periodSeconds: 2
@@ -67,3 +69,16 @@ spec:
     app.kubernetes.io/name: oharness-operator
   ports:
   - {name: metrics, port: 8443, targetPort: metrics}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: oharness-operator-hooks
+  namespace: oharness-system
+  labels:
+    app.kubernetes.io/name: oharness-operator
+spec:
+  selector:
+    app.kubernetes.io/name: oharness-operator
+  ports:
+  - {name: hooks, port: 9292, targetPort: hooks}

@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [oharness.dev]
-  resources: [harnesses, harnessruns, runtimepluginsets]
+  resources: [harnesses, harnessruns, harnesstriggers, runtimepluginsets]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]

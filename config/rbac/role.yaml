@@ -55,6 +55,7 @@ rules:
   - oharness.dev
   resources:
   - harnesses
+  - harnesstriggers
   - runtimepluginsets
   verbs:
   - get
@@ -65,6 +66,7 @@ rules:
   resources:
   - harnesses/finalizers
   - harnesses/status
+  - harnesstriggers/status
   - runtimepluginsets/status
   verbs:
   - update
@@ -73,6 +75,7 @@ rules:
   resources:
   - harnessruns
   verbs:
+  - create
   - delete
   - get
   - list

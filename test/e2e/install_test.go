@@ -59,7 +59,7 @@ var _ = Describe("The installation", func() {
 		must(execute("", "kubectl", "delete", "-k", "config/default"))
 		DeferCleanup(func() {
 			kubectl("delete --ignore-not-found crd harnesses.oharness.dev runtimepluginsets.oharness.dev")
-			kubectl("delete --ignore-not-found crd harnessruns.oharness.dev")
+			kubectl("delete --ignore-not-found crd harnessruns.oharness.dev harnesstriggers.oharness.dev")
 			must(execute("", "kubectl", "apply", "-k", "file://"+must(filepath.Abs("../.."))+"//config/default"))
 			install()
 		})

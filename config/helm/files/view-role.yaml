@@ -6,5 +6,6 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [oharness.dev]
-  resources: [harnesses, harnesses/status, harnessruns, harnessruns/status, runtimepluginsets, runtimepluginsets/status]
+  resources: [harnesses, harnesses/status, harnessruns, harnessruns/status, harnesstriggers, harnesstriggers/status,
+    runtimepluginsets, runtimepluginsets/status]
   verbs: [get, list, watch]

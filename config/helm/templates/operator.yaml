@@ -1,5 +1,7 @@
 {{- $name := printf "%s-operator" .Release.Name }}
 {{- $self := dict "root" . "name" "oharness-operator" "account" $name "resources" .Values.resources }}
+{{- /* An upgrade with --reuse-values from a chart without this value leaves it unset. */}}
+{{- $hooks := dig "hooks" "enabled" true .Values.AsMap }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -23,6 +25,19 @@ spec:
   ports:
   - {name: metrics, port: 8443}
 {{- end }}
+{{- if $hooks }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}-hooks
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "oharness.selector" $self | nindent 4 }}
+spec:
+  selector: {{- include "oharness.selector" $self | nindent 4 }}
+  ports:
+  - {name: hooks, port: 9292}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -45,6 +60,9 @@ spec:
         - --max-concurrent-rollouts={{ .Values.maxConcurrentRollouts }}
         - --leader-elect
         - --probe-listen=:8081
+        {{- if $hooks }}
+        - --hooks-listen=:9292
+        {{- end }}
         {{- with .Values.watchNamespaces }}
         - --watch-namespaces={{ join "," . }}
         {{- else }}
@@ -52,3 +70,6 @@ spec:
         {{- end }}
         ports:
         - {name: status, containerPort: 8081}
+        {{- if $hooks }}
+        - {name: hooks, containerPort: 9292}
+        {{- end }}
