@@ -58,6 +58,9 @@ func New(ctx context.Context, options Options) (*Harness, error) {
 func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 	l := h.loaded
 	env := plugin.Environment{HomeDir: l.options.HomeDir, DataDir: l.options.DataDir, ProjectDir: l.options.ProjectDir}
+	if l.policy != nil && l.policy.PublicURL != nil {
+		env.PublicURL = l.policy.PublicURL.String()
+	}
 	if env.DataDir == "" && !l.options.Ephemeral {
 		return report.FailureSettings, errors.New("a harness that is not ephemeral needs a data directory")
 	}

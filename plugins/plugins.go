@@ -21,6 +21,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
+	"github.com/oharness/oharness-operator/plugins/notifywebhook"
 )
 
 // Option adjusts the built-ins that [New] adds.
@@ -46,7 +47,7 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 func (c choices) addBuiltins(options harness.Options) harness.Options {
 	defaults := []plugin.Plugin{memory.Plugin()}
 	optIn := []plugin.Plugin{
-		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(),
+		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(),
 		modelopenai.Plugin(), modelanthropic.Plugin(),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}

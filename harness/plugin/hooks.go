@@ -16,6 +16,9 @@ type Hooks struct {
 	// AfterTool follows each call that was executed.
 	AfterTool func(context.Context, AfterTool) error
 	TurnEnd   func(context.Context, TurnEnd) error
+	// QuestionOpen is called once a question is stored, and not again when its turn is resumed. An answer is not taken
+	// until the hook has returned.
+	QuestionOpen func(context.Context, QuestionOpen) error
 }
 
 // SessionStart says that a session was created.
@@ -56,6 +59,19 @@ type AfterTool struct {
 	IsError   bool   `json:"isError"`
 }
 
+// QuestionOpen says that a call has begun to wait for a person.
+type QuestionOpen struct {
+	SessionID  string `json:"sessionId"`
+	TurnID     string `json:"turnId"`
+	QuestionID string `json:"questionId"`
+	// Kind is "approval" or "connect".
+	Kind string `json:"kind"`
+	Tool string `json:"tool"`
+	// Subject is the call's, in an approval. Service is what a connect question asks to connect.
+	Subject string `json:"subject,omitempty"`
+	Service string `json:"service,omitempty"`
+}
+
 // TurnEnd says how a turn ended.
 type TurnEnd struct {
 	SessionID string `json:"sessionId"`
@@ -64,4 +80,8 @@ type TurnEnd struct {
 	State string `json:"state"`
 	Text  string `json:"text"`
 	Usage Usage  `json:"usage"`
+	// ErrorCode says why the turn did not complete.
+	ErrorCode string `json:"errorCode,omitempty"`
+	// RefusedCalls counts the calls that were not permitted to run.
+	RefusedCalls int `json:"refusedCalls,omitempty"`
 }

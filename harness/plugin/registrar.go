@@ -25,6 +25,8 @@ type Environment struct {
 	ProjectDir string
 	// Optional says that the harness serves without the plugin if it fails.
 	Optional bool
+	// PublicURL is where people reach the harness, with no slash at its end. It is empty without access.url.
+	PublicURL string
 }
 
 // Contributions is all that one setup registered, each list in the order of registration.
@@ -97,6 +99,9 @@ func (r *Registrar) DataDir() string { return r.env.DataDir }
 
 // ProjectDir returns [Environment.ProjectDir].
 func (r *Registrar) ProjectDir() string { return r.env.ProjectDir }
+
+// PublicURL returns [Environment.PublicURL].
+func (r *Registrar) PublicURL() string { return r.env.PublicURL }
 
 // Optional returns [Environment.Optional]. A plugin that fails stays down until the harness restarts, so an optional
 // one does better to start without a server that may return, and to name it in a [ToolSet].

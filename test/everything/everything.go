@@ -62,6 +62,9 @@ func Plugin() plugin.Plugin {
 				},
 				AfterTool: func(context.Context, plugin.AfterTool) error { return s.record("afterTool") },
 				TurnEnd:   func(context.Context, plugin.TurnEnd) error { return s.record("turnEnd") },
+				QuestionOpen: func(_ context.Context, event plugin.QuestionOpen) error {
+					return s.record("question about " + event.Service)
+				},
 			}),
 			r.AuditSink(func(_ context.Context,
 				event plugin.AuditEvent) error {

@@ -85,6 +85,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			Expect(a.RunTurn(blocked, callDo("block")).State).To(Equal(api.TurnCancelled))
 			for _, what := range []string{
 				"start", "sessionStart", "turnStart", "afterTool", "turnEnd", "audit denied", "cancelled",
+				"question about all",
 			} {
 				Eventually(seen).Should(ContainSubstring(what))
 			}

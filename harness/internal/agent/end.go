@@ -91,10 +91,14 @@ func (t *Turn) logFailure(failure *api.Error, cause error) {
 
 // ReportEnd tells the plugins and the metrics that a turn has ended.
 func (r *Runner) ReportEnd(ctx context.Context, session store.Session, outcome api.Turn, worked time.Duration) {
-	r.Registry.TurnEnd(asOwner(ctx, session), plugin.TurnEnd{
+	ended := plugin.TurnEnd{
 		SessionID: session.ID, TurnID: outcome.ID, State: string(outcome.State),
-		Text: outcome.Text, Usage: outcome.Usage,
-	})
+		Text: outcome.Text, Usage: outcome.Usage, RefusedCalls: outcome.RefusedCalls,
+	}
+	if outcome.Error != nil {
+		ended.ErrorCode = string(outcome.Error.Code)
+	}
+	r.Registry.TurnEnd(asOwner(ctx, session), ended)
 	r.Metrics.TurnEnded(outcome.State, worked)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 // ErrStopped is the cause with which a harness that closes stops its turns. A durable one pauses; any other ends.
@@ -66,12 +67,17 @@ func (t *Turn) storePause(ctx context.Context) api.TurnState {
 		return api.TurnRunning // If the commit failed, the turn goes on from the one before.
 	}
 	for _, question := range questions {
-		t.logWaiting(question.Interaction)
+		t.reportQuestion(ctx, question.Interaction)
 	}
 	return api.TurnWaiting
 }
 
-func (t *Turn) logWaiting(question *api.Interaction) {
+// reportQuestion tells the log and the plugins of a question that has just been stored.
+func (t *Turn) reportQuestion(ctx context.Context, question *api.Interaction) {
 	t.runner.Log.Info("turn is waiting for a person",
 		"session", t.session.ID, "turn", t.ID, "question", question.ID, "kind", question.Kind, "tool", question.Tool)
+	t.runner.Registry.QuestionOpen(asOwner(ctx, t.session), plugin.QuestionOpen{
+		SessionID: t.session.ID, TurnID: t.ID, QuestionID: question.ID, Kind: string(question.Kind),
+		Tool: question.Tool, Subject: question.Subject, Service: question.Service,
+	})
 }

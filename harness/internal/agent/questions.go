@@ -163,7 +163,9 @@ func (t *Turn) ask(ctx context.Context, opened store.Record, link func(context.C
 	t.runner.questions.add(q)
 	t.journal.Stage(opened)
 	t.commit(ctx)
-	t.logWaiting(opened.Interaction)
+	if ctx.Err() == nil { // Otherwise it is closed at once, and may not even be on disk.
+		t.reportQuestion(ctx, opened.Interaction)
+	}
 	t.runner.questions.onOpen(t.session.ID)
 	return q
 }

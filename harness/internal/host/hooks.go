@@ -43,6 +43,13 @@ func (r *Registry) TurnEnd(ctx context.Context, event plugin.TurnEnd) {
 	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.TurnEnd) error { return h.TurnEnd })
 }
 
+// QuestionOpen calls the hooks for this event.
+func (r *Registry) QuestionOpen(ctx context.Context, event plugin.QuestionOpen) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.QuestionOpen) error {
+		return h.QuestionOpen
+	})
+}
+
 func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.Hooks) func(context.Context, E) error) {
 	for _, in := range r.table.Load().owners {
 		for _, hooks := range in.contributions.Hooks {

@@ -82,6 +82,9 @@ func (s *server) contributionMethods() map[string]method {
 		hookPrefix + hookTurnEnd: voidMethod(func(ctx context.Context, i int, event plugin.TurnEnd) error {
 			return current().Hooks[i].TurnEnd(ctx, event)
 		}),
+		hookPrefix + hookQuestionOpen: voidMethod(func(ctx context.Context, i int, event plugin.QuestionOpen) error {
+			return current().Hooks[i].QuestionOpen(ctx, event)
+		}),
 		methodLink: typedMethod(func(ctx context.Context, _ uint64, p requestScoped[none]) (string, error) {
 			if c, ok := s.connections.get(p.Request); ok {
 				return c.Link(ctx)

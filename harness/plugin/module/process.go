@@ -90,7 +90,10 @@ func (m *process) stop(grace time.Duration) {
 
 func (m *process) setUp(r *plugin.Registrar) error {
 	_ = r.OnDispose(m.dispose) // A refusal fails the setup by itself.
-	env := environment{HomeDir: r.HomeDir(), DataDir: r.DataDir(), ProjectDir: r.ProjectDir(), Optional: r.Optional()}
+	env := environment{
+		HomeDir: r.HomeDir(), DataDir: r.DataDir(), ProjectDir: r.ProjectDir(), Optional: r.Optional(),
+		PublicURL: r.PublicURL(), Hooks: knownHooks(),
+	}
 	contributions, err := callOrKill[manifest](r.Context(), m, methodSetup, env)
 	if err != nil {
 		return err

@@ -51,7 +51,12 @@ const (
 	hookBeforeTool   = "beforeTool"
 	hookAfterTool    = "afterTool"
 	hookTurnEnd      = "turnEnd"
+	hookQuestionOpen = "questionOpen"
 )
+
+func knownHooks() []string {
+	return []string{hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd, hookQuestionOpen}
+}
 
 type none = struct{}
 
@@ -75,6 +80,9 @@ type environment struct {
 	DataDir    string `json:"dataDir"`
 	ProjectDir string `json:"projectDir"`
 	Optional   bool   `json:"optional"`
+	PublicURL  string `json:"publicUrl,omitempty"`
+	// Hooks are those that the host knows; it refuses any other. A host that sends none knows all but questionOpen.
+	Hooks []string `json:"hooks,omitempty"`
 }
 
 // manifest is what a setup registered. Requests name a contribution by its index in its list.

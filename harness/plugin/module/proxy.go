@@ -107,8 +107,7 @@ func (m *process) register(r *plugin.Registrar, contributions manifest) error {
 		_ = r.AuthProvider(plugin.AuthProvider{Provider: provider, Credential: credential})
 	}
 	for i, names := range contributions.Hooks {
-		known := []string{hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd}
-		if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(knownHooks(), name) }) {
 			// If this were ignored, a mistyped beforeTool would silently check no call.
 			r.Logger().Error("the module names a hook that does not exist")
 			return errors.New("an unknown hook")
@@ -186,6 +185,9 @@ func (m *process) hooks(index int, names []string) (hooks plugin.Hooks) {
 	}
 	if slices.Contains(names, hookTurnEnd) {
 		hooks.TurnEnd = voidCall[plugin.TurnEnd](m, hookPrefix+hookTurnEnd, index)
+	}
+	if slices.Contains(names, hookQuestionOpen) {
+		hooks.QuestionOpen = voidCall[plugin.QuestionOpen](m, hookPrefix+hookQuestionOpen, index)
 	}
 	return hooks
 }

@@ -57,9 +57,12 @@ func (s *server) lifecycleMethods() map[string]method {
 		methodSetup: typedMethod(func(_ context.Context, _ uint64, env environment) (manifest, error) {
 			contributions, err := s.setup.Load().Run(s.lifetime, plugin.Environment{
 				Logger: s.log, HomeDir: env.HomeDir, DataDir: env.DataDir, ProjectDir: env.ProjectDir,
-				Optional: env.Optional,
+				Optional: env.Optional, PublicURL: env.PublicURL,
 			})
 			contributions.Tools = contributions.CurrentTools()
+			if !slices.Contains(env.Hooks, hookQuestionOpen) {
+				s.dropQuestionHooks(contributions.Hooks)
+			}
 			s.contributions.Store(&contributions)
 			go s.disconnectOnExit(contributions.Exited)
 			return manifestOf(contributions), err
@@ -86,6 +89,16 @@ func (s *server) lifecycleMethods() map[string]method {
 			}
 			return none{}, err
 		}),
+	}
+}
+
+// dropQuestionHooks lets the rest of a plugin work in an older host, which would refuse all of it.
+func (s *server) dropQuestionHooks(hooks []plugin.Hooks) {
+	for i := range hooks {
+		if hooks[i].QuestionOpen != nil {
+			hooks[i].QuestionOpen = nil
+			s.log.Warn("this harness is too old for the hook QuestionOpen, which will not be called")
+		}
 	}
 }
 
@@ -122,6 +135,7 @@ func manifestOf(contributions plugin.Contributions) manifest {
 			hookBeforeTool:   h.BeforeTool != nil,
 			hookAfterTool:    h.AfterTool != nil,
 			hookTurnEnd:      h.TurnEnd != nil,
+			hookQuestionOpen: h.QuestionOpen != nil,
 		} {
 			if set {
 				names = append(names, name)
