@@ -5,6 +5,7 @@
 //
 //	/call TOOL JSON   makes that call, one after another, and the reply is then the results; TOOL may be in quotes
 //	/sleep DURATION   delays the first answer
+//	/say TEXT         replies with that text, in place of the results
 //	/key              replies with the last four characters of the API key
 //	/think            precedes each answer with reasoning that is valid under this API key alone
 //	/remember         has a summary of the conversation keep the calls that are yet to be made, and nothing else

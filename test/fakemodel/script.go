@@ -58,6 +58,8 @@ func runScript(messages []message, key string) (reply answer, delay time.Duratio
 		switch {
 		case word == "/sleep" && results == nil:
 			delay, _ = time.ParseDuration(rest)
+		case word == "/say":
+			reply.text = rest
 		case word == "/key":
 			reply.text = key[max(len(key)-4, 0):]
 		case word == "/call" && done > 0:

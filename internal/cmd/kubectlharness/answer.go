@@ -13,22 +13,18 @@ import (
 
 func (a *app) approveCommand() *cobra.Command {
 	const short = "Let a waiting call run, or get the link for an app that waits to be connected"
-	return a.commandWithIDs("approve NAME ID", short, 1, func(ctx context.Context, name string, ids []string) error {
-		return a.answerByID(ctx, name, ids[0], func(kind api.InteractionKind) api.Answer {
-			yes, _ := actionsOf(kind)
-			return api.Answer{Action: yes}
-		})
+	return a.answerCommand("approve", short, func(kind api.InteractionKind) api.Answer {
+		yes, _ := actionsOf(kind)
+		return api.Answer{Action: yes}
 	})
 }
 
 func (a *app) denyCommand() *cobra.Command {
 	var reason string
 	const short = "Refuse a waiting call; its turn goes on"
-	cmd := a.commandWithIDs("deny NAME ID", short, 1, func(ctx context.Context, name string, ids []string) error {
-		return a.answerByID(ctx, name, ids[0], func(kind api.InteractionKind) api.Answer {
-			_, no := actionsOf(kind)
-			return api.Answer{Action: no, Reason: reason}
-		})
+	cmd := a.answerCommand("deny", short, func(kind api.InteractionKind) api.Answer {
+		_, no := actionsOf(kind)
+		return api.Answer{Action: no, Reason: reason}
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for the model to read")
 	return cmd
@@ -56,14 +52,18 @@ func (a *app) answerByID(ctx context.Context, name, id string, answerTo func(api
 	if i < 0 {
 		return fmt.Errorf(`%q does not wait for an answer; "kubectl harness approvals" lists what does`, id)
 	}
-	answered, err := a.sendAnswer(ctx, c, open[i], answerTo(open[i].Kind))
+	return a.answerAndPrint(ctx, c, open[i], answerTo(open[i].Kind))
+}
+
+func (a *app) answerAndPrint(ctx context.Context, c *client.Client, q api.Interaction, answer api.Answer) error {
+	answered, err := a.sendAnswer(ctx, c, q, answer)
 	if err != nil {
 		return err
 	}
 	if answered.URL != "" {
 		a.print("Consent at %s\n", answered.URL)
 	} else {
-		a.print("%s %s\n", id, answered.Outcome)
+		a.print("%s %s\n", q.ID, answered.Outcome)
 	}
 	return nil
 }

@@ -69,7 +69,7 @@ func Main(args []string) int {
 		verb.ValidArgsFunction = a.completeName
 		root.AddCommand(verb)
 	}
-	root.AddCommand(a.triggerCommand())
+	root.AddCommand(a.triggerCommand(), a.logsCommand())
 	root.SetArgs(args[1:])
 	if filepath.Base(args[0]) == "kubectl_complete-harness" { // kubectl asks a program of this name for completions.
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
