@@ -24,7 +24,7 @@ help: ## List the targets
 
 tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) ## Install all tools; each target installs its own anyway
 
-demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after one turn
+demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after a turn and a run
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 

@@ -32,7 +32,7 @@ import (
 const prompt = "Hello from the demo"
 
 func main() {
-	once := flag.Bool("once", false, "exit after the first turn")
+	once := flag.Bool("once", false, "exit after the first turn and run")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *once)
@@ -102,16 +102,25 @@ func (d demo) kubectl(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (d demo) show(ctx context.Context) error {
-	for _, command := range []string{
-		"apply -k config/samples",
-		`patch harness demo --type=merge --patch={"spec":{"cloud":{"siteURL":"` + d.gateway + `"}}}`,
-		"wait --for=condition=Ready harness --all --timeout=2m",
-		"get harness",
-	} {
+// kubectlEach splits each command at spaces.
+func (d demo) kubectlEach(ctx context.Context, commands ...string) error {
+	for _, command := range commands {
 		if err := d.kubectl(ctx, strings.Fields(command)...); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (d demo) show(ctx context.Context) error {
+	err := d.kubectlEach(ctx,
+		"apply -k config/samples",
+		`patch harness demo --type=merge --patch={"spec":{"cloud":{"siteURL":"`+d.gateway+`"}}}`,
+		"wait --for=condition=Ready harness --all --timeout=2m",
+		"get harness",
+	)
+	if err != nil {
+		return err
 	}
 	var harness v1.Harness
 	if err := d.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "demo"}, &harness); err != nil {
@@ -135,9 +144,12 @@ func (d demo) show(ctx context.Context) error {
 	if err := d.showAudit(ctx, &harness); err != nil {
 		return err
 	}
+	if err := d.showRun(ctx); err != nil {
+		return err
+	}
 	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl describe harness demo\n",
 		d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("  kubectl harness status demo\n")
+	fmt.Printf("  kubectl harness status demo\n  kubectl harness logs hello --url %s\n", agent.URL)
 	fmt.Printf("  kubectl harness chat demo --url %s\n  kubectl harness open demo --url %[1]s\n", agent.URL)
 	fmt.Printf(`
 The stand-in node has no port-forward, hence --url, which holds until the pod is replaced. In a chat, try:
@@ -148,6 +160,15 @@ The stand-in node has no port-forward, hence --url, which holds until the pod is
 Logs are in %s.
 `, d.dir)
 	return nil
+}
+
+func (d demo) showRun(ctx context.Context) error {
+	return d.kubectlEach(ctx,
+		"apply -f config/samples/jobs/hello.yaml",
+		"wait --for=condition=Complete hrun/hello --timeout=1m",
+		"get hrun",
+		"get hrun hello -o custom-columns=OUTPUT:.status.output.greeting",
+	)
 }
 
 func (d demo) showAudit(ctx context.Context, harness *v1.Harness) error {

@@ -52,6 +52,17 @@ var _ = Describe("The manual", func() {
 		}
 	})
 
+	It("names each sample of a job, and no other", func() {
+		files, _ := filepath.Glob(root + "/config/samples/jobs/*")
+		named := matches(`(config/samples/jobs/[\w.-]+)`, read("docs/jobs.md"))
+		for _, file := range files {
+			Expect(named).To(ContainElement("config/samples/jobs/" + filepath.Base(file)))
+		}
+		for _, file := range named {
+			Expect(read(file)).NotTo(BeEmpty())
+		}
+	})
+
 	It("has every page that the README links to, and no other", func() {
 		pages, _ := filepath.Glob(root + "/docs/*")
 		links := matches(`\]\((docs/[\w.-]+)\)`, read("README.md"))
