@@ -25,15 +25,16 @@ var lackPermission = MatchRegexp(`cannot \w+ resource|cannot set (blockOwnerDele
 
 var _ = Describe("The installation", func() {
 	It("lets admin and edit write the kinds, and view only read them", func() {
-		can := func(role, verb string) string {
-			out, _ := execute("", "kubectl", "-n", namespace, "auth", "can-i", verb, "harnesses.oharness.dev",
-				"--as="+role)
+		can := func(role, verb, kind string) string {
+			out, _ := execute("", "kubectl", "-n", namespace, "auth", "can-i", verb, kind+".oharness.dev", "--as="+role)
 			return strings.TrimSpace(out)
 		}
 		for role, writes := range map[string]string{"admin": "yes", "edit": "yes", "view": "no"} {
 			kubectl("create rolebinding " + role + " --clusterrole=" + role + " --user=" + role)
-			Eventually(can).WithArguments(role, "list").Should(Equal("yes"))
-			Expect(can(role, "create")).To(Equal(writes))
+			for _, kind := range []string{"harnesses", "harnessruns", "harnesstriggers"} {
+				Eventually(can).WithArguments(role, "list", kind).Should(Equal("yes"))
+				Expect(can(role, "create", kind)).To(Equal(writes), kind)
+			}
 		}
 	})
 

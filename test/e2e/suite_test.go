@@ -147,7 +147,8 @@ func forward(inNamespace, target, port string) string {
 
 func install() {
 	must(execute("", "kubectl", "apply", "-k", "config/default"))
-	kubectl("wait --for=condition=Established crd/harnesses.oharness.dev crd/runtimepluginsets.oharness.dev")
+	kubectl("wait --for=condition=Established crd/harnesses.oharness.dev crd/runtimepluginsets.oharness.dev " +
+		"crd/harnessruns.oharness.dev crd/harnesstriggers.oharness.dev")
 	kubectl("-n " + system + " rollout status --timeout=2m deployment/oharness-operator")
 }
 

@@ -1,6 +1,6 @@
 // Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake
-// Composio, and an HTTP proxy to Services. With arguments it reads or removes a file or kills a process, since the
-// images have no shell.
+// Composio, an inbox for notifications, and an HTTP proxy to Services. With arguments it reads or removes a file or
+// kills a process, since the images have no shell.
 package main
 
 import (
@@ -69,6 +69,7 @@ func serve() error {
 	mux.HandleFunc("/executions", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(composio.State().Executions)
 	})
+	mux.Handle("/notifications", &inbox{})
 	proxy := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{
 		// A connection to a pod that has just gone gets no answer at all.
 		DisableKeepAlives: true, DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
