@@ -30,8 +30,8 @@ type keyring struct {
 	log     *slog.Logger
 	rescans *rate.Limiter
 
-	mu    sync.Mutex
-	names map[digest]string
+	mu       sync.Mutex
+	names    map[digest]string
 	unusable []string
 }
 
