@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -22,7 +23,9 @@ type HandlerOptions struct {
 
 // Handler returns the HTTP API and the web chat.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
-	return server.New(h.service, h.Context, server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team})
+	var adapted []protocol.Route
+	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}
+	return server.New(h.service, h.Context, admitted, adapted)
 }
 
 // MetricsHandler returns the Prometheus metrics, which hold nothing secret.

@@ -25,6 +25,8 @@ type Settings struct {
 	Version int `json:"version,omitempty"`
 	// Model is "provider/model", split at the first slash.
 	Model string `json:"model,omitempty"`
+	// Description says what the agent is for, to clients of other protocols. The agent card shows it to anyone.
+	Description string `json:"description,omitempty"`
 	// Instructions open the system prompt.
 	Instructions string      `json:"instructions,omitempty"`
 	Permissions  Permissions `json:"permissions,omitzero"`

@@ -32,3 +32,16 @@ func CallerFrom(ctx context.Context) api.Caller {
 	caller, _ := ctx.Value(callerKey{}).(api.Caller)
 	return caller
 }
+
+type principalKey struct{}
+
+// WithPrincipal notes the name under which the permission trail has a request's caller.
+func WithPrincipal(ctx context.Context, principal string) context.Context {
+	return context.WithValue(ctx, principalKey{}, principal)
+}
+
+// PrincipalFrom returns that name, which for the token includes the one that its holder claims.
+func PrincipalFrom(ctx context.Context) string {
+	principal, _ := ctx.Value(principalKey{}).(string)
+	return principal
+}

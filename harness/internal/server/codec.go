@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"io"
 	"net/http"
 	"strconv"
@@ -81,45 +82,6 @@ func replyEmpty(w http.ResponseWriter, err error) error {
 }
 
 func writeError(w http.ResponseWriter, err error) {
-	refusal, ok := errors.AsType[*api.Error](err)
-	if !ok {
-		refusal = api.CodeInternal.Errorf("the request could not be finished; the harness's log has the cause")
-	}
-	status := statusOf(refusal.Code)
-	switch status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "2")
-	}
+	refusal, status := protocol.Refusal(w.Header(), err)
 	_ = reply(w, status, api.ErrorReply{Error: refusal}, nil)
-}
-
-func statusOf(code api.Code) int {
-	switch code {
-	case api.CodeInvalidRequest, api.CodeUnknownModel:
-		return http.StatusBadRequest
-	case api.CodeUnauthorized:
-		return http.StatusUnauthorized
-	case api.CodeForbidden:
-		return http.StatusForbidden
-	case api.CodeNotFound, api.CodeNotPending:
-		return http.StatusNotFound
-	case api.CodeMethodNotAllowed:
-		return http.StatusMethodNotAllowed
-	case api.CodeSessionBusy, api.CodeTurnConflict:
-		return http.StatusConflict
-	case api.CodeTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case api.CodeTooManyTurns:
-		return http.StatusTooManyRequests
-	case api.CodePluginFailed:
-		return http.StatusBadGateway
-	case api.CodeShuttingDown, api.CodeIssuerUnavailable:
-		return http.StatusServiceUnavailable
-	case api.CodeStorageFull:
-		return http.StatusInsufficientStorage
-	default:
-		return http.StatusInternalServerError
-	}
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"github.com/oharness/oharness-operator/harness/internal/access"
@@ -46,8 +45,6 @@ type credential struct {
 	access.Credential
 	principal string
 }
-
-type principalKey struct{}
 
 // refuseForeignPages refuses what a foreign web page could send. Such a page can point a name of its own at the
 // harness, and would then be of the same origin, but it cannot know the token.
@@ -120,14 +117,14 @@ func (g *guard) hasToken(r *http.Request) bool {
 }
 
 // authenticated admits a request for as long as its credential is good, and notes who made it.
-func (g *guard) authenticated(next http.Handler) http.Handler {
+func (g *guard) authenticated(next http.Handler) endpoint {
 	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
 		verified, err := g.identify(r)
 		if err != nil {
 			return err
 		}
 		ctx := access.WithCaller(r.Context(), verified.Caller)
-		ctx = context.WithValue(ctx, principalKey{}, verified.principal)
+		ctx = access.WithPrincipal(ctx, verified.principal)
 		return whileAdmitted(verified.Holds, next, w, r.WithContext(ctx))
 	})
 }
@@ -164,7 +161,4 @@ func (g *guard) identifyTokenHolder(r *http.Request) (string, error) {
 	}
 }
 
-func principalOf(r *http.Request) string {
-	principal, _ := r.Context().Value(principalKey{}).(string)
-	return principal
-}
+func principalOf(r *http.Request) string { return access.PrincipalFrom(r.Context()) }

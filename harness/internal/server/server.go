@@ -2,6 +2,7 @@
 package server
 
 import (
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"net/http"
 	"strings"
 
@@ -58,8 +59,8 @@ func (s *server) routes() []route {
 	}
 }
 
-// New returns the API and the web chat.
-func New(turns *service.Service, describe func() api.Context, access Access) http.Handler {
+// New returns the API, the web chat and the routes of the adapters.
+func New(turns *service.Service, describe func() api.Context, access Access, adapted []protocol.Route) http.Handler {
 	s := &server{service: turns, describe: describe, guard: newGuard(access), largeEvents: newLargeEvents(turns)}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
@@ -86,6 +87,21 @@ func New(turns *service.Service, describe func() api.Context, access Access) htt
 	open.Handle("/", s.guard.authenticated(mux))
 	open.Handle("POST /web/login", endpoint(s.guard.login))
 	s.guard.mountSignOn(open)
+	for _, route := range adapted {
+		open.Handle(route.Pattern, s.guard.adapted(route))
+	}
 	web.Mount(open)
 	return s.guard.refuseForeignPages(open)
+}
+
+func (g *guard) adapted(route protocol.Route) http.Handler {
+	if route.Public {
+		return route.Handler
+	}
+	serve := g.authenticated(route.Handler)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(w, r); err != nil {
+			route.Refuse(w, err)
+		}
+	})
 }
