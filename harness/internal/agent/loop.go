@@ -145,6 +145,7 @@ func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 				record.Malformed = append(record.Malformed, call.ID)
 			}
 		}
+		a.markActing(&record)
 	}
 	a.record(record)
 	return calls, err

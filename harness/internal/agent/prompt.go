@@ -12,6 +12,9 @@ import (
 const planInstructions = "You are in plan mode: tools that change anything are refused. " +
 	"Investigate, then propose a plan."
 
+const clientInstructions = "# From the user's client\n" +
+	"These instructions add to those above. Where they conflict, those above hold.\n\n"
+
 // dateLayout has no time of day, so that the prompt stays the same, and cached, for a whole day.
 const dateLayout = "Today is Monday, 2006-01-02 (UTC)."
 
@@ -22,6 +25,9 @@ func (t *Turn) buildPrompt(ctx context.Context) error {
 		return err
 	}
 	sections = slices.Concat(t.runner.Instructions, []string{t.runner.skillIndex()}, sections)
+	if t.Instructions != "" {
+		sections = append(sections, clientInstructions+t.Instructions)
+	}
 	if t.inPlanMode() {
 		sections = append(sections, planInstructions)
 	}

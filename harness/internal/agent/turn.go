@@ -20,6 +20,10 @@ type Request struct {
 	ID string
 	// Durable has the turn go on after a restart, and wait for approvals without a goroutine.
 	Durable bool
+	// Instructions add to the agent's own. They are not stored, so a durable turn has none.
+	Instructions string
+	// Fingerprint is the same in a client's repeats of a request. It is stored before the turn changes anything.
+	Fingerprint string
 }
 
 // Turn is a turn that this process works on. Its owner calls [Turn.Run] and then [Turn.Release]. The agent of the
@@ -36,6 +40,8 @@ type Turn struct {
 	planModeSet atomic.Bool
 	// refusedCalls goes on from the count in progress.
 	refusedCalls atomic.Int64
+	// acted is kept only in a turn that has a Fingerprint.
+	acted atomic.Bool
 
 	// These are set by Run.
 	cancel context.CancelCauseFunc

@@ -12,6 +12,9 @@ import (
 // maxRetentionInterval is the longest that a session outlives limits.sessionTTL. A short one is held to within a tenth.
 const maxRetentionInterval = 10 * time.Minute
 
+// temporaryLifetime is how long a temporary session is kept after its last change.
+const temporaryLifetime = 24 * time.Hour
+
 // DeleteSession removes a session whose turns have all ended. A turn that waits or is queued does not stand in the way
 // when the store is full or damaged, because then it may be impossible to cancel.
 func (s *Service) DeleteSession(ctx context.Context, id string) error {
@@ -57,19 +60,45 @@ func (s *Service) deleteIdleSessions() {
 		if len(idle) == 0 {
 			return
 		}
-		s.deleteIfIdle(idle[0].ID, since)
+		if s.deleteIfIdle(idle[0], since) {
+			s.Log.Info("deleted a session that was idle for limits.sessionTTL", "session", idle[0].ID)
+		}
 		after = idle[0].Number
 	}
 }
 
-func (s *Service) deleteIfIdle(id string, since time.Time) {
-	l, unlock := s.lanes.lock(id)
+// deleteTemporarySessions deletes those that are due, and sets the alarm for the next, if there is one.
+func (s *Service) deleteTemporarySessions() {
+	now := time.Now()
+	since := now.Add(-temporaryLifetime)
+	// ringFor sets the alarm for a day after that time, but lets the deletions of some minutes share a ring.
+	ringFor := func(at time.Time) { s.temporaryAlarm.setFor(now.Add(max(at.Sub(since), maxRetentionInterval))) }
+	for after := int64(0); !s.slots.isDraining(); {
+		found, err := s.Store.TemporarySessions(s.background, after, 1)
+		if err != nil {
+			ringFor(since)
+		}
+		if len(found) == 0 {
+			return
+		}
+		session := found[0]
+		if !session.CreatedAt.Before(since) { // The later ones are younger still.
+			ringFor(session.CreatedAt)
+			return
+		}
+		if !s.deleteIfIdle(session, since) {
+			ringFor(session.UpdatedAt)
+		}
+		after = session.Number
+	}
+}
+
+func (s *Service) deleteIfIdle(found store.Session, since time.Time) (deleted bool) {
+	l, unlock := s.lanes.lock(found.ID)
 	defer unlock()
-	session, err := s.Store.Session(s.background, id)
+	session, err := s.Store.Session(s.background, found.ID)
 	if err != nil || l.run != nil || session.Busy || !session.UpdatedAt.Before(since) {
-		return
+		return false
 	}
-	if err := s.remove(s.background, session); err == nil {
-		s.Log.Info("deleted a session that was idle for limits.sessionTTL", "session", id)
-	}
+	return s.remove(s.background, session) == nil
 }

@@ -25,7 +25,7 @@ type Service struct {
 	lanes lanes
 	slots slots
 
-	approvalAlarm, retentionAlarm, retryAlarm alarm
+	approvalAlarm, retentionAlarm, temporaryAlarm, retryAlarm alarm
 }
 
 // New returns a service, after ending the turns that a crash left open and setting the durable ones going again.
@@ -37,6 +37,7 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s.slots.isShared = cfg.Policy != nil
 	s.approvalAlarm.ring = s.expireApprovals
 	s.retentionAlarm.ring = s.deleteIdleSessions
+	s.temporaryAlarm.ring = s.deleteTemporarySessions
 	s.retryAlarm.ring = s.scheduleRunnable
 	if err := s.settleAll(ctx); err != nil {
 		return nil, fmt.Errorf("look for interrupted turns: %w", err)
@@ -44,6 +45,7 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s.Metrics.WatchTurns(func(state api.TurnState) (int, error) { return s.Store.CountTurns(s.background, state) })
 	s.scheduleRunnable()
 	s.approvalAlarm.setFor(time.Now())
+	s.temporaryAlarm.setFor(time.Now())
 	if s.Limits.SessionTTL > 0 {
 		s.retentionAlarm.setFor(time.Now())
 	}
@@ -77,7 +79,7 @@ func (s *Service) Close(ctx context.Context) error {
 	s.lanes.stopRuns(agent.ErrStopped)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), host.Bound)
 	defer cancel()
-	for _, a := range []*alarm{&s.approvalAlarm, &s.retentionAlarm, &s.retryAlarm} {
+	for _, a := range []*alarm{&s.approvalAlarm, &s.retentionAlarm, &s.temporaryAlarm, &s.retryAlarm} {
 		a.stop(ctx)
 	}
 	return s.Drain(ctx)

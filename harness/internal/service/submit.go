@@ -77,6 +77,10 @@ func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.T
 	if err != nil {
 		return nil, err
 	}
+	return s.startChecked(ctx, sessionID, agent.Request{TurnRequest: request, ID: agent.NewID("turn")})
+}
+
+func (s *Service) startChecked(ctx context.Context, sessionID string, request agent.Request) (*Run, error) {
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
 	if s.slots.isDraining() {
@@ -95,7 +99,7 @@ func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.T
 	if err := s.slots.take(session.Owner); err != nil {
 		return nil, err
 	}
-	return s.begin(ctx, l, session, agent.Request{TurnRequest: request, ID: agent.NewID("turn")})
+	return s.begin(ctx, l, session, request)
 }
 
 // Submit accepts a durable turn under the caller's id, and returns once it is on disk. A repeat changes nothing, and

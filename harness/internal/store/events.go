@@ -44,6 +44,8 @@ type Details struct {
 	Native json.RawMessage `json:"native,omitempty"`
 	// Malformed, in a message, has the ids of the calls whose input was no JSON object.
 	Malformed []string `json:"malformed,omitempty"`
+	// ActsFor, in a message with a call that may change something, is the fingerprint of the turn's request.
+	ActsFor string `json:"actsFor,omitempty"`
 	// Omitted, in a message, is what had to be left out of the conversation before the provider answered. It stays out.
 	Omitted Omission `json:"omitted,omitempty"`
 	// KeepSeq, in a compaction, is the Seq from which messages are kept beside the summary.
@@ -98,6 +100,9 @@ func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
 			_, err := insert.ExecContext(ctx, commit.Session, record.Seq, encoded[i])
 			if err == nil && commit.Durable {
 				err = s.trackTurn(ctx, tx, commit.Session, record)
+			}
+			if err == nil && record.ActsFor != "" {
+				_, err = tx.ExecContext(ctx, markActed, record.ActsFor, commit.Session)
 			}
 			if err != nil {
 				return err

@@ -67,6 +67,11 @@ CREATE TABLE sign_ins (
 ) STRICT;
 `, `
 ALTER TABLE turns ADD COLUMN output_schema TEXT NOT NULL DEFAULT '';
+`, `
+ALTER TABLE sessions ADD COLUMN is_temporary INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN acted_for TEXT;
+CREATE INDEX temporary_sessions ON sessions (number) WHERE is_temporary = 1;
+CREATE INDEX sessions_that_acted ON sessions (acted_for) WHERE acted_for IS NOT NULL;
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

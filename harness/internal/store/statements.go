@@ -9,7 +9,7 @@ import (
 // statements run in every turn, where parsing them anew would cost as much as the sync does.
 type statements struct {
 	insertEvent, advanceSession, advanceDurably, startTurn, endTurn *sql.Stmt
-	selectSession, selectTurn                                       *sql.Stmt
+	insertTemporary, selectSession, selectTurn                      *sql.Stmt
 }
 
 func (s *Store) prepareStatements(ctx context.Context) error {
@@ -20,13 +20,14 @@ func (s *Store) prepareStatements(ctx context.Context) error {
 		return statement
 	}
 	s.prepared = statements{
-		insertEvent:    prepare(s.writer, insertEvent),
-		advanceSession: prepare(s.writer, advanceSession),
-		advanceDurably: prepare(s.writer, advanceDurably),
-		startTurn:      prepare(s.writer, startTurn),
-		endTurn:        prepare(s.writer, endTurn),
-		selectSession:  prepare(s.reader, selectSession),
-		selectTurn:     prepare(s.reader, selectTurn),
+		insertEvent:     prepare(s.writer, insertEvent),
+		advanceSession:  prepare(s.writer, advanceSession),
+		advanceDurably:  prepare(s.writer, advanceDurably),
+		startTurn:       prepare(s.writer, startTurn),
+		endTurn:         prepare(s.writer, endTurn),
+		insertTemporary: prepare(s.writer, insertTemporary),
+		selectSession:   prepare(s.reader, selectSession),
+		selectTurn:      prepare(s.reader, selectTurn),
 	}
 	return errors.Join(errs...)
 }
