@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/openai"
 	"github.com/oharness/oharness-operator/harness/internal/server"
 )
 
@@ -24,6 +25,7 @@ type HandlerOptions struct {
 // Handler returns the HTTP API and the web chat.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
 	var adapted []protocol.Route
+	adapted = append(adapted, openai.Routes(h.service, h.loaded.settings.Description)...)
 	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}
 	return server.New(h.service, h.Context, admitted, adapted)
 }
