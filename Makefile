@@ -7,7 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= harness durable waiting callers growth memory fleet runs
+BENCH ?= harness durable waiting callers openai growth memory fleet runs
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
@@ -22,14 +22,14 @@ include hack/tools.mk
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
 
-tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) ## Install all tools; each target installs its own anyway
+tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) $(OPENAI_CLIENT) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after a turn and a run
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 
 # Results are not cached: some suites build our programs themselves, and go test does not see when those change.
-test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) ## Run the unit and envtest suites with the race detector
+test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OPENAI_CLIENT) ## Run the unit and envtest suites with the race detector
 	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 

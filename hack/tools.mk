@@ -95,3 +95,11 @@ setup-envtest = mkdir -p $(@D) && cp "$$(go run sigs.k8s.io/controller-runtime/t
 
 $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)/bin/kube-apiserver:
 	$(call install,kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION) etcd=$(ETCD_VERSION),$(setup-envtest))
+
+# The Chat Completions specs use OpenAI's own package for Python.
+OPENAI_VERSION := 2.29.0
+export OPENAI_CLIENT_DIR := $(TOOLS)/openai-$(OPENAI_VERSION)
+OPENAI_CLIENT := $(OPENAI_CLIENT_DIR)/bin/openai
+
+$(OPENAI_CLIENT):
+	$(call install,openai==$(OPENAI_VERSION),$(call pip-install,openai==$(OPENAI_VERSION)))

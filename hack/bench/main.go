@@ -32,6 +32,7 @@ func main() {
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
+		"openai": measureOpenAI,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
