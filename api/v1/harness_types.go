@@ -39,6 +39,11 @@ type HarnessSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9._-]{1,63}/\S+$`
 	// +required
 	Model string `json:"model"`
+	// description says what the agent is for, to clients of other protocols and to agents that delegate to it. The
+	// agent card shows it to anyone who can reach the agent.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Description string `json:"description,omitempty"`
 	// instructions open the system prompt.
 	// +kubebuilder:validation:MaxLength=131072
 	// +optional

@@ -231,6 +231,12 @@ spec:
                 required:
                 - siteURL
                 type: object
+              description:
+                description: |-
+                  description says what the agent is for, to clients of other protocols and to agents that delegate to it. The
+                  agent card shows it to anyone who can reach the agent.
+                maxLength: 1024
+                type: string
               drainTimeout:
                 description: |-
                   drainTimeout is how long a pod that is stopped may go on working. A durable turn finishes its current step, and

@@ -80,6 +80,11 @@ var _ = Describe("A revision", func() {
 			`,"limits":{"sessionTTL":"720h0m0s"}`),
 	)
 
+	It("holds the description", func() {
+		secret := render("a", v1.HarnessSpec{Model: "a/b", Description: "Helps."}).Content.Secret(&v1.Harness{}, 1)
+		Expect(string(secret.Data[config.SettingsFile])).To(Equal(`{"version":1,"model":"a/b","description":"Helps."}`))
+	})
+
 	It("cannot have a path that is both a file and a directory", func() {
 		project := &v1.Project{Items: []v1.ProjectItem{{Key: "k", Path: "a"}, {Key: "k", Path: "a/b/c"}}}
 		Expect(render("a", v1.HarnessSpec{Project: project}).Problem).To(HaveField("Reason", v1.ReasonProjectInvalid))
