@@ -7,6 +7,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/openai"
+	"github.com/oharness/oharness-operator/harness/internal/mcpserver"
 	"github.com/oharness/oharness-operator/harness/internal/server"
 )
 
@@ -26,6 +27,7 @@ type HandlerOptions struct {
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
 	var adapted []protocol.Route
 	adapted = append(adapted, openai.Routes(h.service, h.loaded.settings.Description)...)
+	adapted = append(adapted, mcpserver.Routes(h.service, h.loaded.settings.Description)...)
 	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}
 	return server.New(h.service, h.Context, admitted, adapted)
 }

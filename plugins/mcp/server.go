@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/hops"
 )
 
 // connectTimeout leaves a command such as npx time to fetch its package.
@@ -125,7 +126,7 @@ func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.callTimeout())
 	defer cancel()
-	result, err := conn.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: input})
+	result, err := conn.session.CallTool(ctx, &sdk.CallToolParams{Meta: hopCount(ctx), Name: tool, Arguments: input})
 	if err == nil || errors.Is(err, context.DeadlineExceeded) {
 		conn.callTimedOut.Store(err != nil)
 	}
@@ -139,4 +140,13 @@ func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (
 		return plugin.Result{}, errors.New(s.redact(resultText(result)))
 	}
 	return plugin.Result{Text: s.redact(resultText(result))}, nil
+}
+
+// hopCount passes on the count of a turn that came by MCP, since the server may be an agent too.
+func hopCount(ctx context.Context) sdk.Meta {
+	count := hops.From(ctx)
+	if count == 0 {
+		return nil
+	}
+	return sdk.Meta{hops.MetaKey: count}
 }
