@@ -8,6 +8,7 @@ ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
 BENCH ?= harness durable waiting callers openai growth memory fleet runs
+BENCH ?= harness durable waiting callers growth memory fleet runs mcp
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
