@@ -9,6 +9,7 @@ IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
 BENCH ?= harness durable waiting callers openai growth memory fleet runs
 BENCH ?= harness durable waiting callers growth memory fleet runs mcp
+BENCH ?= harness durable waiting callers growth memory fleet runs a2a
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 

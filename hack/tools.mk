@@ -11,6 +11,7 @@ GATEWAY_API_VERSION := v1.4.0
 MCP_EVERYTHING_VERSION := 2026.8.31
 MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
 MCP_KUBERNETES_VERSION := 0.0.67
+A2A_SDK_VERSION := 1.3.0
 OIDC_PROVIDER_VERSION := 9.16.1
 NODE_VERSION := 22
 MCP_FETCH_VERSION := 2025.4.7
@@ -83,6 +84,14 @@ $(MCP_EVERYTHING): | $(NPM)
 
 $(OIDC_PROVIDER): | $(NPM)
 	npm install --silent --ignore-scripts --prefix $(OIDC_PROVIDER_DIR) oidc-provider@$(OIDC_PROVIDER_VERSION)
+
+# The tests call the harness with the official A2A client.
+export A2A_SDK_DIR := $(TOOLS)/a2a-sdk-$(A2A_SDK_VERSION)
+A2A_SDK := $(A2A_SDK_DIR)/node_modules/@a2a-js/sdk/package.json
+tools test: $(A2A_SDK)
+
+$(A2A_SDK): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(A2A_SDK_DIR) @a2a-js/sdk@$(A2A_SDK_VERSION)
 
 pip-install = python3 -m venv $(abspath $(@D)/..) && $(@D)/pip install -q $(1)
 mcp-fetch-packages := mcp-server-fetch==$(MCP_FETCH_VERSION) mcp==$(MCP_PYTHON_SDK_VERSION)

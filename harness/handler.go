@@ -8,6 +8,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/openai"
 	"github.com/oharness/oharness-operator/harness/internal/mcpserver"
+	"github.com/oharness/oharness-operator/harness/internal/a2aserver"
 	"github.com/oharness/oharness-operator/harness/internal/server"
 )
 
@@ -28,6 +29,7 @@ func (h *Harness) Handler(options HandlerOptions) http.Handler {
 	var adapted []protocol.Route
 	adapted = append(adapted, openai.Routes(h.service, h.loaded.settings.Description)...)
 	adapted = append(adapted, mcpserver.Routes(h.service, h.loaded.settings.Description)...)
+	adapted = append(adapted, a2aserver.Routes(h.service, h.loaded.settings.Description, options.Token != nil)...)
 	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}
 	return server.New(h.service, h.Context, admitted, adapted)
 }

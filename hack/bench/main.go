@@ -34,6 +34,7 @@ func main() {
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
 		"openai": measureOpenAI,
 		"mcp": measureMCP,
+		"a2a": measureA2A,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
