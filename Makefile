@@ -16,6 +16,8 @@ E2E_LOAD ?= kind load image-archive
 # All targets compile alike, so that they share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
+# The adapter for A2A 0.3 imports gRPC, whose trace pages would keep the linker from dropping 9 MB of unused methods.
+export GOFLAGS += -tags=grpcnotrace
 
 include hack/tools.mk
 
