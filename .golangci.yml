@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, browser, compat]
+  build-tags: [grpcnotrace, e2e, browser, compat]
 
 formatters:
   enable: [gofmt, golines]

@@ -7,9 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= harness durable waiting callers openai growth memory fleet runs
-BENCH ?= harness durable waiting callers growth memory fleet runs mcp
-BENCH ?= harness durable waiting callers growth memory fleet runs a2a
+BENCH ?= harness durable waiting callers openai a2a mcp growth memory fleet runs
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 
@@ -17,6 +15,7 @@ E2E_LOAD ?= kind load image-archive
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 # The adapter for A2A 0.3 imports gRPC, whose trace pages would keep the linker from dropping 9 MB of unused methods.
+# A -tags on a command line replaces this one, so those below repeat it and share the build cache.
 export GOFLAGS += -tags=grpcnotrace
 
 include hack/tools.mk
@@ -38,9 +37,9 @@ test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OPENAI_CLIENT) ## Run t
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 
 browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
-	go test -tags browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
+	go test -tags grpcnotrace,browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
 
-compat-suite = go test -tags compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color
+compat-suite = go test -tags grpcnotrace,compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color
 
 compat: build $(APIDIFF) $(CONTROL_PLANE) ## Fail on a break against any release; COMPAT selects parts by label
 	APIDIFF=$(APIDIFF) $(compat-suite) -ginkgo.label-filter='!freeze$(if $(COMPAT), && ($(COMPAT)))' -ginkgo.fail-on-empty
@@ -60,7 +59,7 @@ lint: $(GOLANGCI_LINT) ## Lint all code
 	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache$(CURDIR) $(GOLANGCI_LINT) run
 
 vet: ## Vet all code
-	go vet -tags e2e,browser,compat ./...
+	go vet -tags grpcnotrace,e2e,browser,compat ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the chart's
 	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \
@@ -90,4 +89,4 @@ e2e: build images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the 
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
 	for name in $(IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
-		go test -tags e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)
+		go test -tags grpcnotrace,e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)

@@ -2,13 +2,13 @@ package harness
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"net/http"
+	"slices"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/openai"
-	"github.com/oharness/oharness-operator/harness/internal/mcpserver"
 	"github.com/oharness/oharness-operator/harness/internal/a2aserver"
+	"github.com/oharness/oharness-operator/harness/internal/mcpserver"
+	"github.com/oharness/oharness-operator/harness/internal/openai"
 	"github.com/oharness/oharness-operator/harness/internal/server"
 )
 
@@ -24,12 +24,14 @@ type HandlerOptions struct {
 	Hosts []string
 }
 
-// Handler returns the HTTP API and the web chat.
+// Handler returns the HTTP API, the web chat, and the routes for Chat Completions, A2A and MCP.
 func (h *Harness) Handler(options HandlerOptions) http.Handler {
-	var adapted []protocol.Route
-	adapted = append(adapted, openai.Routes(h.service, h.loaded.settings.Description)...)
-	adapted = append(adapted, mcpserver.Routes(h.service, h.loaded.settings.Description)...)
-	adapted = append(adapted, a2aserver.Routes(h.service, h.loaded.settings.Description, options.Token != nil)...)
+	description := h.loaded.settings.Description
+	adapted := slices.Concat(
+		openai.Routes(h.service, description),
+		a2aserver.Routes(h.service, description, options.Token != nil || h.team != nil),
+		mcpserver.Routes(h.service, description),
+	)
 	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}
 	return server.New(h.service, h.Context, admitted, adapted)
 }

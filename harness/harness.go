@@ -8,11 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/oharness/oharness-operator/harness/internal/access"
 	"os"
 	"slices"
 	"sync"
 
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"

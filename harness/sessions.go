@@ -2,10 +2,10 @@ package harness
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/service"
 	"iter"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
 // CreateSession starts a conversation.

@@ -32,9 +32,7 @@ func main() {
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
-		"openai": measureOpenAI,
-		"mcp": measureMCP,
-		"a2a": measureA2A,
+		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]

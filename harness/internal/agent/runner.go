@@ -7,19 +7,19 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"github.com/oharness/oharness-operator/harness/internal/access"
-	"github.com/oharness/oharness-operator/harness/plugin"
 	"log/slog"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 

@@ -2,8 +2,8 @@ package agent
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/store"
 
+	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 

@@ -1,10 +1,10 @@
 package server
 
 import (
-	"github.com/oharness/oharness-operator/harness/internal/access"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 

@@ -2,11 +2,11 @@
 package server
 
 import (
-	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"net/http"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/internal/web"
 )

@@ -2,10 +2,10 @@ package server
 
 import (
 	"cmp"
-	"github.com/oharness/oharness-operator/harness/internal/service"
 	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
 func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {

@@ -2,11 +2,11 @@ package service
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/plugin"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 // maxRetentionInterval is the longest that a session outlives limits.sessionTTL. A short one is held to within a tenth.

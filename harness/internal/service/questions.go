@@ -3,15 +3,15 @@ package service
 import (
 	"cmp"
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/access"
-	"github.com/oharness/oharness-operator/harness/plugin"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 // Interactions returns a page of the open questions that the caller sees in one session, or with an empty id in all,

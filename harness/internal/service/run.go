@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/store"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -10,6 +9,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
+	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
 // Run is the time that a turn spends in one goroutine, as its watchers see it.

@@ -2,13 +2,13 @@ package service
 
 import (
 	"context"
-	"github.com/oharness/oharness-operator/harness/internal/access"
 	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
