@@ -105,6 +105,9 @@ linters:
     rules:
     - path: _test\.go$|^test/|^hack/
       linters: [gosec, unparam]
+    # Events are JSON, sent with their own content type and nosniff.
+    - path: ^harness/internal/server/events\.go$
+      text: G705
     - source: ^\s*// \+kubebuilder
       linters: [lll]
     - path: _test\.go$

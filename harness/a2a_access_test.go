@@ -86,7 +86,8 @@ var _ = Describe("A2A in a team's harness", func() {
 				Expect(card.Description).To(Equal("Helps the team"))
 				Expect(card.SupportedInterfaces).To(HaveEach(HaveField("URL", publicURL+"/a2a")))
 				Expect(card.SecuritySchemes).To(HaveKey("bearer"))
-				Expect(card.URL != "").To(Equal(version == ""), "only a card for 0.3 has a url")
+				hasURL := card.URL != ""
+				Expect(hasURL).To(Equal(version == ""), "only a card for 0.3 has a url")
 			}
 		}
 	})

@@ -121,9 +121,17 @@ func (t turn) find(ctx context.Context, call turnCall) runs.Reply {
 		return runs.Reply{}
 	case err != nil:
 		return runs.Reply{Err: err}
-	default: // An image without durable turns finds none, although the volume may have it. This request it refuses.
-		return t.openSession(ctx)
 	}
+	// An image without durable turns finds none, although the volume may have it. This request it refuses.
+	opened := t.openSession(ctx)
+	if opened.Err != nil {
+		return opened
+	}
+	// The first request may have reached such an image, and this one the image that has replaced it.
+	if reply := t.fetch(ctx, call); !isNotFound(reply.Err) {
+		return reply
+	}
+	return opened
 }
 
 func isNotFound(err error) bool {
