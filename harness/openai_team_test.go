@@ -74,6 +74,19 @@ var _ = Describe("Chat Completions in a team's harness", func() {
 			Entry("through a subagent", `call task {"prompt": "call send"}`, ""),
 		)
 
+		It("is refused after another request has acted in its session, and without that", func(ctx context.Context) {
+			t.start(ctx)
+			send(ctx, "owner", "call send", "0", chatSessionHeader, "named")
+			send(ctx, "owner", `call send {"text": "more"}`, "0", chatSessionHeader, "named")
+			Expect(send(ctx, "owner", "call send", "1", chatSessionHeader, "named").status).
+				To(Equal(http.StatusConflict))
+
+			Expect(t.DeleteSession(ctx, "named")).To(Succeed())
+			Expect(send(ctx, "owner", "call send", "1", chatSessionHeader, "named").status).
+				To(Equal(http.StatusConflict))
+			Expect(t.sent.Load()).To(BeEquivalentTo(2))
+		})
+
 		It("is told from a new request, another's, and one that only read", func(ctx context.Context) {
 			t.withTools(echo("look", plugin.ReadOnly))
 			t.start(ctx)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -113,6 +114,14 @@ var _ = Describe("Signing on", func() {
 		t.browserOf(t.finishSignIn(ctx, own, code)).do(ctx, http.MethodPost, "/web/sign-out", "")
 		Expect(t.finishSignIn(ctx, own, code)).To(beUnauthorized())
 		Expect(t.finishSignIn(ctx, own, t.issuer.Consent(own.asked, dev))).To(beUnauthorized())
+	})
+
+	It("does not pass a flood of codes, or a huge one, on to the issuer", func(ctx SpecContext) {
+		a := t.beginSignIn(ctx)
+		Expect(t.finishSignIn(ctx, a, strings.Repeat("a", 20_000))).
+			To(beRefused(http.StatusRequestEntityTooLarge, api.CodeTooLarge))
+		Eventually(func() string { return t.finishSignIn(ctx, a, "junk").body }).
+			WithTimeout(time.Minute).WithPolling(time.Microsecond).Should(ContainSubstring("too many sign-ins"))
 	})
 
 	It("sends a browser to the page, whatever the link says", func(ctx SpecContext) {

@@ -17,6 +17,8 @@ import (
 // CallbackPath is where the issuer sends a browser back to, under access.url.
 const CallbackPath = "/web/callback"
 
+const maxReturn = 16 << 10
+
 // Attempt is a sign-in that a browser has begun. The harness keeps nothing of it, so strangers cannot fill its memory,
 // and a rollout does not break it. The page keeps the PKCE verifier, and the state and the nonce are derived from that:
 // so only the tab that began a sign-in can finish it.
@@ -75,6 +77,12 @@ func foreignSignIn() error {
 func (i *issuer) finish(ctx context.Context, callback string, back Return) (Identity, error) {
 	if back.Verifier == "" || back.State != derive("state", back.Verifier) {
 		return Identity{}, foreignSignIn()
+	}
+	if len(back.Code)+len(back.Verifier) > maxReturn {
+		return Identity{}, api.CodeTooLarge.Errorf("a code and its verifier have at most %d bytes", maxReturn)
+	}
+	if !i.exchanges.Allow() {
+		return Identity{}, api.CodeIssuerUnavailable.Errorf("too many sign-ins are under way; try again shortly")
 	}
 	found, err := i.reach(ctx)
 	if err != nil {

@@ -9,20 +9,27 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/time/rate"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/internal/jwks"
 )
 
-const issuerTimeout = 10 * time.Second
+const (
+	issuerTimeout = 10 * time.Second
+	// Anyone can bring a code, so exchangesPerSecond and exchangeBurst bound what the issuer is sent in our name.
+	exchangesPerSecond = 10
+	exchangeBurst      = 100
+)
 
 // issuer is the OpenID Connect provider. Nothing waits for it until a person needs it.
 type issuer struct {
-	settings *config.OIDC
-	log      *slog.Logger
-	client   *http.Client
-	tokens   *jwks.Verifier
+	settings  *config.OIDC
+	log       *slog.Logger
+	client    *http.Client
+	tokens    *jwks.Verifier
+	exchanges *rate.Limiter
 	// discovered is set before the keys are first at hand, and again each time that they are fetched.
 	discovered atomic.Pointer[discovery]
 	isDown     atomic.Bool
@@ -37,6 +44,7 @@ type discovery struct {
 func newIssuer(settings *config.OIDC, log *slog.Logger) *issuer {
 	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}, Timeout: issuerTimeout}
 	i := &issuer{settings: settings, log: log, client: client}
+	i.exchanges = rate.NewLimiter(exchangesPerSecond, exchangeBurst)
 	i.tokens = &jwks.Verifier{
 		Issuer: settings.Issuer, Audience: settings.ClientID, Client: client, KeysRequest: i.discoverKeys,
 	}

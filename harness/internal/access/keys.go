@@ -19,6 +19,8 @@ const (
 	// rescanInterval and rescanBurst bound how often unknown bearers and requests for status have the directory read.
 	rescanInterval = time.Second
 	rescanBurst    = 20
+	// refreshInterval is how often it is read while all bearers are known.
+	refreshInterval = 10 * time.Second
 )
 
 type digest = [sha256.Size]byte
@@ -29,6 +31,7 @@ type keyring struct {
 	dir     string
 	log     *slog.Logger
 	rescans *rate.Limiter
+	refresh rate.Sometimes
 
 	mu       sync.Mutex
 	names    map[digest]string
@@ -36,7 +39,11 @@ type keyring struct {
 }
 
 func newKeyring(dir string, log *slog.Logger) *keyring {
-	return &keyring{dir: dir, log: log, rescans: rate.NewLimiter(rate.Every(rescanInterval), rescanBurst)}
+	return &keyring{
+		dir: dir, log: log,
+		rescans: rate.NewLimiter(rate.Every(rescanInterval), rescanBurst),
+		refresh: rate.Sometimes{Interval: refreshInterval},
+	}
 }
 
 // nameOf returns the name of a key.
@@ -45,6 +52,7 @@ func (k *keyring) nameOf(key string) (name string, found bool) {
 		return "", false
 	}
 	sum := sha256.Sum256([]byte(key))
+	k.refresh.Do(k.rescan) // Another file may have got the same key.
 	if name, found := k.remembered(sum); found {
 		return name, true
 	}

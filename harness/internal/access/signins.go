@@ -61,7 +61,11 @@ func (a *Authenticator) SignOut(ctx context.Context, key, token string) error {
 	if a.issuer == nil || !strings.HasPrefix(key, signInPrefix) {
 		return nil
 	}
-	name, err := a.store.EndSignIn(ctx, a.digestOf(key, token))
+	sum := a.digestOf(key, token)
+	if _, found, err := a.store.SignIn(ctx, sum); !found { // A stranger gets no turn at the store's writer.
+		return err
+	}
+	name, err := a.store.EndSignIn(ctx, sum)
 	if name != "" {
 		a.signOuts.Add(1)
 		a.audit(plugin.AuditEvent{Type: plugin.AuditSignOut, Caller: name})

@@ -8,11 +8,11 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-const (
-	insertTemporary = `INSERT INTO sessions (id, owner, created_ms, updated_ms, last_seq, is_temporary)
-		VALUES (?1, ?2, ?3, ?3, ?4, 1)`
-	markActed = `UPDATE sessions SET acted_for = ? WHERE number = ?`
-)
+const insertTemporary = `INSERT INTO sessions (id, owner, created_ms, updated_ms, last_seq, is_temporary)
+	VALUES (?1, ?2, ?3, ?3, ?4, 1)`
+
+// actLife is how long it is kept that a request has acted. That outlasts its session, so a retry is known without it.
+const actLife = 24 * time.Hour
 
 // CreateTemporarySession adds a session whose log begins with these records, which are whole turns.
 func (s *Store) CreateTemporarySession(ctx context.Context, id, owner string, log []Record) (Session, error) {
@@ -61,14 +61,28 @@ func (s *Store) TemporarySessions(ctx context.Context, after int64, limit int) (
 		WHERE is_temporary = 1 AND number > ? AND NOT `+isTombstone+` ORDER BY number LIMIT ?`, after, limit)
 }
 
-// SessionThatActed returns the id of the newest session that has changed since that time, and whose last record with
-// an ActsFor has that fingerprint. It is empty if there is none.
+// markActed notes that the request with this fingerprint is about to act in the session.
+func markActed(ctx context.Context, tx *sql.Tx, fingerprint string, session int64) error {
+	now := time.Now()
+	if _, err := tx.ExecContext(ctx, `DELETE FROM acts WHERE acted_ms < ?`, now.Add(-actLife).UnixMilli()); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO acts (fingerprint, session_id, acted_ms)
+		SELECT ?, id, ? FROM sessions WHERE number = ?`, fingerprint, now.UnixMilli(), session)
+	return err
+}
+
+// SessionThatActed returns the id of the session in which the request with that fingerprint has last acted, if it has
+// done so, or that session has changed, since that time. Otherwise it is empty.
 func (s *Store) SessionThatActed(ctx context.Context, fingerprint string, since time.Time) (string, error) {
-	found, err := query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions
-		WHERE acted_for = ? AND updated_ms >= ? AND NOT `+isTombstone+` ORDER BY number DESC LIMIT 1`,
-		fingerprint, since.UnixMilli())
+	scanID := func(scan scanFunc) (id string, err error) {
+		err = scan(&id)
+		return id, err
+	}
+	found, err := query(ctx, s, scanID, `SELECT session_id FROM acts LEFT JOIN sessions ON id = session_id
+		WHERE fingerprint = ? AND max(acted_ms, coalesce(updated_ms, 0)) >= ?`, fingerprint, since.UnixMilli())
 	if len(found) == 0 {
 		return "", err
 	}
-	return found[0].ID, nil
+	return found[0], nil
 }

@@ -102,7 +102,7 @@ func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
 				err = s.trackTurn(ctx, tx, commit.Session, record)
 			}
 			if err == nil && record.ActsFor != "" {
-				_, err = tx.ExecContext(ctx, markActed, record.ActsFor, commit.Session)
+				err = markActed(ctx, tx, record.ActsFor, commit.Session)
 			}
 			if err != nil {
 				return err

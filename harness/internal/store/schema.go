@@ -69,9 +69,13 @@ CREATE TABLE sign_ins (
 ALTER TABLE turns ADD COLUMN output_schema TEXT NOT NULL DEFAULT '';
 `, `
 ALTER TABLE sessions ADD COLUMN is_temporary INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE sessions ADD COLUMN acted_for TEXT;
 CREATE INDEX temporary_sessions ON sessions (number) WHERE is_temporary = 1;
-CREATE INDEX sessions_that_acted ON sessions (acted_for) WHERE acted_for IS NOT NULL;
+CREATE TABLE acts (
+	fingerprint TEXT    PRIMARY KEY,
+	session_id  TEXT    NOT NULL,
+	acted_ms    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX acts_by_time ON acts (acted_ms);
 `}
 
 func (s *Store) migrate(ctx context.Context) error {
