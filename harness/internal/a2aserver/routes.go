@@ -5,7 +5,6 @@ package a2aserver
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,7 +17,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	a2alog "github.com/a2aproject/a2a-go/v2/log"
 
-	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
@@ -26,8 +24,6 @@ import (
 const (
 	rpcPath = "/a2a"
 
-	maxBody     = 1 << 20
-	bodyTimeout = time.Minute
 	// keepAlive is well below the minute after which proxies commonly close a silent connection.
 	keepAlive = 15 * time.Second
 )
@@ -68,7 +64,7 @@ func newEndpoint(h *handler) endpoint {
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := readBody(w, r)
+	body, err := protocol.ReadBody(w, r)
 	if err != nil {
 		refuse(w, err)
 		return
@@ -91,18 +87,4 @@ func versionOf(r *http.Request) a2a.ProtocolVersion {
 	major, rest, _ := strings.Cut(given, ".")
 	minor, _, _ := strings.Cut(rest, ".")
 	return a2a.ProtocolVersion(major + "." + minor)
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
-	}
-	if err != nil {
-		return nil, api.CodeInvalidRequest.Errorf("the request body could not be read")
-	}
-	_ = control.SetReadDeadline(time.Time{}) // Otherwise it would end the request of a long task.
-	return body, nil
 }

@@ -3,14 +3,12 @@ package a2aserver
 import (
 	"net/http"
 	"slices"
-	"time"
+
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
 
-const (
-	// A client is dropped if it does not take writeBytes within writeTimeout.
-	writeBytes   = 32 << 10
-	writeTimeout = time.Minute
-)
+// writeBytes is how much a client must take within the time of one write.
+const writeBytes = 32 << 10
 
 // replyWriter drops a client that has stopped reading, and is the [http.Flusher] that the SDK needs for a stream.
 type replyWriter struct {
@@ -25,7 +23,7 @@ func newReplyWriter(w http.ResponseWriter) replyWriter {
 func (w replyWriter) Write(data []byte) (int, error) {
 	written := 0
 	for piece := range slices.Chunk(data, writeBytes) {
-		_ = w.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer without deadlines cannot stall.
+		protocol.BoundWrite(w.control)
 		n, err := w.ResponseWriter.Write(piece)
 		written += n
 		if err != nil {

@@ -4,10 +4,8 @@ package mcpserver
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -17,8 +15,6 @@ import (
 )
 
 const (
-	maxBody     = 1 << 20
-	bodyTimeout = time.Minute
 	// codeRefused is the first of the codes that JSON-RPC leaves to servers.
 	codeRefused = -32000
 )
@@ -51,16 +47,10 @@ func Routes(turns *service.Service, description string) []protocol.Route {
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
-	}
+	body, err := protocol.ReadBody(w, r)
 	if err != nil {
-		return nil, api.CodeInvalidRequest.Errorf("the request body could not be read")
+		return nil, err
 	}
-	_ = control.SetReadDeadline(time.Time{}) // Or it would end a long call.
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
 		return nil, api.CodeInvalidRequest.Errorf("batches are not served; send one message in each request")
 	}

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"sync"
 	"time"
-)
 
-const writeTimeout = time.Minute
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
+)
 
 // reply is the response to one request. The SDK and the tool both write to it, and it drops a client that has stopped
 // reading.
@@ -29,7 +29,7 @@ func newReply(w http.ResponseWriter, r *http.Request) *reply {
 func (r *reply) Write(data []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_ = r.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer without deadlines cannot stall.
+	protocol.BoundWrite(r.control)
 	return r.ResponseWriter.Write(data)
 }
 

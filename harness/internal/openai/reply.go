@@ -5,15 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
-
-// writeTimeout keeps a client that does not read from holding a reply in memory for ever.
-const writeTimeout = time.Minute
 
 const assistant = "assistant"
 
@@ -123,7 +120,7 @@ func (c completion) chunk(choices ...choice) completion {
 
 func reply[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	protocol.BoundWrite(http.NewResponseController(w))
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // The client has gone, and cannot be told.
 }

@@ -4,20 +4,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
 const (
-	maxBody     = 1 << 20
-	bodyTimeout = time.Minute
 	// maxModelName bounds what each chunk repeats.
 	maxModelName = 256
 	// retryHeader counts the earlier attempts of OpenAI's own clients.
@@ -72,18 +69,8 @@ func readRequest(w http.ResponseWriter, r *http.Request) (asked request, chat se
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	// The deadline is lifted afterwards, or it would end a long turn's request.
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
-	}
-	if err != nil {
-		return nil, api.CodeInvalidRequest.Errorf("the request body could not be read")
-	}
-	_ = control.SetReadDeadline(time.Time{})
-	return document.Text(body), nil
+	body, err := protocol.ReadBody(w, r)
+	return document.Text(body), err
 }
 
 func decodeRequest(body []byte) (asked request, err error) {

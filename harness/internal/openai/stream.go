@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
 
 // keepAliveInterval is well below the minute after which proxies commonly close a silent connection.
@@ -115,7 +117,7 @@ func addData[T completion | errorReply](to *bytes.Buffer, value T) {
 }
 
 func (s *stream) write() error {
-	_ = s.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer without deadlines cannot stall.
+	protocol.BoundWrite(s.control)
 	_, err := s.pending.WriteTo(s.w)
 	s.pending.Reset()
 	return err

@@ -3,35 +3,21 @@ package server
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
-const (
-	maxBody     = 1 << 20
-	bodyTimeout = time.Minute
-)
-
 // readBody decodes a JSON body strictly. An empty body is the empty object.
 func readBody[T any](w http.ResponseWriter, r *http.Request) (body T, err error) {
-	// The deadline is lifted afterwards, or it would end a long turn's request.
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return body, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
-	} else if err != nil {
-		return body, api.CodeInvalidRequest.Errorf("the request body could not be read")
+	data, err := protocol.ReadBody(w, r)
+	if err != nil {
+		return body, err
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	data = bytes.TrimSpace(document.Text(data))
 	switch {
 	case len(data) == 0:
@@ -68,7 +54,7 @@ func reply[T any](w http.ResponseWriter, status int, value T, err error) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	// A client that does not read must not hold the reply in memory for ever.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	protocol.BoundWrite(http.NewResponseController(w))
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // The client has gone, and cannot be told.
 	return nil

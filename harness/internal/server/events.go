@@ -7,18 +7,17 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/internal/lrucache"
 )
 
 const (
 	// writeBytes is about the most of a reply that a client which has stopped reading keeps in memory.
-	writeBytes   = 32 << 10
-	writeTimeout = time.Minute
+	writeBytes = 32 << 10
 	// largeEventBytes bounds the encoded events that all replies share. The newest is kept whatever its size.
 	largeEventBytes = 16 << 20
 )
@@ -136,7 +135,7 @@ func (ew *eventWriter) writeIfFull() error {
 
 func (ew *eventWriter) write() error {
 	ew.started = true
-	_ = ew.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer without deadlines cannot stall.
+	protocol.BoundWrite(ew.control)
 	_, err := ew.w.Write(ew.pending)
 	ew.pending = ew.pending[:0]
 	return err

@@ -1,0 +1,36 @@
+package protocol
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+)
+
+const (
+	maxBody      = 1 << 20
+	bodyTimeout  = time.Minute
+	writeTimeout = time.Minute
+)
+
+// ReadBody returns a request's body, unless that is too large or too slow.
+func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, api.CodeTooLarge.Errorf("a request body has at most %d bytes", maxBody)
+	}
+	if err != nil {
+		return nil, api.CodeInvalidRequest.Errorf("the request body could not be read")
+	}
+	_ = control.SetReadDeadline(time.Time{}) // Otherwise it would end a long turn's request.
+	return body, nil
+}
+
+// BoundWrite drops a client that does not take the next write in time, so that it cannot hold a reply in memory.
+func BoundWrite(control *http.ResponseController) {
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer without deadlines cannot stall.
+}
