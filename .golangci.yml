@@ -83,6 +83,7 @@ linters:
           - github.com/oharness/oharness-operator/internal/lineage$
           - github.com/oharness/oharness-operator/internal/lrucache$
           - github.com/oharness/oharness-operator/internal/origin$
+          - github.com/oharness/oharness-operator/internal/sandbox$
           - github.com/oharness/oharness-operator/internal/schema$
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
@@ -90,7 +91,7 @@ linters:
           - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/writing-plugins.md lists}
         shared:
           files:
-          - "**/internal/{child,conntrace,document,durable,hops,limit,lineage,lrucache,origin,schema}/*.go"
+          - "**/internal/{child,conntrace,document,durable,hops,limit,lineage,lrucache,origin,sandbox,schema}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}

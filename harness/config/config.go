@@ -36,6 +36,10 @@ type Settings struct {
 	// SkillDirs are absolute paths of further directories that hold skill folders.
 	SkillDirs []string `json:"skillDirs,omitempty"`
 	Access    *Access  `json:"access,omitempty"`
+	// Mounts are folders that the plugin files reads as mounts/NAME. Each is an absolute path.
+	Mounts map[string]string `json:"mounts,omitempty"`
+	// ToolContainers are command servers in which the plugin mcp can start a server, each as "unix:PATH".
+	ToolContainers map[string]string `json:"toolContainers,omitempty"`
 }
 
 // Mode says what happens to a tool call that no rule matches.

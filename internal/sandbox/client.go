@@ -1,0 +1,77 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	dialTimeout = 5 * time.Second
+	maxRefusal  = 4 << 10
+)
+
+// Client talks to one [Server]. It opens no connection before its first request.
+type Client struct {
+	url, tokenFile string
+	transport      *http.Transport
+}
+
+// NewClient returns a client of the server at an address, which is a URL or "unix:PATH".
+func NewClient(address, tokenFile string) *Client {
+	c := &Client{url: strings.TrimRight(address, "/"), tokenFile: tokenFile}
+	socket, isSocket := strings.CutPrefix(address, "unix:")
+	if isSocket {
+		c.url = "http://localhost"
+	}
+	dial := func(ctx context.Context, network, host string) (net.Conn, error) {
+		if isSocket {
+			network, host = "unix", socket
+		}
+		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, host)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
+		return conn, nil
+	}
+	// No proxy is used and no redirect followed: the token goes to this server alone.
+	c.transport = &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
+	return c
+}
+
+// Close ends the connections that are idle.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// do sends a request. A reply that is no success becomes a [Refusal].
+func (c *Client) do(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		request.Header = header.Clone()
+	}
+	if c.tokenFile != "" {
+		token, err := readToken(c.tokenFile)
+		if err != nil {
+			return nil, errors.Join(ErrUnreachable, err)
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer response.Body.Close()
+	refusal := &Refusal{Status: response.StatusCode}
+	if json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(refusal) != nil {
+		refusal.Message = "the sandbox answered " + http.StatusText(response.StatusCode)
+	}
+	return nil, refusal
+}
