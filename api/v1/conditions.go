@@ -11,9 +11,12 @@ const (
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is true when the spec cannot be carried out as it is.
 	ConditionStalled = "Stalled"
-	// ConditionDegraded is true when a Harness serves, but has warnings, an optional plugin failed, or its project
-	// tried to set plugins.
+	// ConditionDegraded is true when a Harness serves, but has warnings, an optional plugin failed, its sandbox or a
+	// tool container is down, or its project tried to set plugins.
 	ConditionDegraded = "Degraded"
+	// ConditionSandboxReady is true when the sandbox that the spec describes takes commands. A Harness without a
+	// sandbox lacks it.
+	ConditionSandboxReady = "SandboxReady"
 	// PluginConditionPrefix, followed by an id, is the type of the condition that is true when that plugin is active.
 	PluginConditionPrefix = "plugin.oharness.dev/"
 )
@@ -54,6 +57,7 @@ const (
 	ReasonChecking          = "Checking"
 	ReasonDraining          = "Draining"
 	ReasonStarting          = "Starting"
+	ReasonClaimNotFound     = "ClaimNotFound"
 	ReasonClaimPending      = "ClaimPending"
 	ReasonUnschedulable     = "Unschedulable"
 	ReasonReportUnavailable = "ReportUnavailable"
@@ -66,6 +70,7 @@ const (
 	ReasonCABundleInvalid      = "CABundleInvalid"
 	ReasonKeysSecretImmutable  = "KeysSecretImmutable"
 	ReasonProjectInvalid       = "ProjectInvalid"
+	ReasonSkillsInvalid        = "SkillsInvalid"
 	ReasonSettingsInvalid      = "SettingsInvalid"
 	ReasonUnknownModel         = "UnknownModel"
 	ReasonImagePullFailed      = "ImagePullFailed"
@@ -100,6 +105,17 @@ const (
 const (
 	ReasonOptionalPluginFailed = "OptionalPluginFailed"
 	ReasonProjectSetsPlugins   = "ProjectSetsPlugins"
+	ReasonSandboxNotReady      = "SandboxNotReady"
+	// ReasonToolContainerFailed also stalls a Harness whose tool container does not start.
+	ReasonToolContainerFailed = "ToolContainerFailed"
+)
+
+// Reasons for which a sandbox is not ready, beside those that it shares with the agent's pod.
+const (
+	ReasonNoShell           = "NoShell"
+	ReasonWrongArchitecture = "WrongArchitecture"
+	ReasonOutOfMemory       = "OutOfMemory"
+	ReasonEvicted           = "Evicted"
 )
 
 // Reasons of warnings. A Harness is degraded for that of its first.

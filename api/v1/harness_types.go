@@ -15,6 +15,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Revision",type=integer,JSONPath=`.status.revision`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,46}[a-z0-9])?$')",message="the name must have at most 48 characters from a-z, 0-9 and '-', and start with a letter"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.mounts) || self.spec.mounts.all(m, !has(m.persistentVolumeClaim) || !(m.persistentVolumeClaim.claimName in [self.metadata.name + '-harness', self.metadata.name + '-sandbox']))",message="a mount cannot name the claim of the Harness or of its sandbox"
 type Harness struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -28,11 +29,13 @@ type Harness struct {
 	Status HarnessStatus `json:"status,omitzero"`
 }
 
-// HarnessSpec describes an agent. A change of anything but storage, suspend and networkPolicy is checked first, and
-// then replaces the pod.
+// HarnessSpec describes an agent. A change of anything but storage, suspend, networkPolicy and sandbox is checked
+// first, and then replaces the pod.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.ephemeral) && self.ephemeral) == (has(oldSelf.ephemeral) && oldSelf.ephemeral)",message="ephemeral cannot be changed; create another Harness"
 // +kubebuilder:validation:XValidation:rule="!(has(self.ephemeral) && self.ephemeral && has(self.storage))",message="an ephemeral Harness has no storage"
+// +kubebuilder:validation:XValidation:rule="!(has(self.ephemeral) && self.ephemeral && has(self.sandbox) && has(self.sandbox.storage))",message="the sandbox of an ephemeral Harness has no storage"
+// +kubebuilder:validation:XValidation:rule="!has(self.skills) || self.skills.all(s, !has(s.mount) || has(self.mounts) && self.mounts.exists(m, m.name == s.mount))",message="the mount of a skill must be in spec.mounts"
 type HarnessSpec struct {
 	// model is "provider/model", such as "openai/gpt-5", split at the first slash. A plugin must supply the provider.
 	// +kubebuilder:validation:MaxLength=256
@@ -74,6 +77,27 @@ type HarnessSpec struct {
 	// add or configure a plugin.
 	// +optional
 	Project *Project `json:"project,omitempty"`
+	// sandbox gives the agent a shell, in a second pod that holds none of its secrets. Adding or removing it replaces
+	// the agent's pod.
+	// +optional
+	Sandbox *Sandbox `json:"sandbox,omitempty"`
+	// toolContainers run MCP servers from any image, beside the harness.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	ToolContainers []ToolContainer `json:"toolContainers,omitempty"`
+	// mounts are folders that the agent reads.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Mounts []Mount `json:"mounts,omitempty"`
+	// skills are folders of skills, from images and mounts.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Skills []SkillSource `json:"skills,omitempty"`
 	// ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a
 	// set lists it. It cannot be changed.
 	// +optional
