@@ -15,7 +15,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Revision",type=integer,JSONPath=`.status.revision`,priority=1
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,46}[a-z0-9])?$')",message="the name must have at most 48 characters from a-z, 0-9 and '-', and start with a letter"
-// +kubebuilder:validation:XValidation:rule="!has(self.spec.mounts) || self.spec.mounts.all(m, !has(m.persistentVolumeClaim) || !(m.persistentVolumeClaim.claimName in [self.metadata.name + '-harness', self.metadata.name + '-sandbox']))",message="a mount cannot name the claim of the Harness or of its sandbox"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.mounts) || self.spec.mounts.all(m, !has(m.persistentVolumeClaim) || !m.persistentVolumeClaim.claimName.matches('-(harness|sandbox)$') || m.persistentVolumeClaim.claimName.substring(0, m.persistentVolumeClaim.claimName.size() - 8) != self.metadata.name)",message="a mount cannot name the claim of the Harness or of its sandbox"
 type Harness struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`

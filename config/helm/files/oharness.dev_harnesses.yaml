@@ -3139,8 +3139,9 @@ spec:
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,46}[a-z0-9])?$')
         - message: a mount cannot name the claim of the Harness or of its sandbox
           rule: '!has(self.spec.mounts) || self.spec.mounts.all(m, !has(m.persistentVolumeClaim)
-            || !(m.persistentVolumeClaim.claimName in [self.metadata.name + ''-harness'',
-            self.metadata.name + ''-sandbox'']))'
+            || !m.persistentVolumeClaim.claimName.matches(''-(harness|sandbox)$'')
+            || m.persistentVolumeClaim.claimName.substring(0, m.persistentVolumeClaim.claimName.size()
+            - 8) != self.metadata.name)'
     served: true
     storage: true
     subresources:
