@@ -85,13 +85,14 @@ linters:
           - github.com/oharness/oharness-operator/internal/origin$
           - github.com/oharness/oharness-operator/internal/sandbox$
           - github.com/oharness/oharness-operator/internal/schema$
+          - github.com/oharness/oharness-operator/internal/shellline$
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
           - {pkg: github.com/oharness/oharness-operator/cloud, desc: a built-in knows the gateway by its wire types}
           - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/writing-plugins.md lists}
         shared:
           files:
-          - "**/internal/{child,conntrace,document,durable,hops,limit,lineage,lrucache,origin,sandbox,schema}/*.go"
+          - "**/internal/{child,conntrace,document,durable,hops,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}

@@ -32,6 +32,10 @@ type Tool struct {
 	// It appears in audit events. Without a subject, the glob of a deny or ask rule is matched against each string of
 	// the input.
 	Subject func(input json.RawMessage) string `json:"-"`
+	// SubjectParts splits a subject that does several things, as a shell line does. A deny or ask rule then also holds
+	// if it matches any part. Allow rules with a glob hold only if the parts are complete, which means that the call
+	// does nothing else, and each part matches one of them. It is optional, and a module cannot have it.
+	SubjectParts func(subject string) (parts []string, complete bool) `json:"-"`
 	// Execute runs a call. Its context ends when the turn is cancelled or the plugin stops. The text of its error
 	// goes to the model and into the transcript, so it must hold no secret.
 	Execute func(context.Context, Call) (Result, error) `json:"-"`

@@ -137,6 +137,10 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 		return gate.Call{}, asRefusal(ctx, err)
 	}
 	request := a.gateRequest(tool, call.ToolCall, subject)
+	request.Parts, err = tool.Split(ctx, subject)
+	if err != nil {
+		return gate.Call{}, fmt.Errorf("the tool did not accept the input: %w", err)
+	}
 	return request, asRefusal(ctx, a.checkPermission(ctx, call, request))
 }
 

@@ -23,6 +23,8 @@ type Call struct {
 	Tool string
 	// Subject is what the call acts on, such as a path or a command. A rule's glob is matched against it.
 	Subject string
+	// Parts is nil unless the tool splits its subjects.
+	Parts *Parts
 	// Arguments stand in for the subject of a tool that has none. A deny or ask rule holds if any of them matches. An
 	// allow rule never looks at them, since one harmless argument says nothing of the others.
 	Arguments []string
@@ -30,6 +32,13 @@ type Call struct {
 	Harmless bool
 	// PlanMode is true when the session chose plan mode.
 	PlanMode bool
+}
+
+// Parts are the things that one subject does. A deny or ask rule holds if it matches any of them, or the subject.
+type Parts struct {
+	Texts []string
+	// Complete is true if the call does nothing else. Otherwise no glob allows it.
+	Complete bool
 }
 
 // Decision is a verdict with the rule that gave it.
@@ -95,11 +104,33 @@ func (g *Gate) Decide(call Call) Decision {
 	if text, ok := firstMatch(g.ask, call); ok {
 		return Decision{Ask, text}
 	}
-	if text, ok := firstMatch(g.allow, Call{Tool: call.Tool, Subject: call.Subject}); ok {
+	if text, ok := g.allowingRule(call); ok {
 		return Decision{Allow, text}
 	}
 	if call.Harmless || g.mode == config.ModeAuto {
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask}
+}
+
+// allowingRule returns the rule that allows a call. Of rules that each allow a part, it returns that of the first.
+func (g *Gate) allowingRule(call Call) (text string, ok bool) {
+	if call.Parts == nil {
+		return firstMatch(g.allow, Call{Tool: call.Tool, Subject: call.Subject})
+	}
+	for _, r := range g.allow {
+		if !r.hasGlob && r.tool.matches(call.Tool) {
+			return r.text, true
+		}
+	}
+	if !call.Parts.Complete {
+		return "", false
+	}
+	for _, part := range slices.Backward(call.Parts.Texts) {
+		text, ok = firstMatch(g.allow, Call{Tool: call.Tool, Subject: part})
+		if !ok {
+			break
+		}
+	}
+	return text, ok
 }

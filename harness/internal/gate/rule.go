@@ -13,6 +13,7 @@ var rulePattern = regexp.MustCompile(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
 type rule struct {
 	text          string
 	tool, subject glob
+	hasGlob       bool
 }
 
 func parseRules(list string, texts []string) ([]rule, error) {
@@ -34,7 +35,9 @@ func parseRule(text string) (rule, bool) {
 	}
 	tool := parts[1]
 	subject := cmp.Or(parts[2], "*")
-	return rule{text: text, tool: strings.Split(tool, "*"), subject: strings.Split(subject, "*")}, true
+	return rule{
+		text: text, tool: strings.Split(tool, "*"), subject: strings.Split(subject, "*"), hasGlob: parts[2] != "",
+	}, true
 }
 
 // glob is a pattern split at its stars, which are its only special characters. A star matches slashes and line
@@ -54,8 +57,13 @@ func (g glob) matches(text string) bool {
 }
 
 func (r rule) matches(call Call) bool {
-	return r.tool.matches(call.Tool) &&
-		(r.subject.matches(call.Subject) || slices.ContainsFunc(call.Arguments, r.subject.matches))
+	if !r.tool.matches(call.Tool) {
+		return false
+	}
+	if call.Parts != nil && slices.ContainsFunc(call.Parts.Texts, r.subject.matches) {
+		return true
+	}
+	return r.subject.matches(call.Subject) || slices.ContainsFunc(call.Arguments, r.subject.matches)
 }
 
 func firstMatch(rules []rule, call Call) (text string, ok bool) {

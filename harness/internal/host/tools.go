@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/subject"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/schema"
@@ -50,6 +51,17 @@ func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (string, erro
 	}
 	return invoke(ctx, t.owner, func(context.Context) (string, error) {
 		return t.spec.Subject(slices.Clone(input)), nil
+	})
+}
+
+// Split returns the parts of a subject, or nil if the tool does not split its subjects.
+func (t *Tool) Split(ctx context.Context, whole string) (*gate.Parts, error) {
+	if t.spec.SubjectParts == nil {
+		return nil, nil
+	}
+	return invoke(ctx, t.owner, func(context.Context) (*gate.Parts, error) {
+		texts, complete := t.spec.SubjectParts(whole)
+		return &gate.Parts{Texts: texts, Complete: complete}, nil
 	})
 }
 

@@ -65,7 +65,7 @@ func (s *server) lifecycleMethods() map[string]method {
 			}
 			s.contributions.Store(&contributions)
 			go s.disconnectOnExit(contributions.Exited)
-			return manifestOf(contributions), err
+			return manifestOf(contributions), errors.Join(err, refuseSubjectParts(contributions.Tools))
 		}),
 		methodStart: typedMethod(func(context.Context, uint64, json.RawMessage) (none, error) {
 			for _, start := range s.contributions.Load().Starts {
@@ -90,6 +90,14 @@ func (s *server) lifecycleMethods() map[string]method {
 			return none{}, err
 		}),
 	}
+}
+
+// refuseSubjectParts fails the setup, since the host would match its rules against the whole subject and allow more.
+func refuseSubjectParts(tools []plugin.Tool) error {
+	if slices.ContainsFunc(tools, func(tool plugin.Tool) bool { return tool.SubjectParts != nil }) {
+		return errors.New("a module's tool cannot have SubjectParts")
+	}
+	return nil
 }
 
 // dropQuestionHooks lets the rest of a plugin work in an older host, which would refuse all of it.
