@@ -17,6 +17,8 @@ import (
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/files"
+	"github.com/oharness/oharness-operator/plugins/internal/sandboxlink"
+	"github.com/oharness/oharness-operator/plugins/internal/shell"
 	"github.com/oharness/oharness-operator/plugins/mcp"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
@@ -45,10 +47,11 @@ func New(ctx context.Context, options harness.Options, adjust ...Option) (*harne
 }
 
 func (c choices) addBuiltins(options harness.Options) harness.Options {
+	link := &sandboxlink.Link{}
 	defaults := []plugin.Plugin{memory.Plugin()}
 	optIn := []plugin.Plugin{
 		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(),
-		modelopenai.Plugin(), modelanthropic.Plugin(),
+		modelopenai.Plugin(), modelanthropic.Plugin(), shell.Plugin(link),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

@@ -34,7 +34,7 @@ type Event struct {
 // EventType says what an [Event] is about.
 type EventType string
 
-// The types of event. All but EventDelta and EventRetry are on disk before anyone sees them.
+// The types of event. All but EventDelta, EventRetry and EventToolOutput are on disk before anyone sees them.
 const (
 	// EventTurnStarted has the prompt as Text.
 	EventTurnStarted EventType = "turn_started"
@@ -51,6 +51,9 @@ const (
 	EventInteractionClosed EventType = "interaction_closed"
 	// EventToolStarted has CallID and Tool. A durable turn has it before each call that is not read-only.
 	EventToolStarted EventType = "tool_started"
+	// EventToolOutput has CallID, Tool and, as Text, a piece of what a running call writes. Cut marks the last piece of
+	// a call that writes more than is passed on.
+	EventToolOutput EventType = "tool_output"
 	// EventToolResult has CallID, Tool, Text and IsError. Every call gets exactly one.
 	EventToolResult EventType = "tool_result"
 	// EventCompacted has the summary that the model sees from now on in place of older messages, as Text.

@@ -45,11 +45,19 @@ type Tool struct {
 type Call struct {
 	ID        string `json:"id"`
 	SessionID string `json:"sessionId"`
+	// SessionKey names the session and no other, whereas the id of a deleted session can be taken again, also by another
+	// caller. Keep a session's data under it. It has only digits and "-". A subagent's calls have their parent's.
+	SessionKey string `json:"sessionKey,omitempty"`
+	// TurnID tells the call from one with the same ID in another turn of the session.
+	TurnID string `json:"turnId,omitempty"`
 	// Input is a JSON object that fits the tool's schema.
 	Input json.RawMessage `json:"input"`
 	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
 	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
 	Connect func(context.Context, Connection) error `json:"-"`
+	// Output shows clients a piece of text while the call runs. It is not stored, and the model does not see it. A piece
+	// is cut off after 32 KiB, and those past about 1 MiB are dropped. It does not block, and works during the call only.
+	Output func(text string) `json:"-"`
 	// Restricted reports whether a permission rule keeps this call from what a call of that tool with that subject
 	// would do: the rule denies it, or would ask about it. A tool that reaches more than its subject names, as a search
 	// does, leaves out what is restricted. It is nil when there is no such rule, and in a module.

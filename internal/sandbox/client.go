@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,6 +22,10 @@ const (
 type Client struct {
 	url, tokenFile string
 	transport      *http.Transport
+	// boot names the run of the server that answered last.
+	boot atomic.Value
+	// patience replaces the times for which a command waits for the server, if it is set.
+	patience time.Duration
 }
 
 // NewClient returns a client of the server at an address, which is a URL or "unix:PATH".
@@ -49,7 +54,12 @@ func NewClient(address, tokenFile string) *Client {
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // do sends a request. A reply that is no success becomes a [Refusal].
-func (c *Client) do(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+func (c *Client) do(
+	ctx context.Context,
+	method, path string,
+	header http.Header,
+	body io.Reader,
+) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
 	if err != nil {
 		return nil, err

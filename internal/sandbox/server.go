@@ -25,11 +25,20 @@ type Server struct {
 	Options
 
 	routes *http.ServeMux
+
+	commands *commands
+	children children
+	memory   *memory
+	// reaps says that orphans become children of this process.
+	reaps bool
+	// lastStop is a sentence on how the server before this one ended, if that was unusual.
+	lastStop string
 }
 
 // NewServer returns a server that is ready to answer.
 func NewServer(options Options) (*Server, error) {
-	s := &Server{Options: options, routes: http.NewServeMux()}
+	s := &Server{Options: options, routes: http.NewServeMux(), commands: newCommands(), memory: ownMemory()}
+	s.routeCommands()
 	return s, nil
 }
 

@@ -148,10 +148,12 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 	tool := a.tools[call.Tool]
 	began := time.Now()
 	connect, endConnect := a.connectFor(ctx, tool, call.ToolCall)
+	output := &liveOutput{agent: a, call: call.ToolCall}
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
-		ID: call.ID, SessionID: a.session.ID, Input: call.Input,
-		Connect: connect, Restricted: a.mustAvoidFunc(permitted),
+		ID: call.ID, SessionID: a.session.ID, SessionKey: SessionKey(a.session), TurnID: a.ID, Input: call.Input,
+		Connect: connect, Output: output.write, Restricted: a.mustAvoidFunc(permitted),
 	})
+	output.end()
 	connectErr := endConnect()
 	if a.failedByPause(ctx, err) && a.canTakeUp(call) {
 		return errPaused

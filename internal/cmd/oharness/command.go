@@ -50,7 +50,7 @@ func Run(ctx context.Context, args []string, addPlugins func(harness.Options) ha
 	flags.Int64Var(&p.revision, "revision", 0, "number by which reports name this configuration")
 	flags.StringVar(&p.terminationLog, "termination-log", "",
 		"file to write the report to after a check or a failed start")
-	root.AddCommand(p.serveCommand(), p.checkCommand())
+	root.AddCommand(p.serveCommand(), p.checkCommand(), p.sandboxCommand())
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		return exitUsage
