@@ -47,6 +47,9 @@ func New(ctx context.Context, options Options) (*Harness, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.missingSkillDirs != nil {
+		return nil, l.failed(report.FailureSettings, l.missingSkillDirs)
+	}
 	h := &Harness{loaded: l}
 	if failure, err := h.start(ctx); err != nil {
 		err = errors.Join(err, h.Close(ctx))

@@ -47,6 +47,10 @@ func Check(options Options) (report.Report, error) {
 	if err != nil {
 		return report.Report{}, err
 	}
+	if l.missingSkillDirs != nil {
+		l.log.Warn("a directory of skillDirs does not exist yet, and a start needs it",
+			"error", l.missingSkillDirs.Error())
+	}
 	checked := l.report()
 	checked.Warnings = l.found.Warnings
 	return checked, nil
@@ -62,6 +66,8 @@ type loaded struct {
 	gate     *gate.Gate
 	policy   *access.Policy
 	host     *host.Host
+	// missingSkillDirs fails a start but not a check, whose pod lacks the volumes that hold them.
+	missingSkillDirs error
 }
 
 func load(options Options) (*loaded, error) {
@@ -132,9 +138,9 @@ func (l *loaded) readHome() (err error) {
 	}
 	l.found.AddHome(l.options.HomeDir)
 	for _, dir := range l.settings.SkillDirs {
-		err = errors.Join(err, l.found.AddSkillDir(dir))
+		l.missingSkillDirs = errors.Join(l.missingSkillDirs, l.found.AddSkillDir(dir))
 	}
-	return err
+	return nil
 }
 
 func (l *loaded) readProject() (err error) {
@@ -168,6 +174,7 @@ func (l *loaded) resolvePlugins() error {
 	}
 	sources := host.Sources{
 		Inline: l.options.Plugins, Catalog: l.options.Catalog, Entries: entries, HomeDir: l.options.HomeDir,
+		Settings: l.settings,
 	}
 	resolved, err := host.Resolve(sources, l.log)
 	if err != nil {

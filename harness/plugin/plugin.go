@@ -22,6 +22,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
@@ -38,6 +39,9 @@ type Plugin struct {
 	APIVersion int
 	// Configure parses the config, which is nil when there is none, and returns the setup that uses it.
 	Configure func(config json.RawMessage, log *slog.Logger) (Setup, error)
+	// ForSettings is for a compiled-in plugin that uses mounts or tool containers. A harness that has any takes the
+	// Configure of the plugin that it returns. It must have no effect, and not change the settings.
+	ForSettings func(config.Settings) Plugin
 }
 
 // Setup registers a plugin's contributions. It has one minute. If it fails, the dispose functions that it has

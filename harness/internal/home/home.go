@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/names"
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
@@ -59,6 +62,23 @@ func Validate(settings config.Settings) error {
 		return errors.New("limits must not be negative")
 	case slices.ContainsFunc(settings.SkillDirs, func(dir string) bool { return !filepath.IsAbs(dir) }):
 		return errors.New("skillDirs must be absolute paths")
+	}
+	return errors.Join(
+		validatePaths("mounts", settings.Mounts, "", "an absolute path"),
+		validatePaths("toolContainers", settings.ToolContainers, "unix:", `"unix:" and the absolute path of a socket`))
+}
+
+// validatePaths checks a setting that gives names to absolute paths, each of which follows a prefix.
+func validatePaths(setting string, paths map[string]string, prefix, wanted string) error {
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		if !names.ID(name) || strings.HasPrefix(name, ".") {
+			return fmt.Errorf(`a name in %s has 1 to 63 characters from a-z, 0-9, ".", "_" and "-", `+
+				"and does not start with a dot", setting)
+		}
+		path, hasPrefix := strings.CutPrefix(paths[name], prefix)
+		if !hasPrefix || !filepath.IsAbs(path) {
+			return fmt.Errorf("%s.%s must be %s", setting, name, wanted)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,7 +23,8 @@ type Sources struct {
 	Catalog []plugin.Plugin
 	Entries []config.PluginEntry
 	// HomeDir holds, under "plugins", the modules that entries give by name.
-	HomeDir string
+	HomeDir  string
+	Settings config.Settings
 }
 
 // Resolve finds every enabled plugin and has it parse its config. Nothing is set up yet. An error means that the lists
@@ -56,10 +58,20 @@ func Resolve(sources Sources, log *slog.Logger) (*Host, error) {
 		case !found:
 			in.fail(report.PhaseResolve, report.ReasonNotFound)
 		default:
-			in.configure(p, entry)
+			in.configure(withSettings(p, sources.Settings), entry)
 		}
 	}
 	return h, nil
+}
+
+// withSettings returns the plugin with the parser that it has for these settings.
+func withSettings(p plugin.Plugin, settings config.Settings) plugin.Plugin {
+	if p.ForSettings != nil && len(settings.Mounts)+len(settings.ToolContainers) > 0 {
+		p.Configure = func(raw json.RawMessage, log *slog.Logger) (plugin.Setup, error) {
+			return p.ForSettings(settings).Configure(raw, log)
+		}
+	}
+	return p
 }
 
 // entriesInSetupOrder returns an entry for each plugin, in the order of setup.

@@ -32,10 +32,15 @@ func (l *Library) AddProject(dir string) {
 	l.add(dir, "project", ".oharness/skills", ".oharness/bundles", "bundles")
 }
 
-// AddSkillDir adds the skills in a configured directory, which must exist.
+// AddSkillDir adds the skills in a configured directory, which must exist. With no skill below it, it may be one.
 func (l *Library) AddSkillDir(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return err
+	}
+	below, _ := tree(dir).foldersWith(".", skillFile) // Adding them reports the error.
+	if _, err := os.Lstat(tree(dir).path(skillFile)); err == nil && len(below) == 0 {
+		l.addSkill(tree(dir), ".", "configured")
+		return nil
 	}
 	l.add(dir, "configured", ".")
 	return nil

@@ -30,7 +30,7 @@ func readSkill(t tree, folder string) (plugin.Skill, error) {
 		return plugin.Skill{}, fmt.Errorf("the front matter of %s has no description", skillFile)
 	}
 	return plugin.Skill{
-		Name:        singleLine(cmp.Or(strings.TrimSpace(header.Name), path.Base(folder))),
+		Name:        singleLine(cmp.Or(strings.TrimSpace(header.Name), path.Base(t.path(folder)))),
 		Description: description,
 		Body:        cmp.Or(strings.TrimSpace(parts[2]), description),
 		Dir:         t.path(folder),

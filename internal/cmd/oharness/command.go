@@ -51,6 +51,7 @@ func Run(ctx context.Context, args []string, addPlugins func(harness.Options) ha
 	flags.StringVar(&p.terminationLog, "termination-log", "",
 		"file to write the report to after a check or a failed start")
 	root.AddCommand(p.serveCommand(), p.checkCommand(), p.sandboxCommand())
+	root.AddCommand(p.copySelfCommand(), p.copySkillsCommand())
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		return exitUsage
