@@ -78,6 +78,7 @@ linters:
           - github.com/oharness/oharness-operator/internal/conntrace$
           - github.com/oharness/oharness-operator/internal/document$
           - github.com/oharness/oharness-operator/internal/durable$
+          - github.com/oharness/oharness-operator/internal/filetree$
           - github.com/oharness/oharness-operator/internal/hops$
           - github.com/oharness/oharness-operator/internal/limit$
           - github.com/oharness/oharness-operator/internal/lineage$
@@ -92,7 +93,7 @@ linters:
           - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/writing-plugins.md lists}
         shared:
           files:
-          - "**/internal/{child,conntrace,document,durable,hops,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
+          - "**/internal/{child,conntrace,document,durable,filetree,hops,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}

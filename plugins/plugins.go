@@ -16,7 +16,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/plugins/demo"
-	"github.com/oharness/oharness-operator/plugins/files"
+	"github.com/oharness/oharness-operator/plugins/internal/filetools"
 	"github.com/oharness/oharness-operator/plugins/internal/sandboxlink"
 	"github.com/oharness/oharness-operator/plugins/internal/shell"
 	"github.com/oharness/oharness-operator/plugins/mcp"
@@ -50,8 +50,8 @@ func (c choices) addBuiltins(options harness.Options) harness.Options {
 	link := &sandboxlink.Link{}
 	defaults := []plugin.Plugin{memory.Plugin()}
 	optIn := []plugin.Plugin{
-		auditjsonl.Plugin(), files.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(),
-		modelopenai.Plugin(), modelanthropic.Plugin(), shell.Plugin(link),
+		auditjsonl.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(),
+		modelopenai.Plugin(), modelanthropic.Plugin(), link.Expect(shell.Plugin(link)), filetools.Plugin(link),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}
 	if options.Ephemeral || c.noCloudConnectors {

@@ -39,6 +39,7 @@ type Server struct {
 func NewServer(options Options) (*Server, error) {
 	s := &Server{Options: options, routes: http.NewServeMux(), commands: newCommands(), memory: ownMemory()}
 	s.routeCommands()
+	s.routeFiles()
 	return s, nil
 }
 

@@ -1,4 +1,4 @@
-package files
+package filetree
 
 import (
 	"context"
@@ -15,9 +15,9 @@ const (
 	maxAliases     = 1024
 )
 
-// aliases knows the paths that lead to one and the same file, through symbolic links, hard links, or roots that
+// Aliases knows the paths that lead to one and the same file, through symbolic links, hard links, or roots that
 // overlap.
-type aliases struct {
+type Aliases struct {
 	// dirs are the roots' real places on the host. So are the paths below.
 	dirs  map[string]string
 	links []link
@@ -36,13 +36,14 @@ type fileStamp struct{ size, modified int64 }
 
 func stampOf(info fs.FileInfo) fileStamp { return fileStamp{info.Size(), info.ModTime().UnixNano()} }
 
-// findAliases reads the folders of all roots. It passes over what cannot be read, which no tool can reach either.
-func (t *tools) findAliases(ctx context.Context) (*aliases, error) {
-	a := &aliases{dirs: map[string]string{}, files: map[fileStamp][]hostFile{}}
-	for rootName, root := range t.roots {
-		dir, err := filepath.EvalSymlinks(root.Name())
+// FindAliases reads the directories of roots, which are given by the roots' names. It passes over what cannot be read,
+// which no tool can reach either.
+func FindAliases(ctx context.Context, dirs map[string]string) (*Aliases, error) {
+	a := &Aliases{dirs: map[string]string{}, files: map[fileStamp][]hostFile{}}
+	for rootName, given := range dirs {
+		dir, err := filepath.EvalSymlinks(given)
 		if err != nil {
-			return nil, withoutHostPath(rootName, err)
+			return nil, err
 		}
 		a.dirs[rootName] = dir
 		err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
@@ -58,9 +59,9 @@ func (t *tools) findAliases(ctx context.Context) (*aliases, error) {
 	return a, nil
 }
 
-func (a *aliases) add(path string, entry fs.DirEntry) {
+func (a *Aliases) add(path string, entry fs.DirEntry) {
 	if entry.Type()&fs.ModeSymlink != 0 {
-		a.links = append(a.links, link{path, realPath(path)})
+		a.links = append(a.links, link{path, RealPath(path)})
 		return
 	}
 	info, err := entry.Info()
@@ -69,29 +70,27 @@ func (a *aliases) add(path string, entry fs.DirEntry) {
 	}
 }
 
-// realPath resolves the links of a path, as far as it exists.
-func realPath(path string) string {
+// RealPath resolves the links of a path, as far as it exists.
+func RealPath(path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
 }
 
-// pathsOf returns the canonical paths of a file, beginning with the given one. The file need not exist.
-func (a *aliases) pathsOf(file string) []string {
-	names := []string{file}
-	rootName, name, _ := strings.Cut(file, "/")
+// PathsOf returns the paths of a file, each beginning with the name of a root. The file need not exist.
+func (a *Aliases) PathsOf(rootName, name string) (names []string) {
 	if a.dirs[rootName] == "" {
-		return names
+		return nil
 	}
-	for _, path := range a.throughLinks(a.hardLinks(realPath(filepath.Join(a.dirs[rootName], name)))) {
+	for _, path := range a.throughLinks(a.hardLinks(RealPath(filepath.Join(a.dirs[rootName], name)))) {
 		for rootName, dir := range a.dirs {
 			if rest, within := cutDir(dir, path); within {
-				names = append(names, canonical(rootName+filepath.ToSlash(rest)))
+				names = append(names, rootName+filepath.ToSlash(rest))
 			}
 		}
 	}
@@ -99,7 +98,7 @@ func (a *aliases) pathsOf(file string) []string {
 }
 
 // hardLinks also finds the spelling that a file has where letter case does not count.
-func (a *aliases) hardLinks(path string) []string {
+func (a *Aliases) hardLinks(path string) []string {
 	paths := []string{path}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -114,7 +113,7 @@ func (a *aliases) hardLinks(path string) []string {
 }
 
 // throughLinks adds to real paths those that reach them by symbolic links.
-func (a *aliases) throughLinks(paths []string) []string {
+func (a *Aliases) throughLinks(paths []string) []string {
 	newest := paths
 	for range maxLinksInPath {
 		known := len(paths)
