@@ -74,6 +74,10 @@ func (s *Server) startShell(c Command) (*shellProcess, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("the session's folder cannot be made: %w", nameFullDisk(err))
 	}
+	env, err := s.git.environment(s.environment(), c.GitOrigins)
+	if err != nil {
+		return nil, err
+	}
 	// A command may have removed it. Most run without, as they must to clear a full disk.
 	_ = os.Mkdir(s.home(), 0o750)
 
@@ -84,7 +88,7 @@ func (s *Server) startShell(c Command) (*shellProcess, error) {
 	defer outputIn.Close()
 	cmd := exec.Command(shell, "-c", preamble, shell, c.Line) //nolint:gosec,noctx // To run it is the server's job.
 	cmd.Dir = dir
-	cmd.Env = append(s.environment(), "PWD="+dir)
+	cmd.Env = append(env, "PWD="+dir)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = gateOut, outputIn, outputIn
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	p := &shellProcess{output: outputOut, exited: make(chan int, 1)}

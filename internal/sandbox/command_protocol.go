@@ -24,6 +24,8 @@ type Command struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Background lets it run on with no client.
 	Background bool `json:"background,omitempty"`
+	// GitOrigins, such as "https://github.com", are those that git reaches through [Client.ServeGit].
+	GitOrigins []string `json:"gitOrigins,omitempty"`
 }
 
 // State says whether a command runs, or why it no longer does.

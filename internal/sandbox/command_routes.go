@@ -13,8 +13,8 @@ const (
 	// liveInterval and maxLive bound the rate at which the output of a running command is passed on.
 	liveInterval = 100 * time.Millisecond
 	maxLive      = 8 << 10
-	// maxStartRequest allows for a line of which JSON escapes every byte.
-	maxStartRequest = 6*MaxCommand + 1<<10
+	// maxStartRequest allows for a line of which JSON escapes every byte, and for the origins of git.
+	maxStartRequest = 6*MaxCommand + 16<<10
 )
 
 func (s *Server) routeCommands() {

@@ -125,6 +125,7 @@ func (s *Server) serveUntil(ctx context.Context, listener net.Listener) error {
 		ErrorLog:    slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()
+	defer s.git.close()
 	failed := make(chan error, 1)
 	chores.Go(func() { failed <- server.Serve(listener) })
 	s.Log.Info("serving", "address", listener.Addr().String())

@@ -29,6 +29,7 @@ type Server struct {
 	commands *commands
 	children children
 	memory   *memory
+	git      *gitRelay
 	// reaps says that orphans become children of this process.
 	reaps bool
 	// lastStop is a sentence on how the server before this one ended, if that was unusual.
@@ -40,6 +41,7 @@ func NewServer(options Options) (*Server, error) {
 	s := &Server{Options: options, routes: http.NewServeMux(), commands: newCommands(), memory: ownMemory()}
 	s.routeCommands()
 	s.routeFiles()
+	s.routeGit()
 	return s, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/sandbox"
+	"github.com/oharness/oharness-operator/plugins/internal/gitproxy"
 	"github.com/oharness/oharness-operator/plugins/internal/sandboxlink"
 )
 
@@ -18,8 +19,9 @@ session does; the directory and variables of one command do not carry over to th
 terminal, and the network may be closed. Run servers and long jobs with background, and read them with shell_output.`
 
 type config struct {
-	URL       string `json:"url"`
-	TokenFile string `json:"tokenFile"`
+	URL       string                `json:"url"`
+	TokenFile string                `json:"tokenFile"`
+	Git       []gitproxy.Repository `json:"git"`
 }
 
 func (c *config) Validate() error {
@@ -30,7 +32,7 @@ func (c *config) Validate() error {
 	if !filepath.IsAbs(c.TokenFile) {
 		return &plugin.FieldError{Field: "tokenFile", Problem: "must be an absolute path"}
 	}
-	return nil
+	return gitproxy.Validate(c.Git)
 }
 
 // Plugin returns shell. While it is active, the link holds its client.
@@ -45,7 +47,8 @@ func Plugin(link *sandboxlink.Link) plugin.Plugin {
 				return nil
 			}),
 			r.PromptSource(func(context.Context, plugin.PromptRequest) (string, error) { return instructions, nil }),
-			tools{client}.register(r),
+			offerGit(r, client, c.Git),
+			tools{client, gitproxy.Origins(c.Git)}.register(r),
 		)
 	})
 }

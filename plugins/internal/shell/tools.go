@@ -13,6 +13,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/sandbox"
+	"github.com/oharness/oharness-operator/internal/shellline"
 )
 
 // These are in seconds.
@@ -26,18 +27,23 @@ const (
 // idBytes is the size of a command's id.
 const idBytes = 8
 
-type tools struct{ client *sandbox.Client }
+type tools struct {
+	client     *sandbox.Client
+	gitOrigins []string
+}
 
 func (t tools) register(r *plugin.Registrar) error {
 	return errors.Join(
 		r.Tool(withCall("shell", "Run a command line with bash, or with sh if the sandbox has no bash. "+
-			"Returns standard output and error together; of long output, the start and the end.", t.run)),
+			"Returns standard output and error together; of long output, the start and the end.", t.run, splitLines)),
 		r.Tool(withCall("shell_output", "Read the output and the state of a command that runs in the background.",
 			t.output, plugin.ReadOnly)),
 		r.Tool(withCall("shell_kill", "End a command of this session, with all that it has started.",
 			t.kill, plugin.SessionLocal)),
 	)
 }
+
+func splitLines(tool *plugin.Tool) { tool.SubjectParts = shellline.Commands }
 
 // withCall is [plugin.Func] for a function that needs its call.
 func withCall[In any](
@@ -77,7 +83,7 @@ func (t tools) run(ctx context.Context, call plugin.Call, in runInput) (string, 
 	id := commandID(call)
 	status, err := t.client.Run(ctx, sandbox.Command{
 		Session: call.SessionKey, ID: id, Line: in.Command,
-		Timeout: time.Duration(timeout) * time.Second, Background: in.Background,
+		Timeout: time.Duration(timeout) * time.Second, Background: in.Background, GitOrigins: t.gitOrigins,
 	}, call.Output)
 	switch {
 	case errors.Is(err, sandbox.ErrOutcomeUnknown):
