@@ -7,7 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= harness durable waiting callers openai a2a mcp growth memory fleet runs
+BENCH ?= harness durable waiting callers openai a2a mcp shell growth memory fleet runs
 E2E_LABELS ?= !soak && !bench
 E2E_LOAD ?= kind load image-archive
 

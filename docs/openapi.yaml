@@ -346,11 +346,11 @@ components:
         error: {$ref: "#/components/schemas/Error"}
     Event:
       type: object
-      description: All types but delta and retry are stored. A retry, turn_paused or turn_resumed voids the deltas since the last message. An output_rejected has, as text, why the last message does not fit the outputSchema.
+      description: All types but delta, retry and tool_output are stored. A tool_output has, as text, a piece of what the call with its callId writes while it runs. A retry, turn_paused or turn_resumed voids the deltas since the last message. An output_rejected has, as text, why the last message does not fit the outputSchema.
       required: [id, type, time, turnId]
       properties:
         id: {type: string}
-        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_started, tool_result, compacted, output_rejected, turn_paused, turn_resumed, turn_ended]}
+        type: {type: string, enum: [turn_started, delta, retry, message, permission, interaction_opened, interaction_closed, tool_started, tool_output, tool_result, compacted, output_rejected, turn_paused, turn_resumed, turn_ended]}
         time: {type: string, format: date-time}
         turnId: {type: string}
         parentCallId: {type: string, description: "In a subagent's events, the task call that started it."}
@@ -364,7 +364,7 @@ components:
         callId: {type: string}
         tool: {type: string}
         isError: {type: boolean}
-        cut: {type: boolean, description: "In a message: the reply was stopped, or broke off, before its end."}
+        cut: {type: boolean, description: "In a message: the reply was stopped, or broke off, before its end. In a tool_output: no more of this call's output is passed on."}
         permission:
           type: object
           required: [decision, source]

@@ -32,7 +32,7 @@ func main() {
 	parts := map[string]func(context.Context, string){
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
-		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP,
+		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP, "shell": measureShell,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]

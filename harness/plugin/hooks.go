@@ -6,7 +6,7 @@ import (
 )
 
 // Hooks are called in the order in which they were registered, and the engine waits for each, for at most 30 seconds.
-// Only BeforeTool can change what happens; the failure of any other is logged and passed over.
+// Only BeforeTool can stop anything; the failure of any other is logged and passed over.
 type Hooks struct {
 	SessionStart func(context.Context, SessionStart) error
 	TurnStart    func(context.Context, TurnStart) error
@@ -19,6 +19,27 @@ type Hooks struct {
 	// QuestionOpen is called once a question is stored, and not again when its turn is resumed. An answer is not taken
 	// until the hook has returned.
 	QuestionOpen func(context.Context, QuestionOpen) error
+	// SessionDelete is called just before a session is deleted, on request or for its age, so that no crash leaves
+	// behind what a plugin keeps for it. If the deletion fails, the session stays, and the next attempt calls it again.
+	SessionDelete func(context.Context, SessionDelete) error
+	// SkillLoad is called when the model loads a skill's instructions. The text that it returns is put ahead of them.
+	SkillLoad func(context.Context, SkillLoad) (string, error)
+}
+
+// SessionDelete says that a session is being deleted.
+type SessionDelete struct {
+	SessionID string `json:"sessionId"`
+	// SessionKey is that of the session's calls: see [Call].
+	SessionKey string `json:"sessionKey"`
+}
+
+// SkillLoad says that the model loads a skill.
+type SkillLoad struct {
+	SessionID  string `json:"sessionId"`
+	SessionKey string `json:"sessionKey"`
+	Name       string `json:"name"`
+	// Dir is the absolute path of the skill's folder, if it has one.
+	Dir string `json:"dir,omitempty"`
 }
 
 // SessionStart says that a session was created.

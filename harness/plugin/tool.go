@@ -55,8 +55,8 @@ type Call struct {
 	// Connect asks the person to link an account, and returns nil once it is connected. It returns [ErrUnattended] at
 	// once in a turn that nobody attends, and otherwise waits for ten minutes at most. It works during the call only.
 	Connect func(context.Context, Connection) error `json:"-"`
-	// Output shows clients a piece of text while the call runs. It is not stored, and the model does not see it. A piece
-	// is cut off after 32 KiB, and those past about 1 MiB are dropped. It does not block, and works during the call only.
+	// Output shows clients a piece of text while the call runs. It is not stored, and the model does not see it. A
+	// piece is cut off after 32 KiB, and those past about 1 MiB are dropped. It works during the call only.
 	Output func(text string) `json:"-"`
 	// Restricted reports whether a permission rule keeps this call from what a call of that tool with that subject
 	// would do: the rule denies it, or would ask about it. A tool that reaches more than its subject names, as a search

@@ -61,7 +61,7 @@ func (c *Client) Run(ctx context.Context, command Command, live func(string)) (S
 	}
 	r := &run{client: c, request: startRequest{Command: command}, live: live, lastContact: time.Now()}
 	r.request.Boot, _ = c.boot.Load().(string)
-	status, err := r.complete(ctx)
+	status, err := r.completeInTime(ctx)
 	if err != nil {
 		status.Output, _ = r.seen.since(0, false)
 	}
@@ -70,6 +70,17 @@ func (c *Client) Run(ctx context.Context, command Command, live func(string)) (S
 		return status, ctx.Err()
 	}
 	return status, err
+}
+
+// completeInTime does not leave it to the server alone to keep to the timeout.
+func (r *run) completeInTime(ctx context.Context) (Status, error) {
+	if r.request.Timeout > 0 {
+		overdue := fmt.Errorf("%w: the sandbox did not end the command at its timeout", ErrOutcomeUnknown)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.request.Timeout+reachTimeout+2*reattachTimeout, overdue)
+		defer cancel()
+	}
+	return r.complete(ctx)
 }
 
 func (r *run) complete(ctx context.Context) (Status, error) {
@@ -82,7 +93,7 @@ func (r *run) complete(ctx context.Context) (Status, error) {
 			return Status{}, err
 		}
 		if !pause(ctx, min(time.Duration(attempt)*retryInterval/4, retryInterval)) {
-			return Status{}, ctx.Err()
+			return Status{}, context.Cause(ctx)
 		}
 	}
 }

@@ -108,9 +108,13 @@ func (t tree) applyMark() error {
 	return unix.Prlimit(t.root, unix.RLIMIT_RSS, &unix.Rlimit{Cur: t.mark, Max: t.mark}, nil)
 }
 
-func (t tree) hasMarked(pid int) bool {
+// markOf returns zero for a process that has none.
+func markOf(pid int) uint64 {
 	var limit unix.Rlimit
-	return unix.Prlimit(pid, unix.RLIMIT_RSS, nil, &limit) == nil && limit.Max == t.mark
+	if unix.Prlimit(pid, unix.RLIMIT_RSS, nil, &limit) != nil || limit.Max < leastMark || limit.Max >= 2*leastMark {
+		return 0
+	}
+	return limit.Max
 }
 
 // members returns the living processes that have the mark, are in the root's session, or descend from one of those.
@@ -121,7 +125,8 @@ func (t tree) members() []int {
 	var found []processEntry
 	for _, p := range table {
 		byParent[p.parent] = append(byParent[p.parent], p)
-		if p.session == t.root || t.hasMarked(p.pid) {
+		// Once the root has ended, another tree's root may get its number.
+		if mark := markOf(p.pid); mark == t.mark || mark == 0 && p.session == t.root {
 			inTree[p.pid] = true
 			found = append(found, p)
 		}

@@ -128,7 +128,7 @@ func (s *Server) serveUntil(ctx context.Context, listener net.Listener) error {
 	defer s.git.close()
 	failed := make(chan error, 1)
 	chores.Go(func() { failed <- server.Serve(listener) })
-	s.Log.Info("serving", "address", listener.Addr().String())
+	s.Log.Info("serving", "api", listener.Addr().String())
 	var err error
 	select {
 	case <-ctx.Done():

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 )
 
 // Options configure a [Server].
@@ -34,12 +35,16 @@ type Server struct {
 	reaps bool
 	// lastStop is a sentence on how the server before this one ended, if that was unusual.
 	lastStop string
+
+	replacingSkill sync.Mutex
 }
 
 // NewServer returns a server that is ready to answer.
 func NewServer(options Options) (*Server, error) {
 	s := &Server{Options: options, routes: http.NewServeMux(), commands: newCommands(), memory: ownMemory()}
 	s.routeCommands()
+	s.routes.HandleFunc("DELETE /v1/sessions/{session}", s.serveDeleteSession)
+	s.routes.HandleFunc("PUT /v1/sessions/{session}/skills/{name}", s.servePutSkill)
 	s.routeFiles()
 	s.routeGit()
 	return s, nil

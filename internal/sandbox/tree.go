@@ -11,6 +11,8 @@ const (
 	// killTimeout is how long a tree may take to die. One that waits for a disk can take longer.
 	killTimeout  = 5 * time.Second
 	killInterval = 2 * time.Millisecond
+	// leastMark is so large that, as a number of bytes, any mark is as good as no limit.
+	leastMark = 1 << 61
 )
 
 // tree is a process that leads a session, with all that it starts.
@@ -20,9 +22,7 @@ type tree struct {
 }
 
 func newTree(root int) tree {
-	// As a number of bytes, any mark is as good as no limit.
-	const least = 1 << 61
-	return tree{root: root, mark: least + rand.Uint64N(least)} //nolint:gosec // It is no secret.
+	return tree{root: root, mark: leastMark + rand.Uint64N(leastMark)} //nolint:gosec // It is no secret.
 }
 
 // kill ends all members, also those that are born meanwhile, and reports whether they are gone.
@@ -30,12 +30,15 @@ func (t tree) kill() bool {
 	deadline := time.Now().Add(killTimeout)
 	for {
 		members := t.members()
-		_ = syscall.Kill(-t.root, syscall.SIGKILL) // No fork outruns a signal to the group, which may be empty.
 		if len(members) == 0 || time.Now().After(deadline) {
 			return len(members) == 0
 		}
 		for _, pid := range members {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // The next round finds what is left.
+			// No fork outruns a signal to a group. The next round finds what is left.
+			if group, err := syscall.Getpgid(pid); err == nil && group > 1 {
+				_ = syscall.Kill(-group, syscall.SIGKILL)
+			}
+			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 		time.Sleep(killInterval)
 	}

@@ -65,6 +65,12 @@ func Plugin() plugin.Plugin {
 				QuestionOpen: func(_ context.Context, event plugin.QuestionOpen) error {
 					return s.record("question about " + event.Service)
 				},
+				SessionDelete: func(_ context.Context, event plugin.SessionDelete) error {
+					return s.record("deleting " + event.SessionKey + ".")
+				},
+				SkillLoad: func(_ context.Context, event plugin.SkillLoad) (string, error) {
+					return "Note on " + event.Name, nil
+				},
 			}),
 			r.AuditSink(func(_ context.Context,
 				event plugin.AuditEvent) error {
@@ -110,6 +116,9 @@ func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result,
 				return nil
 			},
 		})
+	case "key":
+		call.Output("live")
+		result.Text = call.SessionKey
 	case "environment":
 		result.Text = strings.Join(append(os.Environ(), os.Args...), " ")
 	case "processes":

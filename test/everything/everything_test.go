@@ -74,7 +74,7 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			Expect((<-done).Text).To(Equal("(no output)"))
 			Expect(a.Say(ctx,
 				callDo("connect")+"\n"+callDo("forbidden")+"\n"+callDo("denied")+"\n"+`/call skill {"name": "all"}`)).
-				To(MatchRegexp(`(?s)nobody attends.*not that.*denies it.*Body of all`))
+				To(MatchRegexp(`(?s)nobody attends.*not that.*denies it.*Note on all\n\nBody of all`))
 
 			blocked, cancel := context.WithCancel(ctx)
 			go func() {
@@ -89,6 +89,24 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			} {
 				Eventually(seen).Should(ContainSubstring(what))
 			}
+
+			key := a.Say(ctx, callDo("key"))
+			Expect(a.DeleteSession(ctx, a.SessionID)).To(Succeed())
+			Expect(seen()).To(MatchRegexp(`deleting \d+-\d+\.`))
+			Expect(seen()).To(ContainSubstring("deleting " + key + "."))
+
+			a.SessionID = Must(a.CreateSession(ctx, api.SessionSettings{})).ID
+			events := Must(a.Events(ctx, a.SessionID, ""))
+			a.Say(ctx, callDo("key"))
+			var live []string
+			for event := range events {
+				if event.Type == api.EventToolOutput {
+					live = append(live, event.Text)
+				} else if event.Type == api.EventTurnEnded {
+					break
+				}
+			}
+			Expect(live).To(Equal([]string{"live"}))
 
 			a.SessionID = Must(a.CreateSession(ctx, api.SessionSettings{Model: new("every/model")})).ID
 			Expect(a.Say(ctx, "hi")).To(And(HavePrefix(`"kept"`), ContainSubstring("Section of everything")))

@@ -25,7 +25,9 @@ var _ = It("A module names no hook that an older host would refuse", func(ctx co
 	call(1, "initialize")
 	call(2, "configure")
 
-	Expect(call(3, "setup")).To(And(ContainSubstring(`"turnEnd"`), Not(ContainSubstring("questionOpen"))))
+	Expect(
+		call(3, "setup"),
+	).To(And(ContainSubstring(`"turnEnd"`), Not(MatchRegexp("questionOpen|sessionDelete|skillLoad"))))
 	Expect(requests.Close()).To(Succeed())
 	Expect(cmd.Wait()).To(Succeed())
 })

@@ -150,7 +150,7 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 	connect, endConnect := a.connectFor(ctx, tool, call.ToolCall)
 	output := &liveOutput{agent: a, call: call.ToolCall}
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{
-		ID: call.ID, SessionID: a.session.ID, SessionKey: SessionKey(a.session), TurnID: a.ID, Input: call.Input,
+		ID: call.ID, SessionID: a.session.ID, SessionKey: sessionKey(a.session), TurnID: a.ID, Input: call.Input,
 		Connect: connect, Output: output.write, Restricted: a.mustAvoidFunc(permitted),
 	})
 	output.end()

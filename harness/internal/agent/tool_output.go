@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"strconv"
 	"sync"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
 const (
@@ -15,12 +13,6 @@ const (
 	// pieceOverhead is what an event costs beside its text.
 	pieceOverhead = 512
 )
-
-// SessionKey returns the name by which plugins tell a session from all others. The time sets it apart from a session
-// with the same number on a volume that was lost.
-func SessionKey(session store.Session) string {
-	return strconv.FormatInt(session.Number, 10) + "-" + strconv.FormatInt(session.CreatedAt.UnixMilli(), 10)
-}
 
 // liveOutput passes on what a call writes while it runs.
 type liveOutput struct {

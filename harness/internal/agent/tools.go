@@ -66,13 +66,18 @@ type skillInput struct {
 func (in skillInput) Subject() string { return in.Name }
 
 func loadSkill(ctx context.Context, in skillInput) (string, error) {
-	skills := callerOf(ctx).agent.runner.Registry.Skills()
+	a := callerOf(ctx).agent
+	skills := a.runner.Registry.Skills()
 	i := slices.IndexFunc(skills, func(skill host.Skill) bool { return skill.Name == in.Name })
 	switch {
 	case i < 0:
 		return "", fmt.Errorf("there is no skill %q", in.Name)
 	case in.File == "":
-		return skills[i].Body, nil
+		notes := a.runner.Registry.SkillLoad(ctx, plugin.SkillLoad{
+			SessionID: a.session.ID, SessionKey: sessionKey(a.session), Name: in.Name, Dir: skills[i].Dir,
+		})
+		// The error has a hook that a pause cut short called again when the turn resumes.
+		return strings.Join(append(notes, skills[i].Body), "\n\n"), context.Cause(ctx)
 	case skills[i].Dir == "":
 		return "", fmt.Errorf("skill %q has no files", in.Name)
 	}

@@ -50,6 +50,35 @@ func (r *Registry) QuestionOpen(ctx context.Context, event plugin.QuestionOpen) 
 	})
 }
 
+// SessionDelete calls the hooks for this event.
+func (r *Registry) SessionDelete(ctx context.Context, event plugin.SessionDelete) {
+	notify(ctx, r, event, func(h plugin.Hooks) func(context.Context, plugin.SessionDelete) error {
+		return h.SessionDelete
+	})
+}
+
+// SkillLoad calls the hooks for this event, and returns what they have to tell the model.
+func (r *Registry) SkillLoad(ctx context.Context, event plugin.SkillLoad) (notes []string) {
+	for _, in := range r.table.Load().owners {
+		for _, hooks := range in.contributions.Hooks {
+			if hooks.SkillLoad == nil {
+				continue
+			}
+			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
+			note, err := invoke(timeoutCtx, in, func(ctx context.Context) (string, error) {
+				return hooks.SkillLoad(ctx, event)
+			})
+			cancel()
+			if err != nil {
+				in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
+			} else if note != "" {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
 func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.Hooks) func(context.Context, E) error) {
 	for _, in := range r.table.Load().owners {
 		for _, hooks := range in.contributions.Hooks {

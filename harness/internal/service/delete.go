@@ -38,6 +38,7 @@ func (s *Service) DeleteSession(ctx context.Context, id string) error {
 
 // remove is called with the session's lane held.
 func (s *Service) remove(ctx context.Context, session store.Session) error {
+	s.runner.ReportDeletion(ctx, session)
 	s.runner.Forget(session.ID)
 	live := s.runner.Feeds.Open(session.Number)
 	defer live.Release()

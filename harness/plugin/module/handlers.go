@@ -85,6 +85,10 @@ func (s *server) contributionMethods() map[string]method {
 		hookPrefix + hookQuestionOpen: voidMethod(func(ctx context.Context, i int, event plugin.QuestionOpen) error {
 			return current().Hooks[i].QuestionOpen(ctx, event)
 		}),
+		hookPrefix + hookSessionDelete: voidMethod(func(ctx context.Context, i int, event plugin.SessionDelete) error {
+			return current().Hooks[i].SessionDelete(ctx, event)
+		}),
+		hookPrefix + hookSkillLoad: contributionMethod(s.skillLoad),
 		methodLink: typedMethod(func(ctx context.Context, _ uint64, p requestScoped[none]) (string, error) {
 			if c, ok := s.connections.get(p.Request); ok {
 				return c.Link(ctx)
@@ -104,6 +108,10 @@ func (s *server) beforeTool(ctx context.Context, index int, event plugin.BeforeT
 	return s.contributions.Load().Hooks[index].BeforeTool(ctx, event)
 }
 
+func (s *server) skillLoad(ctx context.Context, index int, event plugin.SkillLoad) (string, error) {
+	return s.contributions.Load().Hooks[index].SkillLoad(ctx, event)
+}
+
 func (s *server) credential(ctx context.Context, request uint64, params indexed[none]) (string, error) {
 	provider := s.contributions.Load().AuthProviders[params.Index]
 	credential, err := provider.Credential(ctx, hostStore{host: &s.peer, request: request})
@@ -116,6 +124,9 @@ func (s *server) execute(ctx context.Context, request uint64, params indexed[plu
 		defer unregister()
 		_, err := call[none](ctx, &s.peer, methodConnect, requestScoped[string]{request, c.Service})
 		return err
+	}
+	params.Value.Output = func(text string) {
+		_ = s.conn.Notify(ctx, methodOutput, requestScoped[string]{request, text}) // The host may have gone.
 	}
 	return s.contributions.Load().Tools[params.Index].Execute(ctx, params.Value)
 }

@@ -38,6 +38,7 @@ const (
 // The module's requests and notifications. Each names the host's request that it belongs to. Either side sends cancel.
 const (
 	methodDelta   = "model.delta"
+	methodOutput  = "tool.output"
 	methodLoad    = "credential.load"
 	methodSave    = "credential.save"
 	methodConnect = "connect"
@@ -46,16 +47,21 @@ const (
 
 // The hooks.
 const (
-	hookSessionStart = "sessionStart"
-	hookTurnStart    = "turnStart"
-	hookBeforeTool   = "beforeTool"
-	hookAfterTool    = "afterTool"
-	hookTurnEnd      = "turnEnd"
-	hookQuestionOpen = "questionOpen"
+	hookSessionStart  = "sessionStart"
+	hookTurnStart     = "turnStart"
+	hookBeforeTool    = "beforeTool"
+	hookAfterTool     = "afterTool"
+	hookTurnEnd       = "turnEnd"
+	hookQuestionOpen  = "questionOpen"
+	hookSessionDelete = "sessionDelete"
+	hookSkillLoad     = "skillLoad"
 )
 
 func knownHooks() []string {
-	return []string{hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd, hookQuestionOpen}
+	return []string{
+		hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd,
+		hookQuestionOpen, hookSessionDelete, hookSkillLoad,
+	}
 }
 
 type none = struct{}
@@ -81,7 +87,7 @@ type environment struct {
 	ProjectDir string `json:"projectDir"`
 	Optional   bool   `json:"optional"`
 	PublicURL  string `json:"publicUrl,omitempty"`
-	// Hooks are those that the host knows; it refuses any other. A host that sends none knows all but questionOpen.
+	// Hooks are those that the host knows; it refuses any other. A host that sends none knows those up to turnEnd.
 	Hooks []string `json:"hooks,omitempty"`
 }
 

@@ -17,6 +17,7 @@ var errCallbackUnavailable = errors.New("that request is over, or does not allow
 // callbacks is what a module may call in the host during one request.
 type callbacks struct {
 	emit    func(plugin.Delta)
+	output  func(string)
 	store   plugin.CredentialStore
 	connect func(context.Context, plugin.Connection) error
 }
@@ -45,6 +46,12 @@ func (m *process) callbackMethods() map[string]method {
 		methodDelta: typedMethod(func(_ context.Context, _ uint64, params requestScoped[plugin.Delta]) (none, error) {
 			if available, _ := m.callbacksByRequest.get(params.Request); available.emit != nil {
 				available.emit(params.Value)
+			}
+			return none{}, nil
+		}),
+		methodOutput: typedMethod(func(_ context.Context, _ uint64, params requestScoped[string]) (none, error) {
+			if available, _ := m.callbacksByRequest.get(params.Request); available.output != nil {
+				available.output(params.Value)
 			}
 			return none{}, nil
 		}),
@@ -151,7 +158,8 @@ func (m *process) stream(index int) streamFunc {
 
 func (m *process) tool(lifetime context.Context, index int, entry toolEntry) plugin.Tool {
 	entry.Execute = func(ctx context.Context, c plugin.Call) (plugin.Result, error) {
-		return callContribution[plugin.Result](ctx, m, methodExecute, index, c, callbacks{connect: c.Connect})
+		available := callbacks{connect: c.Connect, output: c.Output}
+		return callContribution[plugin.Result](ctx, m, methodExecute, index, c, available)
 	}
 	if entry.HasSubject {
 		entry.Subject = func(input json.RawMessage) string {
@@ -188,6 +196,14 @@ func (m *process) hooks(index int, names []string) (hooks plugin.Hooks) {
 	}
 	if slices.Contains(names, hookQuestionOpen) {
 		hooks.QuestionOpen = voidCall[plugin.QuestionOpen](m, hookPrefix+hookQuestionOpen, index)
+	}
+	if slices.Contains(names, hookSessionDelete) {
+		hooks.SessionDelete = voidCall[plugin.SessionDelete](m, hookPrefix+hookSessionDelete, index)
+	}
+	if slices.Contains(names, hookSkillLoad) {
+		hooks.SkillLoad = func(ctx context.Context, event plugin.SkillLoad) (string, error) {
+			return callContribution[string](ctx, m, hookPrefix+hookSkillLoad, index, event, callbacks{})
+		}
 	}
 	return hooks
 }

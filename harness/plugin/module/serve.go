@@ -60,12 +60,11 @@ func (s *server) lifecycleMethods() map[string]method {
 				Optional: env.Optional, PublicURL: env.PublicURL,
 			})
 			contributions.Tools = contributions.CurrentTools()
-			if !slices.Contains(env.Hooks, hookQuestionOpen) {
-				s.dropQuestionHooks(contributions.Hooks)
-			}
 			s.contributions.Store(&contributions)
 			go s.disconnectOnExit(contributions.Exited)
-			return manifestOf(contributions), errors.Join(err, refuseSubjectParts(contributions.Tools))
+			m := manifestOf(contributions)
+			s.dropUnknownHooks(m.Hooks, env.Hooks)
+			return m, errors.Join(err, refuseSubjectParts(contributions.Tools))
 		}),
 		methodStart: typedMethod(func(context.Context, uint64, json.RawMessage) (none, error) {
 			for _, start := range s.contributions.Load().Starts {
@@ -100,13 +99,17 @@ func refuseSubjectParts(tools []plugin.Tool) error {
 	return nil
 }
 
-// dropQuestionHooks lets the rest of a plugin work in an older host, which would refuse all of it.
-func (s *server) dropQuestionHooks(hooks []plugin.Hooks) {
-	for i := range hooks {
-		if hooks[i].QuestionOpen != nil {
-			hooks[i].QuestionOpen = nil
-			s.log.Warn("this harness is too old for the hook QuestionOpen, which will not be called")
-		}
+// dropUnknownHooks lets the rest of a plugin work in an older host, which would refuse all of it.
+func (s *server) dropUnknownHooks(lists [][]string, known []string) {
+	known = append(known, hookSessionStart, hookTurnStart, hookBeforeTool, hookAfterTool, hookTurnEnd)
+	for i := range lists {
+		lists[i] = slices.DeleteFunc(lists[i], func(name string) bool {
+			isUnknown := !slices.Contains(known, name)
+			if isUnknown {
+				s.log.Warn("this harness is too old for a hook, which will not be called", "hook", name)
+			}
+			return isUnknown
+		})
 	}
 }
 
@@ -138,12 +141,14 @@ func manifestOf(contributions plugin.Contributions) manifest {
 	for _, h := range contributions.Hooks {
 		var names []string
 		for name, set := range map[string]bool{
-			hookSessionStart: h.SessionStart != nil,
-			hookTurnStart:    h.TurnStart != nil,
-			hookBeforeTool:   h.BeforeTool != nil,
-			hookAfterTool:    h.AfterTool != nil,
-			hookTurnEnd:      h.TurnEnd != nil,
-			hookQuestionOpen: h.QuestionOpen != nil,
+			hookSessionStart:  h.SessionStart != nil,
+			hookTurnStart:     h.TurnStart != nil,
+			hookBeforeTool:    h.BeforeTool != nil,
+			hookAfterTool:     h.AfterTool != nil,
+			hookTurnEnd:       h.TurnEnd != nil,
+			hookQuestionOpen:  h.QuestionOpen != nil,
+			hookSessionDelete: h.SessionDelete != nil,
+			hookSkillLoad:     h.SkillLoad != nil,
 		} {
 			if set {
 				names = append(names, name)

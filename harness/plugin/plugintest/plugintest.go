@@ -84,7 +84,8 @@ func (r *Running) Call(ctx context.Context, tool, input string) (string, error) 
 		return "", errors.New("the plugin has no tool " + tool)
 	}
 	result, err := tools[i].Execute(ctx, plugin.Call{
-		ID: "call", SessionID: "session", Input: json.RawMessage(input),
+		ID: "call", SessionID: "session", SessionKey: "1-1", TurnID: "turn", Input: json.RawMessage(input),
+		Output:  func(string) {},
 		Connect: func(context.Context, plugin.Connection) error { return plugin.ErrUnattended },
 	})
 	return result.Text, err

@@ -49,6 +49,8 @@ func Plugin(link *sandboxlink.Link) plugin.Plugin {
 			r.PromptSource(func(context.Context, plugin.PromptRequest) (string, error) { return instructions, nil }),
 			offerGit(r, client, c.Git),
 			tools{client, gitproxy.Origins(c.Git)}.register(r),
+			r.Hooks(plugin.Hooks{SkillLoad: copySkill(client)}),
+			newDeletions(r, client).register(r),
 		)
 	})
 }
