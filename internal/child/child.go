@@ -48,7 +48,8 @@ type Process struct {
 	// Exited is closed when the child has exited, and its group has been killed.
 	Exited chan struct{}
 
-	input   *input
+	input   *Queue
+	stdin   *os.File
 	feeding sync.WaitGroup
 	stderr  io.Closer
 	logging sync.WaitGroup
@@ -73,8 +74,8 @@ func (c Command) Start() (*Process, error) {
 	stderr, childErr, errErr := os.Pipe()
 	defer closeAll(childIn, childOut, childErr)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
-	in := newInput(stdin)
-	p := &Process{Stdin: in, input: in, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
+	in := NewQueue(stdin)
+	p := &Process{Stdin: in, input: in, stdin: stdin, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
 	err := errors.Join(errIn, errOut, errErr)
 	if err == nil {
 		started := make(chan error)
@@ -85,9 +86,9 @@ func (c Command) Start() (*Process, error) {
 		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	p.logging.Go(func() { logLines(stderr, c.Log) })
+	p.logging.Go(func() { LogLines(stderr, c.Log) })
 	p.feeding.Go(func() {
-		if err := in.feed(); errors.Is(err, syscall.EPIPE) {
+		if err := in.Feed(); errors.Is(err, syscall.EPIPE) {
 			p.killAfter(exitGrace)
 		}
 	})
@@ -109,7 +110,8 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 	close(p.Exited)
 }
 
-func logLines(from io.Reader, log func(string)) {
+// LogLines gives log each line that is not empty, cut to a length that suits a log.
+func LogLines(from io.Reader, log func(string)) {
 	lines := bufio.NewReaderSize(from, maxLogLine)
 	continued := false
 	for {
@@ -129,7 +131,7 @@ func (p *Process) Stop(grace time.Duration) {
 	closeAll(p.Stdin)
 	p.killAfter(grace)
 	// A process that has left the group may still hold the pipes.
-	closeAll(p.input.pipe)
+	closeAll(p.stdin)
 	p.feeding.Wait()
 	timeout := time.AfterFunc(logDrainTimeout, func() { closeAll(p.stderr) })
 	defer timeout.Stop()

@@ -1,14 +1,15 @@
 package child
 
 import (
+	"io"
 	"os"
 	"slices"
 	"sync"
 )
 
-// input is a child's standard input. Writes are queued, so that a child that does not read holds up no writer.
-type input struct {
-	pipe *os.File
+// Queue is a child's standard input. Writes are queued, so that a child that does not read holds up no writer.
+type Queue struct {
+	pipe io.WriteCloser
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -18,13 +19,14 @@ type input struct {
 	queued, dequeued int64
 }
 
-func newInput(pipe *os.File) *input {
-	in := &input{pipe: pipe}
+// NewQueue returns a queue in front of a pipe. The caller runs Feed, which closes the pipe.
+func NewQueue(pipe io.WriteCloser) *Queue {
+	in := &Queue{pipe: pipe}
 	in.changed = sync.NewCond(&in.mu)
 	return in
 }
 
-func (in *input) Write(data []byte) (int, error) {
+func (in *Queue) Write(data []byte) (int, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
@@ -37,7 +39,7 @@ func (in *input) Write(data []byte) (int, error) {
 }
 
 // Close ends the input after what is queued.
-func (in *input) Close() error {
+func (in *Queue) Close() error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.closed = true
@@ -45,8 +47,8 @@ func (in *input) Close() error {
 	return nil
 }
 
-// feed passes the queue to the pipe, until the input has ended or the pipe is broken.
-func (in *input) feed() error {
+// Feed passes the queue to the pipe, until the input has ended or the pipe is broken.
+func (in *Queue) Feed() error {
 	defer closeAll(in, in.pipe)
 	for {
 		data, ok := in.next()
@@ -59,7 +61,7 @@ func (in *input) feed() error {
 	}
 }
 
-func (in *input) next() (data []byte, ok bool) {
+func (in *Queue) next() (data []byte, ok bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for len(in.queue) == 0 && !in.closed {
@@ -85,6 +87,6 @@ func (p *Process) Mark() (unread func() bool) {
 	return func() bool {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		return in.dequeued-bytesIn(in.pipe) < mark
+		return in.dequeued-bytesIn(p.stdin) < mark
 	}
 }

@@ -112,6 +112,7 @@ func (s *Server) serveUntil(ctx context.Context, listener net.Listener) error {
 	s.reaps = true
 	var chores sync.WaitGroup
 	defer chores.Wait()
+	defer s.programs.Wait()
 	// The chores and the requests outlast ctx, until the commands have been killed and their clients told.
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()

@@ -28,6 +28,7 @@ type Server struct {
 	routes *http.ServeMux
 
 	commands *commands
+	programs sync.WaitGroup
 	children children
 	memory   *memory
 	git      *gitRelay
@@ -46,6 +47,7 @@ func NewServer(options Options) (*Server, error) {
 	s.routes.HandleFunc("DELETE /v1/sessions/{session}", s.serveDeleteSession)
 	s.routes.HandleFunc("PUT /v1/sessions/{session}/skills/{name}", s.servePutSkill)
 	s.routeFiles()
+	s.routePrograms()
 	s.routeGit()
 	return s, nil
 }

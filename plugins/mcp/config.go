@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,8 +65,21 @@ type input struct {
 	Args        ignored `json:"args"`
 }
 
-// Validate decodes the entries. It refuses a mistake, but not an entry that merely cannot work here.
-func (c *config) Validate() error {
+// parseConfig reads a config as strictly as [plugin.Define] does, and also checks it against the tool containers.
+func parseConfig(raw json.RawMessage, containers map[string]string) (c config, err error) {
+	if len(raw) > 0 {
+		if fault := document.Decode(raw, &c); fault != nil {
+			return c, &plugin.FieldError{Field: fault.Field, Problem: fault.Problem}
+		}
+	}
+	if err := c.decodeEntries(); err != nil {
+		return c, err
+	}
+	return c, c.checkContainers(containers)
+}
+
+// decodeEntries fills in enabled. It refuses a mistake, but not an entry that merely cannot work here.
+func (c *config) decodeEntries() error {
 	blocks := map[string]serverBlock{
 		"mcpServers": c.MCPServers, "mcp_servers": c.SnakeCase, "servers": c.Servers,
 		"context_servers": c.ContextServers, "mcp.servers": c.MCP.Servers, `"mcp.servers"`: c.DottedServers,
@@ -86,7 +101,7 @@ func (c *config) Validate() error {
 			case entries[name] != nil:
 				return &plugin.FieldError{Field: path, Problem: "is defined twice"}
 			}
-			decoded.name = name
+			decoded.name, decoded.path = name, path
 			entries[name] = decoded
 		}
 	}
@@ -106,10 +121,25 @@ func decodeEntry(path string, raw json.RawMessage) (*entry, error) {
 		return &entry{Disabled: true}, nil
 	case len(decoded.commandLine()) > 0 && decoded.address() != "":
 		return nil, &plugin.FieldError{Field: path, Problem: "needs either a command or a url"}
+	case decoded.Container != "" && len(decoded.commandLine()) == 0:
+		return nil, &plugin.FieldError{Field: path, Problem: "needs a command to run in its container"}
 	case decoded.callTimeout() <= 0:
 		return nil, &plugin.FieldError{Field: path, Problem: `needs a callTimeout such as "30s"`}
 	}
 	return decoded, nil
+}
+
+// checkContainers refuses an entry whose container is not among these.
+func (c *config) checkContainers(containers map[string]string) error {
+	for _, e := range c.enabled {
+		if _, exists := containers[e.Container]; exists || e.Container == "" {
+			continue
+		}
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(containers)), ", "), "none")
+		problem := fmt.Sprintf("is %.63q, which is not in toolContainers (%s)", e.Container, known)
+		return &plugin.FieldError{Field: e.path + ".container", Problem: problem}
+	}
+	return nil
 }
 
 func (c *config) allowsServer(name string) bool {

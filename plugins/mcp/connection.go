@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oharness/oharness-operator/internal/child"
+	"github.com/oharness/oharness-operator/internal/sandbox"
 )
 
 const (
@@ -42,10 +44,13 @@ type handshake struct {
 	noDiscoverTimeout bool
 }
 
+// process is a command that runs here or in a container.
+type process interface{ Stop(grace time.Duration) }
+
 // connection is a session with what carries it: a process, or else HTTP.
 type connection struct {
 	session *sdk.ClientSession
-	process *child.Process
+	process process
 	http    *httpTransport
 	abort   context.CancelFunc
 	workers sync.WaitGroup
@@ -90,6 +95,8 @@ func (d *dialer) open(ctx context.Context, mode handshake) (*connection, error) 
 	// The SSE transport lives no longer than the context of its handshake, so ctx can only abort that.
 	life, abort := context.WithCancel(context.WithoutCancel(ctx))
 	c := &connection{abort: abort}
+	detach := context.AfterFunc(ctx, abort)
+	defer detach()
 	transport, err := d.newTransport(life, c, mode)
 	if err != nil {
 		c.close()
@@ -102,7 +109,6 @@ func (d *dialer) open(ctx context.Context, mode handshake) (*connection, error) 
 	if mode.overSSE {
 		mode.protocol = lastSessionProtocol
 	}
-	detach := context.AfterFunc(ctx, abort)
 	c.session, err = client.Connect(life, transport, &sdk.ClientSessionOptions{ProtocolVersion: mode.protocol})
 	aborted := !detach()
 	if aborted {
@@ -135,17 +141,29 @@ func (d *dialer) newTransport(life context.Context, c *connection, mode handshak
 			Endpoint: address, HTTPClient: client, MaxEventSize: maxMessage, DisableStandaloneSSE: true,
 		}, nil
 	}
-	command := child.Command{Program: d.commandLine[0], Args: d.commandLine[1:], Dir: d.dir, Log: d.logLine}
+	var env []string
 	for name, value := range d.env {
-		command.Env = append(command.Env, name+"="+value)
+		env = append(env, name+"="+value)
 	}
-	process, err := command.Start()
+	if d.container != nil {
+		stream, err := d.container.start(life, sandbox.Program{Args: d.commandLine, Env: env, Dir: d.dir}, d.logLine)
+		if err != nil {
+			return nil, err
+		}
+		c.process = stream
+		return d.overStdio(stream.Stdin, stream.Stdout), nil
+	}
+	command := child.Command{Program: d.commandLine[0], Args: d.commandLine[1:], Env: env, Dir: d.dir, Log: d.logLine}
+	started, err := command.Start()
 	if err != nil {
 		return nil, err
 	}
-	c.process = process
-	messages := newMessageReader(process.Stdout, d.logLine)
-	return &sdk.IOTransport{Reader: messages, Writer: process.Stdin, MaxLineLength: maxMessage}, nil
+	c.process = started
+	return d.overStdio(started.Stdin, started.Stdout), nil
+}
+
+func (d *dialer) overStdio(stdin io.WriteCloser, stdout io.ReadCloser) sdk.Transport {
+	return &sdk.IOTransport{Reader: newMessageReader(stdout, d.logLine), Writer: stdin, MaxLineLength: maxMessage}
 }
 
 // interceptDiscover bounds the handshake's server/discover, and keeps it for probes: the SDK has no method to send one.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/joho/godotenv"
 
@@ -26,6 +27,8 @@ type endpoint struct {
 	commandLine []string
 	env         map[string]string
 	dir         string
+	// container is nil for a command that runs beside the harness.
+	container *container
 
 	address    *url.URL
 	headers    map[string]string
@@ -33,7 +36,12 @@ type endpoint struct {
 }
 
 // resolveEndpoint returns the entry's endpoint, or why the entry cannot work here. Its errors hold no config value.
-func resolveEndpoint(e *entry, inputs *strings.Replacer, homeDir string) (*endpoint, error) {
+func resolveEndpoint(
+	e *entry,
+	inputs *strings.Replacer,
+	homeDir string,
+	containers map[string]string,
+) (*endpoint, error) {
 	resolved := &endpoint{
 		env:        expandValues(inputs, e.Environment, e.Env),
 		dir:        inputs.Replace(e.Cwd),
@@ -56,8 +64,11 @@ func resolveEndpoint(e *entry, inputs *strings.Replacer, homeDir string) (*endpo
 		return nil, errors.New("it asks for a sandbox, and there is none")
 	case resolved.commandLine == nil:
 		return resolved, resolved.setAddress(address)
+	case e.Container != "":
+		resolved.container = &container{e.Container, containers[e.Container], time.Now().Add(containerWait)}
+	default:
+		resolved.commandLine = portableCommandLine(resolved.commandLine, resolved.programExists)
 	}
-	resolved.commandLine = portableCommandLine(resolved.commandLine, resolved.dir)
 	return resolved, resolved.addEnvFile(envFile, homeDir)
 }
 
@@ -82,8 +93,8 @@ func (e *endpoint) setAddress(text string) error {
 
 // portableCommandLine undoes what is written for Windows or for Cursor: "cmd /c" in front, the suffix of a batch file,
 // and arguments within the command. A program that exists as it is written is never changed.
-func portableCommandLine(line []string, dir string) []string {
-	if programExists(line[0], dir) {
+func portableCommandLine(line []string, exists func(program string) bool) []string {
+	if exists(line[0]) {
 		return line
 	}
 	if fields := strings.Fields(line[0]); len(fields) > 1 && !strings.ContainsAny(line[0], `"'`) {
@@ -91,14 +102,14 @@ func portableCommandLine(line []string, dir string) []string {
 	}
 	program := strings.TrimSuffix(strings.TrimSuffix(line[0], ".cmd"), ".exe")
 	if program == "cmd" && len(line) > 2 && strings.EqualFold(line[1], "/c") {
-		return portableCommandLine(line[2:], dir)
+		return portableCommandLine(line[2:], exists)
 	}
 	return slices.Concat([]string{program}, line[1:])
 }
 
-func programExists(program, dir string) bool {
-	if dir != "" && strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		program = dir + "/" + program
+func (e *endpoint) programExists(program string) bool {
+	if e.dir != "" && strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = e.dir + "/" + program
 	}
 	_, err := exec.LookPath(program)
 	return err == nil

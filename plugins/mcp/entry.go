@@ -16,6 +16,7 @@ type entry struct {
 	Environment map[string]scalar `json:"environment"`
 	EnvFile     string            `json:"envFile"`
 	Cwd         string            `json:"cwd"`
+	Container   string            `json:"container"`
 
 	URL         string            `json:"url"`
 	HTTPURL     string            `json:"httpUrl"`
@@ -83,6 +84,8 @@ type entry struct {
 	AlwaysLoad  ignored `json:"alwaysLoad"`
 
 	name string
+	// path is where the config has it.
+	path string
 }
 
 func (e *entry) isDisabled() bool {

@@ -3,12 +3,14 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
+	harnessconfig "github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
@@ -17,11 +19,32 @@ const (
 	maxServers = 32
 	// startTimeout is how long the setup waits for a server that it can do without.
 	startTimeout = 10 * time.Second
+	// installPatience is how long it waits for one in a container, within the minute that a setup has.
+	installPatience = 45 * time.Second
 )
 
 // Plugin returns mcp. A server that is down is named as unavailable, and tried again. If the plugin is required, its
 // setup fails when no server can be reached, or when one that is itself marked as required cannot.
-func Plugin() plugin.Plugin { return plugin.Define("mcp", version, setUp) }
+func Plugin() plugin.Plugin {
+	p := withContainers(nil)
+	p.ForSettings = func(settings harnessconfig.Settings) plugin.Plugin { return withContainers(settings.ToolContainers) }
+	return p
+}
+
+// withContainers takes the addresses of the tool containers, by name.
+func withContainers(containers map[string]string) plugin.Plugin {
+	configure := func(raw json.RawMessage, log *slog.Logger) (plugin.Setup, error) {
+		c, err := parseConfig(raw, containers)
+		if fault, ok := errors.AsType[*plugin.FieldError](err); ok {
+			log.Error("config rejected", "field", fault.Field, "problem", fault.Problem)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return func(r *plugin.Registrar) error { return setUp(r, c, containers) }, nil
+	}
+	return plugin.Plugin{ID: "mcp", Version: version, APIVersion: plugin.APIVersion, Configure: configure}
+}
 
 // attempt is the outcome of the first try to reach a server.
 type attempt struct {
@@ -29,7 +52,7 @@ type attempt struct {
 	reached bool
 }
 
-func setUp(r *plugin.Registrar, c config) error {
+func setUp(r *plugin.Registrar, c config, containers map[string]string) error {
 	life, cancel := context.WithCancel(r.Context())
 	var supervisors sync.WaitGroup
 	err := r.OnDispose(func(context.Context) error {
@@ -45,7 +68,7 @@ func setUp(r *plugin.Registrar, c config) error {
 	tools := newCatalog(c.enabled, r.Logger())
 	attempts := make(chan attempt, len(c.enabled))
 	for i, e := range c.enabled {
-		target, err := resolveEndpoint(e, c.inputDefaults(), r.HomeDir())
+		target, err := resolveEndpoint(e, c.inputDefaults(), r.HomeDir(), containers)
 		if i >= maxServers {
 			err = fmt.Errorf("there are more servers than the limit of %d", maxServers)
 		}
@@ -70,22 +93,26 @@ func setUp(r *plugin.Registrar, c config) error {
 }
 
 // awaitStart waits for the first attempt at each server. After startTimeout, it waits only for those without which a
-// required plugin fails.
+// required plugin fails. A command that is still busy in its container after installPatience has not failed, and holds
+// the start up no longer unless it is required itself.
 func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *slog.Logger) error {
 	pending := map[*entry]bool{}
 	for _, e := range entries {
 		pending[e] = true
 	}
 	timeout := time.After(startTimeout)
-	var timedOut, anyReached bool
+	patience := time.After(installPatience)
+	var timedOut, anyReached, installing bool
 	for len(pending) > 0 {
-		canStart := optional || anyReached && !anyRequired(pending)
+		canStart := optional || (anyReached || installing) && !anyRequired(pending)
 		if timedOut && canStart {
 			break
 		}
 		select {
 		case <-timeout:
 			timedOut = true
+		case <-patience:
+			installing = anyInContainer(pending)
 		case outcome := <-attempts:
 			if !optional && outcome.entry.Required && !outcome.reached {
 				return fmt.Errorf("the required server %q is unavailable", outcome.entry.name)
@@ -94,7 +121,7 @@ func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *s
 			anyReached = anyReached || outcome.reached
 		}
 	}
-	if !optional && !anyReached && len(entries) > 0 {
+	if !optional && !anyReached && !installing && len(entries) > 0 {
 		return errors.New("no server is available")
 	}
 	for e := range pending {
@@ -106,6 +133,15 @@ func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *s
 func anyRequired(entries map[*entry]bool) bool {
 	for e := range entries {
 		if e.Required {
+			return true
+		}
+	}
+	return false
+}
+
+func anyInContainer(entries map[*entry]bool) bool {
+	for e := range entries {
+		if e.Container != "" {
 			return true
 		}
 	}

@@ -59,8 +59,8 @@ func (s *server) wakeSupervisor() {
 }
 
 // connect returns a connection that is fit for a call, which is the current one if that passes a probe.
-func (s *server) connect(ctx context.Context) (*connection, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+func (s *server) connect(ctx context.Context, timeout time.Duration) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
 	case s.connectLock <- struct{}{}:
@@ -113,7 +113,7 @@ func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (
 	s.activeCalls.Add(1)
 	defer s.activeCalls.Add(-1)
 	before := s.current.Load()
-	conn, err := s.connect(ctx)
+	conn, err := s.connect(ctx, connectTimeout)
 	if err != nil {
 		if ctx.Err() == nil {
 			s.markUnavailable(err)

@@ -102,9 +102,14 @@ func (s *server) markUnavailable(err error) {
 }
 
 func (s *server) listTools(ctx context.Context) (map[string]*sdk.Tool, error) {
+	if s.dialer.container != nil && s.current.Load() == nil {
+		if _, err := s.connect(ctx, installTimeout); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	conn, err := s.connect(ctx)
+	conn, err := s.connect(ctx, connectTimeout)
 	if err != nil {
 		return nil, err
 	}
