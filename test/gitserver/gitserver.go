@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // Httpoxy was fixed in Go 1.6.3.
+	"net/http/cgi"
 	"os"
 	"os/exec"
 	"path/filepath"

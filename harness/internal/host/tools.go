@@ -57,7 +57,7 @@ func (t *Tool) Inspect(ctx context.Context, input json.RawMessage) (string, erro
 // Split returns the parts of a subject, or nil if the tool does not split its subjects.
 func (t *Tool) Split(ctx context.Context, whole string) (*gate.Parts, error) {
 	if t.spec.SubjectParts == nil {
-		return nil, nil
+		return nil, nil //nolint:nilnil // Nil is what the gate takes for such a tool.
 	}
 	return invoke(ctx, t.owner, func(context.Context) (*gate.Parts, error) {
 		texts, complete := t.spec.SubjectParts(whole)

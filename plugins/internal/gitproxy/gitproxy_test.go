@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -39,7 +38,9 @@ const commit = "git add -A && git -c user.name=a -c user.email=a@example.com com
 var discard = slog.New(slog.DiscardHandler)
 
 // swappable is a handler that a test replaces while it serves.
-type swappable struct{ atomic.Pointer[http.HandlerFunc] }
+type swappable struct {
+	atomic.Pointer[http.HandlerFunc]
+}
 
 func (s *swappable) set(handler http.HandlerFunc)                     { s.Store(&handler) }
 func (s *swappable) ServeHTTP(w http.ResponseWriter, r *http.Request) { (*s.Load())(w, r) }
@@ -49,7 +50,8 @@ func callTool(ctx context.Context, running *plugintest.Running, name string, inp
 	for _, tool := range running.CurrentTools() {
 		if tool.Name == name {
 			return testbed.Must(tool.Execute(ctx, plugin.Call{
-				ID: rand.Text(), SessionKey: "session", Input: testbed.Must(json.Marshal(input)), Output: func(string) {},
+				ID: rand.Text(), SessionKey: "session", Input: testbed.Must(json.Marshal(input)),
+				Output: func(string) {},
 			})).Text
 		}
 	}
@@ -114,12 +116,16 @@ var _ = Describe("Git in a sandbox", func() {
 		GinkgoT().Setenv("GIT_CONFIG_KEY_0", "user.name")
 		GinkgoT().Setenv("GIT_CONFIG_VALUE_0", "Ada")
 		proxy := testbed.Serve(http.NotFoundHandler())
-		Expect(run(ctx, "no_proxy= NO_PROXY= http_proxy="+proxy+" git ls-remote "+host+"/docs && git config user.name")).To(
+		Expect(
+			run(ctx, "no_proxy= NO_PROXY= http_proxy="+proxy+" git ls-remote "+host+"/docs && git config user.name"),
+		).To(
 			ContainSubstring("refs/heads/main\nAda"))
 	})
 
 	It("shows in git's output why it refuses", func(ctx SpecContext) {
-		Expect(run(ctx, "git clone "+host+"/shop-secrets.git")).To(ContainSubstring("remote: This repository is not listed"))
+		Expect(
+			run(ctx, "git clone "+host+"/shop-secrets.git"),
+		).To(ContainSubstring("remote: This repository is not listed"))
 		Expect(run(ctx, "git clone "+host+"/docs.git && cd docs && git push origin main:new")).To(
 			MatchRegexp("remote: The sandbox may not push .* push: true"))
 		Expect(repositories.Git(ctx, "docs.git", "branch")).NotTo(ContainSubstring("new"))
@@ -137,20 +143,24 @@ var _ = Describe("Git in a sandbox", func() {
 		Expect(run(ctx, list)).To(ContainSubstring("refs/heads/main"))
 	})
 
-	It("fails a push that a rollout cuts, and has the next one wait for the new harness", func(ctx SpecContext) {
+	DescribeTable("fails a push that a rollout cuts, and has the next wait for the new harness", func(
+		ctx SpecContext, size string,
+	) {
 		pushing := make(chan struct{})
 		upstream.set(func(w http.ResponseWriter, r *http.Request) {
-			if !strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
+			isProbe := r.ContentLength == int64(len("0000"))
+			if !strings.HasSuffix(r.URL.Path, "/git-receive-pack") || isProbe {
 				repositories.ServeHTTP(w, r)
 				return
 			}
-			_, _ = io.Copy(io.Discard, r.Body)
 			upstream.set(repositories.ServeHTTP)
 			close(pushing)
-			<-r.Context().Done()
+			<-ctx.Done()
 		})
-		await := start(ctx, "git clone -q "+host+"/shop && cd shop && touch new && "+commit+
-			" && { git push || { GIT_TRACE_CURL=$PWD/../trace git push && echo pushed again; }; }")
+		await := start(ctx, "git clone -q "+host+"/shop && cd shop && git config core.compression 0 && "+
+			"head -c "+size+" /dev/urandom >new && "+commit+
+			" && { git push || { GIT_TRACE_CURL=$PWD/../trace "+
+			"GIT_TRACE_CURL_NO_DATA=1 git push && echo pushed again; }; }")
 		Eventually(ctx, pushing).Should(BeClosed())
 		Expect(running.Stop()).To(Succeed())
 		trace := filepath.Join(sandboxOptions.Dir, "sessions", "session", "trace")
@@ -159,6 +169,21 @@ var _ = Describe("Git in a sandbox", func() {
 		startHarness()
 		Expect(await()).To(ContainSubstring("pushed again"))
 		Expect(repositories.Git(ctx, "shop.git", "ls-tree", "main")).To(ContainSubstring("new"))
+	},
+		Entry("once it is sent", "10"),
+		Entry("while it is being sent", "16000000"),
+	)
+
+	It("runs for an agent whose rules allow each command", func(ctx SpecContext) {
+		Expect(running.Stop()).To(Succeed())
+		options := testbed.OptionsWith(testbed.PluginEntry("shell", config))
+		options.Settings.Permissions.Mode = ""
+		options.Settings.Permissions.Allow = []string{"shell(git *)", "shell(cat *)"}
+		agent := testbed.StartAgent(ctx, options)
+		Expect(agent.Say(ctx, `/call shell {"command": "git clone `+host+`/shop && cat shop/README"}`)).To(
+			ContainSubstring("of shop.git"))
+		Expect(agent.Say(ctx, `/call shell {"command": "git status; echo more"}`)).To(
+			ContainSubstring("needs a person's approval"))
 	})
 
 	It("fetches into the same clone after the sandbox has restarted", func(ctx SpecContext) {
@@ -195,7 +220,8 @@ var _ = Describe("The proxy", func() {
 			"GET /acme/shop2" + refs, "GET /acme" + refs, "GET /acme/shop.git.git" + refs, "GET /acme/shop/x" + refs,
 			"GET /acme/shop/../other" + refs, "GET /acme/shop/%2e%2e/other" + refs, "GET /acme//shop" + refs,
 			"GET /acme%2fshop" + refs, "GET /acme/shop" + refs + "&service=git-receive-pack", "GET /acme/shop?" + refs,
-			"GET /acme/shop/info/refs", "GET /acme/shop/HEAD", "POST /acme/shop" + refs, "GET /acme/shop/git-upload-pack",
+			"GET /acme/shop/info/refs", "GET /acme/shop/HEAD", "POST /acme/shop" + refs,
+			"GET /acme/shop/git-upload-pack",
 			"GET /acme/shop/info/refs?service=git-receive-pack", "POST /acme/shop/git-receive-pack",
 			"POST /acme/shop/git-receive-pack?/git-upload-pack", "POST /acme/shop.git/info/lfs/objects/batch",
 		} {
@@ -249,7 +275,8 @@ var _ = Describe("The proxy", func() {
 	It("refuses a URL that is no repository's, or is listed twice", func() {
 		for _, url := range []string{
 			"", "git@example.com:a/b", "ssh://example.com/a", "https://example.com", "https://u:p@example.com/a",
-			"https://example.com/a?b", "https://example.com/a/../b", "https://example.com//a", "https://example.com/shop/",
+			"https://example.com/a?b", "https://example.com/a/../b", "https://example.com//a",
+			"https://example.com/shop/",
 		} {
 			listed := []gitproxy.Repository{{URL: "https://example.com/shop.git"}, {URL: url}}
 			Expect(gitproxy.Validate(listed)).To(MatchError(ContainSubstring("git[1].url")), url)

@@ -1,0 +1,17 @@
+package sandbox
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestGitIsToldWhenNoHarnessConnects(t *testing.T) {
+	g := NewWithT(t)
+	reply := httptest.NewRecorder()
+	new(gitRelay).forward(reply, httptest.NewRequest(http.MethodGet, "/https/example.com/a/info/refs", nil))
+	g.Expect(reply.Code).To(Equal(http.StatusServiceUnavailable))
+	g.Expect(reply.Body.String()).To(ContainSubstring("not connected"))
+}
