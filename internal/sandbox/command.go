@@ -44,7 +44,7 @@ type command struct {
 }
 
 func findShell() (string, error) {
-	for _, name := range []string{"bash", "sh", "/bin/bash", "/bin/sh"} {
+	for _, name := range []string{"bash", "sh"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
