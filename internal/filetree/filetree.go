@@ -3,6 +3,7 @@
 package filetree
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -40,10 +41,10 @@ func Text(name string, data []byte) (string, error) {
 // MatchingLines yields each line of a file that matches, as "NUMBER:TEXT". What is not text has no lines.
 func MatchingLines(data []byte, wanted *regexp.Regexp) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		text, _ := Text("", data)
-		if prefix, _ := wanted.LiteralPrefix(); !strings.Contains(text, prefix) {
+		if prefix, _ := wanted.LiteralPrefix(); !bytes.Contains(document.Text(data), []byte(prefix)) {
 			return
 		}
+		text, _ := Text("", data)
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
