@@ -61,7 +61,8 @@ func (s *Server) runProgram(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer conn.Close()
-	const upgraded = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + programProtocol + "\r\n\r\n"
+	const upgraded = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n" +
+		"Upgrade: " + programProtocol + "\r\n\r\n"
 	if _, err := io.WriteString(conn, upgraded); err != nil {
 		return
 	}

@@ -105,7 +105,9 @@ var _ = Describe("The root sandbox/", func() {
 		symlink("private", folder+"/door")
 		symlink("private/key", folder+"/key")
 		Expect(os.Link(folder+"/private/key", folder+"/hard")).To(Succeed())
-		for _, path := range []string{"private/key", folder + "/private/key", "a/../private/key", "door/key", "key", "hard"} {
+		for _, path := range []string{
+			"private/key", folder + "/private/key", "a/../private/key", "door/key", "key", "hard",
+		} {
 			Expect(read(ctx, path)).To(ContainSubstring("permission rule"), path)
 			Expect(write(ctx, path)).To(ContainSubstring("permission rule"), path)
 		}

@@ -27,7 +27,9 @@ const (
 // setup fails when no server can be reached, or when one that is itself marked as required cannot.
 func Plugin() plugin.Plugin {
 	p := withContainers(nil)
-	p.ForSettings = func(settings harnessconfig.Settings) plugin.Plugin { return withContainers(settings.ToolContainers) }
+	p.ForSettings = func(settings harnessconfig.Settings) plugin.Plugin {
+		return withContainers(settings.ToolContainers)
+	}
 	return p
 }
 
