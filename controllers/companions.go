@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -14,6 +15,7 @@ import (
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
+	"github.com/oharness/oharness-operator/controllers/internal/revision"
 	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
@@ -34,10 +36,12 @@ func (rec *reconciliation) ensureCompanions(ctx context.Context) error {
 	neverServed := rec.facts().Rollout.LastServed() == 0
 	_, accountErr := ensure(ctx, rec, companion[*corev1.ServiceAccount]{shape: workload.ServiceAccount, required: true})
 	_, tokenErr := ensure(ctx, rec, companion[*corev1.Secret]{shape: workload.Token, required: true})
-	shapeService := func(service *corev1.Service) { workload.Service(rec.harness, service) }
+	hasTools := len(rec.harness.Spec.ToolContainers) > 0 ||
+		slices.ContainsFunc(rec.revisions, func(rev *revision.Stored) bool { return len(rev.ToolContainers) > 0 })
+	shapeService := func(service *corev1.Service) { workload.Service(rec.harness, hasTools, service) }
 	_, serviceErr := ensure(ctx, rec, companion[*corev1.Service]{shape: shapeService, required: neverServed})
 	policyErr := rec.ensurePolicy(ctx, neverServed)
-	claimErr := rec.ensureClaim(ctx)
+	claimErr := rec.ensureClaim(ctx, "storage", rec.harness.Spec.Storage)
 	return errors.Join(accountErr, tokenErr, serviceErr, policyErr, claimErr)
 }
 
@@ -49,32 +53,32 @@ func (rec *reconciliation) ensurePolicy(ctx context.Context, required bool) erro
 		_, err := ensure(ctx, rec, companion[*networkingv1.NetworkPolicy]{shape: shape, required: required})
 		return err
 	}
-	policy, err := find[networkingv1.NetworkPolicy](ctx, rec.client, rec.keyOf(rec.harness.ObjectName()))
+	policy, err := find[networkingv1.NetworkPolicy](ctx, rec.client, rec.keyOf(rec.companionName))
 	if policy != nil && rec.owns(policy) {
 		err = rec.delete(ctx, policy)
 	}
 	return tolerateServerError[networkingv1.NetworkPolicy](ctx, rec, "delete", err, false)
 }
 
-func (rec *reconciliation) ensureClaim(ctx context.Context) (err error) {
+func (rec *reconciliation) ensureClaim(ctx context.Context, field string, storage v1.Storage) (err error) {
 	if rec.harness.Spec.Ephemeral {
 		return nil
 	}
 	shape := func(claim *corev1.PersistentVolumeClaim) {
-		rec.recordObstacle(workload.Claim(rec.harness, claim), false)
+		rec.recordObstacle(workload.Claim(field, storage, claim), false)
 	}
 	rec.claim, err = ensure(ctx, rec, companion[*corev1.PersistentVolumeClaim]{
 		shape:         shape,
 		required:      true,
-		retained:      rec.harness.Spec.Storage.DeletionPolicy != v1.DeletionPolicyDelete,
+		retained:      storage.DeletionPolicy != v1.DeletionPolicyDelete,
 		refusalReason: v1.ReasonStorageChangeRefused,
 	})
-	rec.recordObstacle(workload.FailedResize(rec.claim), false)
+	rec.recordObstacle(workload.FailedResize(field, rec.claim), false)
 	if rec.claim != nil && rec.claim.DeletionTimestamp != nil {
 		rec.obstacle = nil // No change of its size or class matters any more.
 		const format = "claim %q is being deleted, and its data goes when the pod does; " +
 			"copy what you need, then delete pod %q to start on an empty volume"
-		deleted := problem.Stalling(v1.ReasonClaimDeleted, format, rec.claim.Name, rec.harness.ObjectName())
+		deleted := problem.Stalling(v1.ReasonClaimDeleted, format, rec.claim.Name, rec.companionName)
 		rec.recordObstacle(deleted, true)
 	}
 	return err
@@ -82,7 +86,7 @@ func (rec *reconciliation) ensureClaim(ctx context.Context) (err error) {
 
 // ensure returns nil for an object that could not be had. The reason is then the obstacle, or a stale read.
 func ensure[T any, P pointerTo[T]](ctx context.Context, rec *reconciliation, c companion[P]) (P, error) {
-	name := rec.keyOf(rec.harness.ObjectName())
+	name := rec.keyOf(rec.companionName)
 	object, err := find[T, P](ctx, rec.client, name)
 	if object == nil && err == nil {
 		object = new(T)
@@ -134,6 +138,6 @@ func tolerateServerError[T any](ctx context.Context, rec *reconciliation, verb s
 	}
 	kind := reflect.TypeFor[T]().Name()
 	log.FromContext(ctx).Error(err, "a write failed", "verb", verb, "kind", kind)
-	rec.recordObstacle(serverFailure(verb, fmt.Sprintf("%s %q", kind, rec.harness.ObjectName())), blocks)
+	rec.recordObstacle(serverFailure(verb, fmt.Sprintf("%s %q", kind, rec.companionName)), blocks)
 	return nil
 }

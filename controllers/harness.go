@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/events"
@@ -84,13 +85,19 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		r.prober.Forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
-	rec := &reconciliation{harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now()}
+	rec := &reconciliation{
+		harnessReconciler: r, harness: harness, key: request.NamespacedName, now: time.Now(),
+		companionName: harness.ObjectName(),
+	}
 	err = rec.observe(ctx)
 	if err == nil {
 		err = rec.refreshKeys(ctx)
 	}
 	if err == nil {
 		err = rec.ensureCompanions(ctx)
+	}
+	if err == nil {
+		err = rec.ensureSandbox(ctx)
 	}
 	if err == nil {
 		advanceErr := rec.advance(ctx)
@@ -109,6 +116,10 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 // settled reports whether only an event can give the operator more to do.
 func (rec *reconciliation) settled() bool {
 	if rec.obstacle != nil || rec.facts().Rollout.OnProbation() {
+		return false
+	}
+	sandbox := meta.FindStatusCondition(rec.harness.Status.Conditions, v1.ConditionSandboxReady)
+	if sandbox != nil && sandbox.Reason != v1.ReasonServing && sandbox.Reason != v1.ReasonSuspended {
 		return false
 	}
 	return isReady(rec.harness) || rec.harness.Spec.Suspend && rec.pod == nil

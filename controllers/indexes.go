@@ -30,7 +30,9 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		index(ctx, indexer, harnessesBySet, setsOf),
 		index(ctx, indexer, harnessesByConfigMap, configMapsOf),
-		index(ctx, indexer, harnessesBySecret, accessSecretsOf),
+		index(ctx, indexer, harnessesBySecret, func(harness *v1.Harness) []string {
+			return append(accessSecretsOf(harness), gitSecretsOf(harness)...)
+		}),
 		index(ctx, indexer, podsByKeysSecret, func(pod *corev1.Pod) []string {
 			name := workload.KeysSecretOf(pod)
 			return onlyIf(name != "", name)
@@ -74,6 +76,11 @@ func configMapsOf(harness *v1.Harness) (names []string) {
 	}
 	if bundle := harness.Spec.CABundleRef; bundle != nil {
 		names = append(names, bundle.Name)
+	}
+	for _, mount := range harness.Spec.Mounts {
+		if mount.ConfigMap != nil {
+			names = append(names, mount.ConfigMap.Name)
+		}
 	}
 	return names
 }

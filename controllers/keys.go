@@ -37,11 +37,14 @@ func (rec *reconciliation) refreshKeys(ctx context.Context) error {
 	if secret != nil {
 		version = secret.ResourceVersion
 	}
-	err = rec.update(ctx, rec.pod, func() {
-		metav1.SetMetaDataAnnotation(&rec.pod.ObjectMeta, keysVersionAnnotation, version)
-	})
+	return rec.touchPod(ctx, keysVersionAnnotation, version)
+}
+
+// touchPod annotates the pod, which has the kubelet refresh its volumes. Its only error is a stale read.
+func (rec *reconciliation) touchPod(ctx context.Context, annotation, value string) error {
+	err := rec.update(ctx, rec.pod, func() { metav1.SetMetaDataAnnotation(&rec.pod.ObjectMeta, annotation, value) })
 	if err != nil && !isStale(err) { // It is no obstacle, since the kubelet gets there by itself.
-		log.FromContext(ctx).Error(err, "annotate the pod, so that it sees its keys sooner")
+		log.FromContext(ctx).Error(err, "annotate the pod, so that it sees a changed Secret sooner")
 		return nil
 	}
 	return err

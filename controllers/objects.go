@@ -30,7 +30,7 @@ func isStale(err error) bool { return errors.Is(err, errStale) || apierrors.IsCo
 // owns reports whether an object is the Harness's: it has its label and no other live controller, or the Harness
 // already controls it. An earlier Harness of the same name is not live, so a restored backup is adopted.
 func (rec *reconciliation) owns(object client.Object) bool {
-	labelled := object.GetLabels()[v1.HarnessLabel] == rec.harness.Name
+	labelled := workload.HarnessName(object) == rec.harness.Name
 	controller := metav1.GetControllerOfNoCopy(object)
 	if controller == nil {
 		return labelled

@@ -23,12 +23,15 @@ type reconciliation struct {
 	harness *v1.Harness
 	key     types.NamespacedName
 	now     time.Time
+	// companionName is that of the pod and what goes with it. The sandbox has a reconciliation of its own.
+	companionName string
 
 	rendered   revision.Rendered
 	revisions  []*revision.Stored
 	pod, check *corev1.Pod
 	claim      *corev1.PersistentVolumeClaim
 	keys       status.Keys
+	sandbox    status.Sandbox
 	// keptLog is nil when no failed pod's log is kept.
 	keptLog *corev1.Secret
 	// skipped are the steps that could not be taken.
@@ -132,7 +135,25 @@ func (rec *reconciliation) readInputs(ctx context.Context) (_ revision.Inputs, e
 			return in, err
 		}
 	}
-	return in, nil
+	in.Claims, err = rec.readMountedClaims(ctx)
+	return in, err
+}
+
+// readMountedClaims asks the API server, since the cache has only claims of our own.
+func (rec *reconciliation) readMountedClaims(ctx context.Context) (map[string]bool, error) {
+	exists := map[string]bool{}
+	for _, mount := range rec.harness.Spec.Mounts {
+		if mount.PersistentVolumeClaim == nil {
+			continue
+		}
+		name := mount.PersistentVolumeClaim.ClaimName
+		claim, err := find[corev1.PersistentVolumeClaim](ctx, rec.live, rec.keyOf(name))
+		if err != nil {
+			return nil, err
+		}
+		exists[name] = claim != nil && claim.DeletionTimestamp == nil
+	}
+	return exists, nil
 }
 
 func (rec *reconciliation) keyOf(name string) types.NamespacedName {
@@ -154,7 +175,7 @@ func (rec *reconciliation) facts() status.Facts {
 	f := status.Facts{
 		Harness: rec.harness, Rendered: rec.rendered, Obstacle: rec.obstacle, Now: rec.now,
 		Pod: status.OfPod(rec.pod, env), Check: status.OfPod(rec.check, env), KeptLog: rec.keptRevision(),
-		Keys: rec.keys,
+		Keys: rec.keys, Sandbox: rec.sandbox,
 	}
 	o := rollout.Observed{
 		Suspend: rec.harness.Spec.Suspend, Blocked: rec.blocked, Recorded: rec.harness.Status.LatestRevision,

@@ -131,19 +131,22 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 // lost.
 func stripUnusedFields(object any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
-		containers := make([]corev1.Container, len(pod.Spec.Containers))
-		for i, c := range pod.Spec.Containers {
-			containers[i] = corev1.Container{Name: c.Name, Image: c.Image}
-		}
 		pod.Spec = corev1.PodSpec{
-			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: containers,
-			Volumes: workload.KeysVolumes(pod),
+			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Volumes: workload.KeysVolumes(pod),
+			Containers: namesAndImages(pod.Spec.Containers), InitContainers: namesAndImages(pod.Spec.InitContainers),
 		}
 	}
 	if run, ok := object.(*v1.HarnessRun); ok {
 		stripIfFinished(run)
 	}
 	return cache.TransformStripManagedFields()(object)
+}
+
+func namesAndImages(containers []corev1.Container) (stripped []corev1.Container) {
+	for _, c := range containers {
+		stripped = append(stripped, corev1.Container{Name: c.Name, Image: c.Image})
+	}
+	return stripped
 }
 
 func ownedKinds() []client.Object {

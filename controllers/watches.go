@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
@@ -56,5 +57,5 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 }
 
 func harnessOf(object client.Object) types.NamespacedName {
-	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[v1.HarnessLabel]}
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: workload.HarnessName(object)}
 }

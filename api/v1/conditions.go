@@ -70,6 +70,8 @@ const (
 	ReasonCABundleInvalid      = "CABundleInvalid"
 	ReasonKeysSecretImmutable  = "KeysSecretImmutable"
 	ReasonProjectInvalid       = "ProjectInvalid"
+	ReasonMountInvalid         = "MountInvalid"
+	ReasonCopyFailed           = "CopyFailed"
 	ReasonSkillsInvalid        = "SkillsInvalid"
 	ReasonSettingsInvalid      = "SettingsInvalid"
 	ReasonUnknownModel         = "UnknownModel"
@@ -110,7 +112,7 @@ const (
 	ReasonToolContainerFailed = "ToolContainerFailed"
 )
 
-// Reasons for which a sandbox is not ready, beside those that it shares with the agent's pod.
+// Further reasons for which a sandbox is not ready, or a container beside the harness does not start.
 const (
 	ReasonNoShell           = "NoShell"
 	ReasonWrongArchitecture = "WrongArchitecture"

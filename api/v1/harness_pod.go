@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// Storage describes a Harness's claim.
+// Storage describes the claim of a Harness, or of its sandbox.
 type Storage struct {
 	// size can grow if the storage class allows it, and cannot shrink. While the volume has yet to grow, size can be
 	// lowered to anything above what the volume has. Without it, a new claim has 1Gi and an existing one stays
@@ -38,7 +38,7 @@ const (
 // NetworkPolicy describes a Harness's NetworkPolicy. It opens the status port to all, and the API to the namespace
 // and the operator.
 type NetworkPolicy struct {
-	// enabled set to false removes the policy. The default is true.
+	// enabled set to false removes the policy. A sandbox keeps its own. The default is true.
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 	// ingressFrom are peers that may reach the API, beside the pods of the namespace.
@@ -46,7 +46,8 @@ type NetworkPolicy struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	IngressFrom []networkingv1.NetworkPolicyPeer `json:"ingressFrom,omitempty"`
-	// egress, unless empty, is all that the agent may reach. Include DNS and the model's server.
+	// egress, unless empty, is all that the agent may reach. Include DNS, the model's server and those of
+	// sandbox.git. The sandbox is added by itself.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional

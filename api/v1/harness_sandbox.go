@@ -110,10 +110,23 @@ type Mount struct {
 	Name string `json:"name"`
 	// configMap has a file in each key.
 	// +optional
-	ConfigMap *LocalReference `json:"configMap,omitempty"`
+	ConfigMap *ConfigMapMount `json:"configMap,omitempty"`
 	// persistentVolumeClaim is an existing claim.
 	// +optional
 	PersistentVolumeClaim *ClaimReference `json:"persistentVolumeClaim,omitempty"`
+}
+
+// ConfigMapMount takes a mount's files from a ConfigMap.
+type ConfigMapMount struct {
+	LocalReference `json:",inline"`
+
+	// items select keys and give them paths, such as "skills/triage/SKILL.md". Without items, every key is a file at
+	// the top of the mount.
+	// +listType=map
+	// +listMapKey=path
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Items []ProjectItem `json:"items,omitempty"`
 }
 
 // ClaimReference names a PersistentVolumeClaim as a pod's volume does.

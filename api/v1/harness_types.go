@@ -91,6 +91,7 @@ type HarnessSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="self.all(a, !has(a.persistentVolumeClaim) || self.exists_one(b, has(b.persistentVolumeClaim) && b.persistentVolumeClaim.claimName == a.persistentVolumeClaim.claimName))",message="a claim can be mounted only once"
 	// +optional
 	Mounts []Mount `json:"mounts,omitempty"`
 	// skills are folders of skills, from images and mounts.

@@ -1,11 +1,9 @@
 package v1
 
 const (
-	// HarnessLabel is on every object that belongs to a Harness, with its name as the value.
+	// HarnessLabel is on every object that belongs to a Harness, with its name as the value. On the pod of its sandbox
+	// the value is "NAME.sandbox", so that no policy that selects the agent applies to it.
 	HarnessLabel = "oharness.dev/harness"
-	// SandboxLabel is on a sandbox's pod, with the name of its Harness as the value. That pod alone lacks HarnessLabel,
-	// so that no policy that selects the agent applies to it.
-	SandboxLabel = "oharness.dev/sandbox"
 	// RevisionLabel is on a revision and on the pods that are made from it, with its number as the value.
 	RevisionLabel = "oharness.dev/revision"
 	// RestartedAtAnnotation on a Harness rolls its pod, and retries a failed revision, whenever its value changes.

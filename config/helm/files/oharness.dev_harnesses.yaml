@@ -325,6 +325,36 @@ spec:
                     configMap:
                       description: configMap has a file in each key.
                       properties:
+                        items:
+                          description: |-
+                            items select keys and give them paths, such as "skills/triage/SKILL.md". Without items, every key is a file at
+                            the top of the mount.
+                          items:
+                            description: ProjectItem is one file of a project.
+                            properties:
+                              key:
+                                description: key is a key of the ConfigMap.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              path:
+                                description: path is where the file goes, such as
+                                  ".oharness/skills/triage/SKILL.md".
+                                maxLength: 255
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a relative path with no empty part,
+                                    and none that is '.' or starts with '..'
+                                  rule: '!self.matches(''(^|/)([.]?(/|$)|[.][.])'')'
+                            required:
+                            - key
+                            - path
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - path
+                          x-kubernetes-list-type: map
                         name:
                           description: name is that of an object in the same namespace.
                           maxLength: 253
@@ -362,13 +392,19 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: a claim can be mounted only once
+                  rule: self.all(a, !has(a.persistentVolumeClaim) || self.exists_one(b,
+                    has(b.persistentVolumeClaim) && b.persistentVolumeClaim.claimName
+                    == a.persistentVolumeClaim.claimName))
               networkPolicy:
                 description: networkPolicy says who may reach the agent, and what
                   it may reach.
                 properties:
                   egress:
-                    description: egress, unless empty, is all that the agent may reach.
-                      Include DNS and the model's server.
+                    description: |-
+                      egress, unless empty, is all that the agent may reach. Include DNS, the model's server and those of
+                      sandbox.git. The sandbox is added by itself.
                     items:
                       description: |-
                         NetworkPolicyEgressRule describes a particular set of traffic that is allowed out of pods
@@ -560,8 +596,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   enabled:
-                    description: enabled set to false removes the policy. The default
-                      is true.
+                    description: enabled set to false removes the policy. A sandbox
+                      keeps its own. The default is true.
                     type: boolean
                   ingressFrom:
                     description: ingressFrom are peers that may reach the API, beside

@@ -29,6 +29,11 @@ func (r *renderer) addPlugins() *problem.Problem {
 			r.content.Plugins = append(r.content.Plugins, Plugin{ID: entry.ID, Configured: entry.Config != nil})
 		}
 	}
+	entries, found := r.withImpliedPlugins(file.RuntimePlugins)
+	if found != nil {
+		return found
+	}
+	file.RuntimePlugins = entries
 	r.addHome(config.PluginsFile, config.PluginsFile, encode(file))
 	return nil
 }

@@ -17,10 +17,12 @@ const defaultDrainTimeout = 2 * time.Minute
 
 // Inputs is a Harness with what it refers to. An object that does not exist is nil in its map.
 type Inputs struct {
-	Harness      *v1.Harness
-	Sets         map[string]*v1.RuntimePluginSet
-	Secrets      map[string]*corev1.Secret
-	ConfigMaps   map[string]*corev1.ConfigMap
+	Harness    *v1.Harness
+	Sets       map[string]*v1.RuntimePluginSet
+	Secrets    map[string]*corev1.Secret
+	ConfigMaps map[string]*corev1.ConfigMap
+	// Claims says which of the mounted claims exist.
+	Claims       map[string]bool
 	DefaultImage string
 	// LastGood is nil when no revision has served yet.
 	LastGood *Content
@@ -53,7 +55,8 @@ func Render(in Inputs) Rendered {
 	manifest := Manifest{
 		Version: formatVersion, Image: cmp.Or(spec.Image, in.DefaultImage), DefaultImage: spec.Image == "",
 		Ephemeral: spec.Ephemeral, DrainTimeout: defaultDrainTimeout, Pod: spec.Pod,
-		RestartedAt: in.Harness.Annotations[v1.RestartedAtAnnotation],
+		RestartedAt:    in.Harness.Annotations[v1.RestartedAtAnnotation],
+		ToolContainers: spec.ToolContainers, Mounts: spec.Mounts, Skills: spec.Skills,
 	}
 	r := renderer{Inputs: in, sources: map[string]Source{}}
 	r.content = Content{data: map[string][]byte{}, Manifest: manifest}
@@ -68,7 +71,7 @@ func Render(in Inputs) Rendered {
 	}
 	var found *problem.Problem
 	for _, add := range []func() *problem.Problem{
-		r.addPlugins, r.addAccess, r.addProject, r.addCABundle, r.addManifest,
+		r.addPlugins, r.addAccess, r.addProject, r.addCABundle, r.checkMounts, r.addManifest,
 	} {
 		found = cmp.Or(found, add())
 	}
@@ -86,8 +89,9 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 		Permissions: config.Permissions{
 			Mode: config.Mode(p.Mode), Allow: texts(p.Allow), Ask: texts(p.Ask), Deny: texts(p.Deny),
 		},
-		Limits: limitsOf(spec.Limits),
-		Access: accessOf(spec.Access),
+		Limits:    limitsOf(spec.Limits),
+		Access:    accessOf(spec.Access),
+		SkillDirs: skillDirsOf(spec), Mounts: mountDirsOf(spec), ToolContainers: toolSocketsOf(spec),
 	}
 }
 

@@ -46,6 +46,13 @@ type Manifest struct {
 	CloudAudience string `json:"cloudAudience,omitempty"`
 	// KeysSecret is the Secret of the named keys, if the pod mounts one.
 	KeysSecret string `json:"keysSecret,omitempty"`
+	// Sandbox says that the plugin shell uses the Harness's sandbox, and GitSecrets are the Secrets that it reads.
+	Sandbox    bool     `json:"sandbox,omitempty"`
+	GitSecrets []string `json:"gitSecrets,omitempty"`
+	// An operator that does not know these leaves them out of a pod, which then has less and never more.
+	ToolContainers []v1.ToolContainer `json:"toolContainers,omitempty"`
+	Mounts         []v1.Mount         `json:"mounts,omitempty"`
+	Skills         []v1.SkillSource   `json:"skills,omitempty"`
 	// HomeFiles and ProjectFiles map the revision's keys to paths in the two directories.
 	HomeFiles    []corev1.KeyToPath `json:"home"`
 	ProjectFiles []corev1.KeyToPath `json:"project,omitempty"`

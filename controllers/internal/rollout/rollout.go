@@ -21,8 +21,8 @@ const (
 
 	minBackoff = time.Minute
 	maxBackoff = time.Hour
-	// minLifetime keeps a pod that its kubelet rejects from being replaced in a tight loop.
-	minLifetime = 10 * time.Second
+	// MinLifetime keeps a pod that its kubelet rejects from being replaced in a tight loop.
+	MinLifetime = 10 * time.Second
 )
 
 // Action is a kind of write.
@@ -198,7 +198,7 @@ func keepServing(o Observed, now time.Time) Step {
 	case pod == nil && target != 0 && !o.Blocked:
 		return Step{Action: StartPod, Revision: target}
 	case pod == nil || pod.Terminating:
-	case pod.Ended && now.Sub(pod.Created) >= minLifetime, target != 0 && pod.Revision != target && !o.Blocked:
+	case pod.Ended && now.Sub(pod.Created) >= MinLifetime, target != 0 && pod.Revision != target && !o.Blocked:
 		return Step{Action: DeletePod, Revision: pod.Revision}
 	}
 	return Step{}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 // Cause is a reason with its message. The zero value is none.
@@ -60,14 +61,7 @@ func endpointOf(harness *v1.Harness, pod *corev1.Pod, token *corev1.Secret) Endp
 	}
 }
 
-func serves(pod *corev1.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return condition.Status == corev1.ConditionTrue && pod.DeletionTimestamp == nil
-		}
-	}
-	return false
-}
+func serves(pod *corev1.Pod) bool { return workload.IsReady(pod) && pod.DeletionTimestamp == nil }
 
 func (a Agent) hasEndpoint() bool { return a.Endpoint != Endpoint{} }
 

@@ -56,6 +56,9 @@ func (f Facts) warnings() (warnings []v1.Warning) {
 		warnings = append(warnings, v1.Warning{Reason: string(warning.Reason), Message: warning.Message()})
 	}
 	warnings = append(warnings, f.keysWarnings()...)
+	if f.Pod != nil {
+		warnings = append(warnings, f.Pod.Warnings...)
+	}
 	return warnings[:min(len(warnings), maxWarnings)]
 }
 
@@ -72,14 +75,18 @@ func (f Facts) degradation() *problem.Problem {
 	if f.Report == nil {
 		return nil
 	}
-	warnings := summarize(f.warnings())
-	plugins := f.pluginProblem()
-	if warnings == nil || plugins == nil {
-		return cmp.Or(warnings, plugins)
+	// The plugins' problem comes last, because it may end with a command.
+	return joined(joined(summarize(f.warnings()), f.sandboxDegradation()), f.pluginProblem())
+}
+
+// joined returns one problem that tells of both, either of which may be nil.
+func joined(first, second *problem.Problem) *problem.Problem {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
 	}
-	warnings.Message += ". Also, " + plugins.Message // This one comes last, because it may end with a command.
-	warnings.LogPod = plugins.LogPod
-	return warnings
+	first.Message += ". Also, " + second.Message
+	first.LogPod = second.LogPod
+	return first
 }
 
 // summarize returns nil for no warnings.

@@ -11,7 +11,8 @@ import (
 func pointToPod(found *problem.Problem, pod string) {
 	switch found.Reason {
 	case v1.ReasonClaimPending, v1.ReasonUnschedulable: // Their messages already end with a command.
-	case v1.ReasonImagePullFailed, v1.ReasonStartTimeout:
+	case v1.ReasonImagePullFailed, v1.ReasonStartTimeout, v1.ReasonCopyFailed, v1.ReasonSkillsInvalid,
+		v1.ReasonToolContainerFailed, v1.ReasonWrongArchitecture, v1.ReasonOutOfMemory:
 		found.Message += " See: kubectl describe pod " + pod
 	default:
 		found.Message += " See: kubectl logs " + pod

@@ -24,6 +24,8 @@ const (
 	// scheduleTime covers the scheduler's first refusal of nearly every new pod, whose claim is a moment from being
 	// bound.
 	scheduleTime = 3 * time.Second
+
+	oomKilled = "OOMKilled"
 )
 
 // Pod is what can be told of a pod without asking it.
@@ -34,6 +36,8 @@ type Pod struct {
 	Delay *problem.Problem
 	// ExitReport is the report in the termination message, if the harness has exited with one.
 	ExitReport *report.Report
+	// Warnings name the tool containers that are down while the pod is ready.
+	Warnings []v1.Warning
 }
 
 // Environment is what helps to explain a pod.
@@ -58,19 +62,20 @@ func OfPod(pod *corev1.Pod, env Environment) *Pod {
 	p := &Pod{Name: pod.Name, Pod: rollout.Pod{
 		Revision: revision.NumberOf(pod), Created: pod.CreationTimestamp.Time,
 		Terminating: pod.DeletionTimestamp != nil, Unplaced: pod.Spec.NodeName == "",
-		Ended:  pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
+		Ended:  HasEnded(pod),
 		Passed: isCheck && exit != nil && exit.ExitCode == 0,
 	}}
 	p.Attempt, _ = strconv.Atoi(pod.Annotations[workload.AttemptAnnotation])
 	// On a lost node only the pod's condition changes, and its containers stay as they were last reported.
-	p.Ready = !isCheck && !p.Ended && container.Ready && ready.Status == corev1.ConditionTrue
+	p.Ready = !isCheck && !p.Ended && container.Ready && workload.IsReady(pod)
 	if p.Ready {
 		p.ReadySince = readySince(ready, container)
+		p.Warnings = toolWarnings(pod)
 	}
 	if p.Ready && env.Report != nil {
 		_, p.Failing = failedPlugin(env.Report, true)
 	}
-	p.Delay = delayOf(pod, env)
+	p.Delay = delayOf(pod, env, "storage")
 	if p.Ready || p.Passed || p.Terminating {
 		return p
 	}
@@ -83,10 +88,16 @@ func OfPod(pod *corev1.Pod, env Environment) *Pod {
 	}
 	p.Fault = cmp.Or(
 		faultIn(p.ExitReport, env.Sources),
+		initFault(pod),
 		containerFault(pod, container.State.Waiting, exit),
 		p.timeout(env.Now.Sub(unreadySince)),
 	)
 	return p
+}
+
+// HasEnded reports whether a pod was evicted or has failed, and will not run again.
+func HasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
 func harnessContainer(pod *corev1.Pod) corev1.ContainerStatus {
@@ -115,7 +126,7 @@ func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondit
 	return corev1.PodCondition{}
 }
 
-func delayOf(pod *corev1.Pod, env Environment) *problem.Problem {
+func delayOf(pod *corev1.Pod, env Environment, storageField string) *problem.Problem {
 	scheduled := conditionOf(pod, corev1.PodScheduled)
 	refused := scheduled.Status == corev1.ConditionFalse && env.Now.Sub(pod.CreationTimestamp.Time) >= scheduleTime
 	claimPending := env.Claim != nil && env.Claim.Status.Phase != corev1.ClaimBound &&
@@ -130,8 +141,8 @@ func delayOf(pod *corev1.Pod, env Environment) *problem.Problem {
 		return nil
 	case claimPending && (refused || env.Now.Sub(pod.CreationTimestamp.Time) >= bindTime):
 		return problem.Waiting(v1.ReasonClaimPending,
-			"the pod has no node, and its claim is not bound; check storage.storageClassName, "+
-				"and see: kubectl describe pvc/%s pod/%s", env.Claim.Name, pod.Name)
+			"the pod has no node, and its claim is not bound; check %s.storageClassName, "+
+				"and see: kubectl describe pvc/%s pod/%s", storageField, env.Claim.Name, pod.Name)
 	case refused:
 		return problem.Waiting(v1.ReasonUnschedulable,
 			"no node fits the pod; check spec.pod, and see: kubectl describe pod %s", pod.Name)
@@ -143,12 +154,12 @@ func delayOf(pod *corev1.Pod, env Environment) *problem.Problem {
 func containerFault(
 	pod *corev1.Pod, waiting *corev1.ContainerStateWaiting, exit *corev1.ContainerStateTerminated,
 ) *rollout.Fault {
-	switch cmp.Or(waiting, &corev1.ContainerStateWaiting{}).Reason {
-	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable":
-		i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == v1.ContainerName })
+	switch reason := cmp.Or(waiting, &corev1.ContainerStateWaiting{}).Reason; {
+	case isPullFailure(reason):
 		return transientFault(v1.ReasonImagePullFailed,
-			"image %q cannot be pulled; check spec.image and spec.pod.imagePullSecrets", pod.Spec.Containers[i].Image)
-	case "CreateContainerConfigError", "CreateContainerError":
+			"image %q cannot be pulled; check spec.image and spec.pod.imagePullSecrets",
+			imageOf(pod.Spec.Containers, v1.ContainerName))
+	case isCreateFailure(reason):
 		return transientFault(v1.ReasonPodFailed, "the container cannot be created; check spec.image and spec.pod")
 	}
 	switch {
@@ -157,13 +168,23 @@ func containerFault(
 			"the pod was evicted or rejected by its node; check spec.pod and the node")
 	case exit == nil:
 		return nil
-	case exit.Reason == "OOMKilled":
+	case exit.Reason == oomKilled:
 		return transientFault(v1.ReasonPodFailed,
 			"the harness ran out of memory; raise the limit in spec.pod.resources")
 	default:
 		return transientFault(v1.ReasonPodFailed,
 			"the harness exited with code %d and left no report; check that spec.image runs oharness", exit.ExitCode)
 	}
+}
+
+func isPullFailure(reason string) bool {
+	return slices.Contains([]string{
+		"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "RegistryUnavailable",
+	}, reason)
+}
+
+func isCreateFailure(reason string) bool {
+	return reason == "CreateContainerConfigError" || reason == "CreateContainerError"
 }
 
 func (p *Pod) timeout(unready time.Duration) *rollout.Fault {

@@ -34,6 +34,7 @@ type Facts struct {
 	// KeptLog is the number of the revision whose failed pod's log is kept, or zero.
 	KeptLog int64
 	Keys    Keys
+	Sandbox Sandbox
 	Now     time.Time
 }
 
@@ -53,7 +54,7 @@ func Of(f Facts) v1.HarnessStatus {
 		Abnormal(v1.ConditionReconciling, found, found != nil && !found.Stalled && !f.suspended()),
 		Abnormal(v1.ConditionStalled, found, found != nil && found.Stalled),
 		f.degraded(degradation),
-	}, f.pluginConditions()...)
+	}, append(f.sandboxConditions(), f.pluginConditions()...)...)
 	status.Conditions = Stamp(conditions, f.Harness.Status.Conditions, f.Harness.Generation, f.Now)
 	status.Plugins, status.PluginSummary = f.pluginStatus()
 	status.Warnings = f.warnings()

@@ -11,9 +11,10 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/problem"
 )
 
-// Claim shapes the claim, and returns the change that cannot be carried out, if there is one.
-func Claim(harness *v1.Harness, claim *corev1.PersistentVolumeClaim) *problem.Problem {
-	storage, has := harness.Spec.Storage, claim.Spec.Resources.Requests.Storage()
+// Claim shapes the claim, and returns the change that cannot be carried out, if there is one. The field is where
+// the Harness has storage.
+func Claim(field string, storage v1.Storage, claim *corev1.PersistentVolumeClaim) *problem.Problem {
+	has := claim.Spec.Resources.Requests.Storage()
 	if claim.UID == "" {
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		claim.Spec.StorageClassName = storage.StorageClassName
@@ -24,16 +25,16 @@ func Claim(harness *v1.Harness, claim *corev1.PersistentVolumeClaim) *problem.Pr
 	capacity := claim.Status.Capacity.Storage()
 	switch class := *cmp.Or(claim.Spec.StorageClassName, new("")); {
 	case storage.StorageClassName != nil && *storage.StorageClassName != class:
-		return problem.Stalling(v1.ReasonStorageChangeRefused, "storage.storageClassName cannot change: "+
+		return problem.Stalling(v1.ReasonStorageChangeRefused, "%s.storageClassName cannot change: "+
 			"claim %q has class %q; set it back, or delete the claim and the pod to start on an empty volume",
-			claim.Name, class)
+			field, claim.Name, class)
 	case storage.Size == nil:
 	case storage.Size.Cmp(*has) < 0 && isGrowing(claim) && storage.Size.Cmp(*capacity) <= 0:
 		return problem.Stalling(v1.ReasonStorageChangeRefused,
-			"storage.size can be lowered only to more than claim %q has; set it above %s", claim.Name, capacity)
+			"%s.size can be lowered only to more than claim %q has; set it above %s", field, claim.Name, capacity)
 	case storage.Size.Cmp(*has) < 0 && !isGrowing(claim):
 		return problem.Stalling(v1.ReasonStorageChangeRefused,
-			"storage.size cannot shrink: claim %q has %s; set it to at least that", claim.Name, has)
+			"%s.size cannot shrink: claim %q has %s; set it to at least that", field, claim.Name, has)
 	default:
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *storage.Size
 	}
@@ -47,7 +48,7 @@ func isGrowing(claim *corev1.PersistentVolumeClaim) bool {
 }
 
 // FailedResize returns why the claim does not grow, or nil. It quotes no words of the storage driver.
-func FailedResize(claim *corev1.PersistentVolumeClaim) *problem.Problem {
+func FailedResize(field string, claim *corev1.PersistentVolumeClaim) *problem.Problem {
 	if claim == nil || !isGrowing(claim) {
 		return nil
 	}
@@ -58,8 +59,8 @@ func FailedResize(claim *corev1.PersistentVolumeClaim) *problem.Problem {
 		return nil
 	}
 	found := problem.Waiting(v1.ReasonResizeFailed, "claim %q has failed to grow from %s to %s; "+
-		"mend the cause or lower storage.size, and see: kubectl describe pvc %s",
-		claim.Name, claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage(), claim.Name)
+		"mend the cause or lower %s.size, and see: kubectl describe pvc %s",
+		claim.Name, claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage(), field, claim.Name)
 	found.Stalled = infeasible
 	return found
 }

@@ -66,29 +66,36 @@ func Token(secret *corev1.Secret) {
 	secret.Data[v1.TokenKey] = []byte(rand.Text())
 }
 
-// Service shapes the Service.
-func Service(harness *v1.Harness, service *corev1.Service) {
-	port := func(name string, number int32) corev1.ServicePort {
-		return corev1.ServicePort{
-			Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number),
-		}
-	}
+// Service shapes the Service. With tool containers it does not ask whether the pod is ready, since Kubernetes says no
+// while any of them is down. There is no other pod that could answer.
+func Service(harness *v1.Harness, toolContainers bool, service *corev1.Service) {
 	service.Spec.Type = corev1.ServiceTypeClusterIP
 	service.Spec.ExternalIPs = nil
-	service.Spec.PublishNotReadyAddresses = false
-	service.Spec.Selector = map[string]string{v1.HarnessLabel: harness.Name, componentLabel: componentHarness}
-	service.Spec.Ports = []corev1.ServicePort{port(portAPI, v1.APIPort), port(portStatus, v1.StatusPort)}
+	service.Spec.PublishNotReadyAddresses = toolContainers
+	service.Spec.Selector = agentSelector(harness)
+	service.Spec.Ports = []corev1.ServicePort{servicePort(portAPI, v1.APIPort), servicePort(portStatus, v1.StatusPort)}
+}
+
+func agentSelector(harness *v1.Harness) map[string]string {
+	return map[string]string{v1.HarnessLabel: harness.Name, componentLabel: componentHarness}
+}
+
+func servicePort(name string, number int32) corev1.ServicePort {
+	return corev1.ServicePort{
+		Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number),
+	}
 }
 
 // NetworkPolicy shapes the policy, which also covers the check pod. An operator outside the cluster has no namespace.
 func NetworkPolicy(harness *v1.Harness, operatorNamespace string, policy *networkingv1.NetworkPolicy) {
 	wanted := harness.Spec.NetworkPolicy.DeepCopy()
-	port := func(number int32) []networkingv1.NetworkPolicyPort {
-		return []networkingv1.NetworkPolicyPort{
-			{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))},
+	sameNamespace := networkingv1.NetworkPolicyPeer{PodSelector: &metav1.LabelSelector{}}
+	if harness.Spec.Sandbox != nil {
+		sameNamespace.PodSelector = notSandbox(harness)
+		if len(wanted.Egress) > 0 {
+			wanted.Egress = append(wanted.Egress, egressToSandbox(harness))
 		}
 	}
-	sameNamespace := networkingv1.NetworkPolicyPeer{PodSelector: &metav1.LabelSelector{}}
 	clients := append([]networkingv1.NetworkPolicyPeer{sameNamespace}, wanted.IngressFrom...)
 	if operatorNamespace != "" {
 		clients = append(clients, networkingv1.NetworkPolicyPeer{
@@ -100,17 +107,26 @@ func NetworkPolicy(harness *v1.Harness, operatorNamespace string, policy *networ
 		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1.HarnessLabel: harness.Name}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 		Ingress: []networkingv1.NetworkPolicyIngressRule{
-			{Ports: port(v1.StatusPort)},
-			{Ports: port(v1.APIPort), From: clients},
+			{Ports: policyPort(v1.StatusPort)},
+			{Ports: policyPort(v1.APIPort), From: clients},
 		},
-		Egress: wanted.Egress,
+		Egress: withProtocols(wanted.Egress),
 	}
 	if len(wanted.Egress) > 0 {
 		policy.Spec.PolicyTypes = append(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress)
 	}
-	for _, rule := range policy.Spec.Egress {
+}
+
+func policyPort(number int32) []networkingv1.NetworkPolicyPort {
+	return []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))}}
+}
+
+// withProtocols changes the rules that it is given.
+func withProtocols(rules []networkingv1.NetworkPolicyEgressRule) []networkingv1.NetworkPolicyEgressRule {
+	for _, rule := range rules {
 		for i := range rule.Ports {
 			rule.Ports[i].Protocol = cmp.Or(rule.Ports[i].Protocol, new(corev1.ProtocolTCP))
 		}
 	}
+	return rules
 }

@@ -11,9 +11,13 @@ const keysVolume = "keys"
 // mountKeys mounts the user's own Secret, so that revoking a key needs neither a rollout nor the operator. The volume
 // is optional: the kubelet then empties it when the Secret is deleted, where it would otherwise keep the last files.
 func mountKeys(pod *corev1.Pod, secret string) {
-	source := secretFiles(secret, nil)
+	mount(pod, keysVolume, revision.KeysDir, optionalSecretFiles(secret))
+}
+
+func optionalSecretFiles(name string) corev1.VolumeSource {
+	source := secretFiles(name, nil)
 	source.Secret.Optional = new(true)
-	mount(pod, keysVolume, revision.KeysDir, source)
+	return source
 }
 
 // KeysVolumes returns the pod's volume of named keys, or none. It is all that [KeysSecretOf] needs of a pod.

@@ -25,6 +25,9 @@ const (
 	// AttemptAnnotation says which attempt at its revision a pod is.
 	AttemptAnnotation = "oharness.dev/attempt"
 
+	safeToEvictAnnotation      = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
 	dataDir    = "/var/lib/oharness"
 	projectDir = "/var/run/oharness/project"
 	tokenDir   = "/var/run/oharness/api" //nolint:gosec // It is a path.
@@ -53,16 +56,13 @@ func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
 		ProbeHandler: httpProbe("/healthz"), InitialDelaySeconds: 10, PeriodSeconds: 20, TimeoutSeconds: 10,
 	}
 
-	data := corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: harness.ObjectName()},
-	}
-	if rev.Ephemeral {
-		data = corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
-	}
-	mount(pod, "data", dataDir, data)
+	mount(pod, "data", dataDir, dataVolume(harness.ObjectName(), rev.Ephemeral))
 	mount(pod, "api-token", tokenDir, secretFiles(harness.ObjectName(), nil))
 	if rev.KeysSecret != "" {
 		mountKeys(pod, rev.KeysSecret)
+	}
+	if rev.Sandbox {
+		mountSandboxSecrets(pod, harness, rev)
 	}
 	if rev.CloudAudience != "" {
 		token := &corev1.ServiceAccountTokenProjection{
@@ -91,45 +91,24 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 			Namespace: harness.Namespace,
 			Labels:    map[string]string{},
 			Annotations: map[string]string{
-				"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
-				"kubectl.kubernetes.io/default-container":        v1.ContainerName,
+				safeToEvictAnnotation: "true", defaultContainerAnnotation: v1.ContainerName,
 				AttemptAnnotation: strconv.Itoa(attempt),
 			},
 		},
-		Spec: corev1.PodSpec{
-			ServiceAccountName:           cmp.Or(settings.ServiceAccountName, harness.ObjectName()),
-			AutomountServiceAccountToken: new(false),
-			EnableServiceLinks:           new(false),
-			SecurityContext:              securityContext(settings.SecurityContext),
-			NodeSelector:                 settings.NodeSelector,
-			Tolerations:                  settings.Tolerations,
-			Affinity:                     settings.Affinity,
-			PriorityClassName:            settings.PriorityClassName,
-			Containers: []corev1.Container{{
-				Name: v1.ContainerName, Image: rev.Image,
-				Args: []string{
-					verb, "--revision=" + number, "--termination-log=" + corev1.TerminationMessagePathDefault,
-				},
-				Resources: *cmp.Or(settings.Resources, defaultResources()),
-				// The log is never the fallback: a plugin writes to it, and the message ends up in status.
-				TerminationMessagePolicy: corev1.TerminationMessageReadFile,
-				SecurityContext: &corev1.SecurityContext{
-					AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-					Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-				},
-			}},
-		},
+		Spec: podSpec(settings, harness.ObjectName()),
 	}
+	pod.Spec.Containers = []corev1.Container{{
+		Name: v1.ContainerName, Image: rev.Image,
+		Args:      []string{verb, "--revision=" + number, "--termination-log=" + corev1.TerminationMessagePathDefault},
+		Resources: *cmp.Or(settings.Resources, defaultResources()),
+		// The log is never the fallback: a plugin writes to it, and the message ends up in status.
+		TerminationMessagePolicy: corev1.TerminationMessageReadFile,
+		SecurityContext:          restricted(),
+	}}
 	maps.Copy(pod.Annotations, settings.Annotations)
 	maps.Copy(pod.Labels, settings.Labels)
 	maps.Copy(pod.Labels, PodLabels(harness, component == componentCheck))
 	pod.Labels[v1.RevisionLabel] = number
-	if settings.RuntimeClassName != "" {
-		pod.Spec.RuntimeClassName = &settings.RuntimeClassName
-	}
-	for _, ref := range settings.ImagePullSecrets {
-		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference(ref))
-	}
 
 	c := &pod.Spec.Containers[0]
 	c.Env = environment(rev, c.Resources.Limits.Memory())
@@ -142,7 +121,44 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 	if rev.Ephemeral {
 		c.Args = append(c.Args, "--ephemeral")
 	}
+	addMounts(pod, rev, component == componentCheck)
+	addGuests(pod, rev, component == componentCheck)
 	return pod
+}
+
+// podSpec returns a spec without containers. The account is the one to use if the settings name none.
+func podSpec(settings *v1.PodSettings, account string) corev1.PodSpec {
+	spec := corev1.PodSpec{
+		ServiceAccountName:           cmp.Or(settings.ServiceAccountName, account),
+		AutomountServiceAccountToken: new(false),
+		EnableServiceLinks:           new(false),
+		SecurityContext:              securityContext(settings.SecurityContext),
+		NodeSelector:                 settings.NodeSelector,
+		Tolerations:                  settings.Tolerations,
+		Affinity:                     settings.Affinity,
+		PriorityClassName:            settings.PriorityClassName,
+	}
+	if settings.RuntimeClassName != "" {
+		spec.RuntimeClassName = &settings.RuntimeClassName
+	}
+	for _, ref := range settings.ImagePullSecrets {
+		spec.ImagePullSecrets = append(spec.ImagePullSecrets, corev1.LocalObjectReference(ref))
+	}
+	return spec
+}
+
+func restricted() *corev1.SecurityContext {
+	return &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+		Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
+}
+
+func dataVolume(claim string, ephemeral bool) corev1.VolumeSource {
+	if ephemeral {
+		return corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	}
+	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
 }
 
 func defaultResources() *corev1.ResourceRequirements {
@@ -182,10 +198,13 @@ func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.
 		)
 	}
 	for _, variable := range rev.Pod.Env {
-		env = append(env, corev1.EnvVar{Name: variable.Name, Value: strings.ReplaceAll(variable.Value, "$", "$$")})
+		env = append(env, corev1.EnvVar{Name: variable.Name, Value: literal(variable.Value)})
 	}
 	return env
 }
+
+// literal keeps the kubelet from expanding $(NAME) in a variable or an argument.
+func literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
 func secretFiles(name string, items []corev1.KeyToPath) corev1.VolumeSource {
 	return corev1.VolumeSource{
@@ -196,7 +215,8 @@ func secretFiles(name string, items []corev1.KeyToPath) corev1.VolumeSource {
 func mount(pod *corev1.Pod, name, at string, source corev1.VolumeSource) {
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 	c := &pod.Spec.Containers[0]
-	readOnly := source.Secret != nil || source.Projected != nil
+	readOnly := source.Secret != nil || source.Projected != nil || source.ConfigMap != nil ||
+		source.PersistentVolumeClaim != nil && source.PersistentVolumeClaim.ReadOnly
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: at, ReadOnly: readOnly})
 }
 

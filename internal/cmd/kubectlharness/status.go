@@ -45,12 +45,17 @@ func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
 	if wanted := h.Status.WantedRevision; wanted > 0 && wanted != h.Status.Revision {
 		rollout += fmt.Sprintf(", revision %d is wanted", wanted)
 	}
-	a.table([][]string{
+	summary := [][]string{
 		{"Harness:", h.Namespace + "/" + h.Name},
 		{"Model:", h.Spec.Model},
 		{"Rollout:", rollout},
 		{"Endpoint:", h.Status.Endpoint},
-	})
+	}
+	sandbox := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionSandboxReady)
+	if sandbox != nil {
+		summary = append(summary, []string{"Sandbox:", sandbox.Message})
+	}
+	a.table(summary)
 	if h.Status.ObservedGeneration != h.Generation {
 		a.print("\nThe operator has not seen the latest change yet. " +
 			"If this lasts, check that it runs and watches this namespace.\n")
