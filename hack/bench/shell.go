@@ -13,8 +13,8 @@ import (
 	"github.com/oharness/oharness-operator/test/binary"
 )
 
-// measureShell takes a call's cost from a whole turn: what one with many calls takes more than one with a single call.
-// So it has all that the harness does for a call, from the gate to the stored result.
+// measureShell takes a call's cost from whole turns: what one with shell takes more than one with a read-only tool that
+// does nothing. That is the synced write ahead of the call, the way to the sandbox, and the shell.
 func measureShell(ctx context.Context, dir string) {
 	const rounds, calls = 100, 10
 	home := filepath.Join(dir, "shell")
@@ -24,19 +24,22 @@ func measureShell(ctx context.Context, dir string) {
 		"sandbox", "--listen=127.0.0.1:0", "--dir="+filepath.Join(home, "sandbox"), "--token-file="+token))
 	defer box.Kill()
 	write(filepath.Join(home, config.SettingsFile), []byte(`{"model": "demo/scripted", "permissions": {"mode": "auto"}}`))
-	const plugins = `{"runtimePlugins": [{"id": "demo-model"}, {"id": "shell", "config": {"url": %q, "tokenFile": %q}}]}`
+	const plugins = `{"runtimePlugins": [{"id": "demo-model"}, {"id": "demo-tool"},
+		{"id": "shell", "config": {"url": %q, "tokenFile": %q}}]}`
 	write(filepath.Join(home, config.PluginsFile), fmt.Appendf(nil, plugins, box.API, token))
 	h := serveHome(ctx, builtHarness, home)
 	defer h.Kill()
 	journal := openJournal(dir)
 	defer journal.Close()
 
-	turnWith := func(url string, n int) time.Duration {
-		body := fmt.Sprintf(`{"text": %q}`, strings.Repeat(`/call shell {"command": "true"}`+"\n", n))
+	// turnWith times a turn with that many calls, each of which must give the result.
+	turnWith := func(call, result string, n int) time.Duration {
+		url := h.sessions(ctx, 1)[0]
+		body := fmt.Sprintf(`{"text": %q}`, strings.Repeat("/call "+call+"\n", n))
 		var events string
 		took := timed(func() { events = postTurn(ctx, url, body) })
-		if strings.Count(events, `"text":"(no output)","callId"`) != n {
-			panic("a command has failed: " + events)
+		if strings.Count(events, `"text":"`+result+`","callId"`) != n {
+			panic("a call has failed: " + events)
 		}
 		return took
 	}
@@ -47,11 +50,14 @@ func measureShell(ctx context.Context, dir string) {
 			check(journal.Sync())
 		}
 	}
-	var ours, floors []time.Duration
-	sessions := h.sessions(ctx, 2*rounds)
-	for round := range rounds {
+	const shell, echo, nothing = `shell {"command": "true"}`, `demo_echo {"text": ""}`, "(no output)"
+	var own, steps, floors []time.Duration
+	for range rounds {
 		floors = append(floors, timed(local)/calls)
-		ours = append(ours, (turnWith(sessions[2*round], calls+1)-turnWith(sessions[2*round+1], 1))/calls)
+		withShell := turnWith(shell, nothing, calls)
+		own = append(own, (withShell-turnWith(echo, nothing, calls))/calls)
+		steps = append(steps, (withShell-turnWith(shell, nothing, 1))/(calls-1))
 	}
-	printRatio("A call of shell with true, median", median(ours), median(floors))
+	printRatio("A call of shell with true, median", median(own), median(floors))
+	printRatio("The agent's whole step with that call", median(steps), median(floors))
 }
