@@ -149,6 +149,7 @@ func (s *Server) supervise(ctx context.Context, c *command, p *shellProcess) {
 	case <-drained:
 	case <-time.After(patience):
 	}
+	result.Lingers = result.Lingers && len(p.tree.members()) > 0 // One that only passed output on has ended by now.
 	c.setResult(result)
 	if result.Lingers {
 		close(c.ended)
