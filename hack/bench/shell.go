@@ -23,7 +23,8 @@ func measureShell(ctx context.Context, dir string) {
 	box := must(binary.Serve(ctx, []string{"PATH=" + os.Getenv("PATH")}, builtHarness,
 		"sandbox", "--listen=127.0.0.1:0", "--dir="+filepath.Join(home, "sandbox"), "--token-file="+token))
 	defer box.Kill()
-	write(filepath.Join(home, config.SettingsFile), []byte(`{"model": "demo/scripted", "permissions": {"mode": "auto"}}`))
+	const settings = `{"model": "demo/scripted", "permissions": {"mode": "auto"}}`
+	write(filepath.Join(home, config.SettingsFile), []byte(settings))
 	const plugins = `{"runtimePlugins": [{"id": "demo-model"}, {"id": "demo-tool"},
 		{"id": "shell", "config": {"url": %q, "tokenFile": %q}}]}`
 	write(filepath.Join(home, config.PluginsFile), fmt.Appendf(nil, plugins, box.API, token))

@@ -45,8 +45,8 @@ type Tool struct {
 type Call struct {
 	ID        string `json:"id"`
 	SessionID string `json:"sessionId"`
-	// SessionKey names the session and no other, whereas the id of a deleted session can be taken again, also by another
-	// caller. Keep a session's data under it. It has only digits and "-". A subagent's calls have their parent's.
+	// SessionKey names the session and no other, whereas any caller can take the id of a deleted session. Keep a
+	// session's data under it. It has only digits and "-". A subagent's calls have their parent's.
 	SessionKey string `json:"sessionKey,omitempty"`
 	// TurnID tells the call from one with the same ID in another turn of the session.
 	TurnID string `json:"turnId,omitempty"`

@@ -81,30 +81,33 @@ func (s *Server) startShell(c Command) (*shellProcess, error) {
 	// A command may have removed it. Most run without, as they must to clear a full disk.
 	_ = os.Mkdir(s.home(), 0o750)
 
-	gateOut, gateIn, gateErr := os.Pipe()
-	defer gateOut.Close()
-	defer gateIn.Close()
-	outputOut, outputIn, outputErr := os.Pipe()
-	defer outputIn.Close()
 	cmd := exec.Command(shell, "-c", preamble, shell, c.Line) //nolint:gosec,noctx // To run it is the server's job.
 	cmd.Dir = dir
 	cmd.Env = append(env, "PWD="+dir)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = gateOut, outputIn, outputIn
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	p := &shellProcess{output: outputOut, exited: make(chan int, 1)}
-	err = errors.Join(gateErr, outputErr)
-	if err == nil {
-		err = s.launch(p, cmd, gateIn)
-	}
+	output, sink, err := os.Pipe()
 	if err != nil {
-		_ = outputOut.Close()
+		return nil, fmt.Errorf("the shell cannot be started: %w", err)
+	}
+	defer sink.Close()
+	cmd.Stdout, cmd.Stderr = sink, sink
+	p := &shellProcess{output: output, exited: make(chan int, 1)}
+	if err := s.launch(p, cmd); err != nil {
+		_ = output.Close()
 		return nil, fmt.Errorf("the shell cannot be started: %w", err)
 	}
 	return p, nil
 }
 
 // launch starts the shell, and opens its gate. A shell whose gate closes unopened exits.
-func (s *Server) launch(p *shellProcess, cmd *exec.Cmd, gate io.Writer) error {
+func (s *Server) launch(p *shellProcess, cmd *exec.Cmd) error {
+	stdin, gate, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	defer gate.Close()
+	cmd.Stdin = stdin
 	wait, err := s.startProcess(cmd)
 	if err != nil {
 		return err
@@ -118,7 +121,7 @@ func (s *Server) launch(p *shellProcess, cmd *exec.Cmd, gate io.Writer) error {
 	if err := p.tree.applyMark(); err != nil {
 		return fmt.Errorf("mark its processes: %w", err)
 	}
-	_, err = io.WriteString(gate, "\n")
+	_, err = gate.WriteString("\n")
 	return err
 }
 

@@ -195,7 +195,7 @@ func commandPath(session, id string) string {
 	return "/v1/sessions/" + url.PathEscape(session) + "/commands/" + url.PathEscape(id)
 }
 
-// Status returns what is known of a command, with its output from a place on. It waits that long for the command to end.
+// Status returns what is known of a command, with its output from a place on. It waits that long for it to end.
 func (c *Client) Status(ctx context.Context, session, id string, from int64, wait time.Duration) (Status, error) {
 	path := fmt.Sprintf("%s?from=%d&wait=%d", commandPath(session, id), from, wait)
 	return c.askStatus(ctx, http.MethodGet, path, wait)

@@ -38,7 +38,8 @@ func (s *Server) withCommand(serve func(http.ResponseWriter, *http.Request, *com
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := s.commands.find(keyOf(r))
 		if c == nil {
-			const message = "the sandbox has no such command of this session. If there was one, its outcome is unknown: " +
+			const message = "the sandbox has no such command of this session. " +
+				"If there was one, its outcome is unknown: " +
 				"the sandbox was restarted since, or has dropped the record for newer ones. "
 			refuse(w, http.StatusGone, strings.TrimSpace(message+s.lastStop))
 			return

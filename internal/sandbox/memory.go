@@ -53,7 +53,7 @@ func (m *memory) sum(file string, keys ...string) (total int64) {
 	if m.dir == "" {
 		return 0
 	}
-	text, _ := os.ReadFile(filepath.Join(m.dir, file))
+	text, _ := os.ReadFile(filepath.Join(m.dir, file)) //nolint:gosec // It is a file of the kernel's.
 	for line := range strings.Lines(string(text)) {
 		for _, key := range keys {
 			if value, ok := strings.CutPrefix(line, key); ok {

@@ -102,8 +102,8 @@ func readProcess(pid int) (processEntry, bool) {
 	}, true
 }
 
-// applyMark gives the root the tree's mark, as its limit of resident memory. Linux does not enforce that limit, but hands
-// it down through fork, exec and setsid, whatever becomes of the environment. Unlike a cgroup, it takes no privilege.
+// applyMark gives the root the tree's mark, as its limit of resident memory. Linux does not enforce that limit, but
+// hands it down through fork, exec and setsid, whatever the environment. Unlike a cgroup, it takes no privilege.
 func (t tree) applyMark() error {
 	return unix.Prlimit(t.root, unix.RLIMIT_RSS, &unix.Rlimit{Cur: t.mark, Max: t.mark}, nil)
 }

@@ -34,7 +34,7 @@ func (s *Server) sessionDir(session string) (string, error) {
 }
 
 func readToken(file string) (string, error) {
-	data, err := os.ReadFile(file)
+	data, err := os.ReadFile(file) //nolint:gosec // The path is trusted config.
 	token := strings.TrimSpace(string(data))
 	if err == nil && token == "" {
 		return "", fmt.Errorf("%s is empty", file)

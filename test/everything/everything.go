@@ -100,6 +100,7 @@ func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result,
 	err = json.Unmarshal(call.Input, &in)
 	switch in.What {
 	case "block":
+		call.Output("live")
 		_ = s.record("blocking")
 		<-ctx.Done()
 		err = s.record("cancelled")
@@ -117,7 +118,6 @@ func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result,
 			},
 		})
 	case "key":
-		call.Output("live")
 		result.Text = call.SessionKey
 	case "environment":
 		result.Text = strings.Join(append(os.Environ(), os.Args...), " ")

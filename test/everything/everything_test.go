@@ -81,6 +81,12 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 				defer GinkgoRecover()
 				defer cancel()
 				Eventually(seen).Should(ContainSubstring("blocking"))
+				for event := range Must(a.Events(ctx, a.SessionID, "")) {
+					if event.Type == api.EventToolOutput {
+						Expect(event).To(And(HaveField("Text", "live"), HaveField("Tool", "do")))
+						break
+					}
+				}
 			}()
 			Expect(a.RunTurn(blocked, callDo("block")).State).To(Equal(api.TurnCancelled))
 			for _, what := range []string{
@@ -94,19 +100,6 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			Expect(a.DeleteSession(ctx, a.SessionID)).To(Succeed())
 			Expect(seen()).To(MatchRegexp(`deleting \d+-\d+\.`))
 			Expect(seen()).To(ContainSubstring("deleting " + key + "."))
-
-			a.SessionID = Must(a.CreateSession(ctx, api.SessionSettings{})).ID
-			events := Must(a.Events(ctx, a.SessionID, ""))
-			a.Say(ctx, callDo("key"))
-			var live []string
-			for event := range events {
-				if event.Type == api.EventToolOutput {
-					live = append(live, event.Text)
-				} else if event.Type == api.EventTurnEnded {
-					break
-				}
-			}
-			Expect(live).To(Equal([]string{"live"}))
 
 			a.SessionID = Must(a.CreateSession(ctx, api.SessionSettings{Model: new("every/model")})).ID
 			Expect(a.Say(ctx, "hi")).To(And(HavePrefix(`"kept"`), ContainSubstring("Section of everything")))

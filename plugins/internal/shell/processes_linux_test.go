@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Describe("A command's processes", func() {
-	// family leaves a child, an orphan with a session and an environment of its own, and one that has changed its limits.
+	// family leaves a child, an orphan with its own session and environment, and one with other limits.
 	const family = `sleep 600 & echo $! > pids
 		(setsid env -i sleep 600 >/dev/null 2>&1 & echo $! >> pids)
 		(ulimit -m 100000; trap '' TERM HUP; sleep 600 & echo $! >> pids)

@@ -91,10 +91,12 @@ var _ = Describe("The shell", func() {
 		Expect(a.Close(ctx)).To(Succeed())
 
 		other := StartAgent(ctx, options)
-		Expect(other.Say(ctx, callOf("shell_kill", input{"id": id}))).To(ContainSubstring("no such command of this session"))
+		Expect(other.Say(ctx, callOf("shell_kill", input{"id": id}))).
+			To(ContainSubstring("no such command of this session"))
 		a.Harness = other.Harness
 		run(ctx, a, "touch go")
-		Expect(a.Say(ctx, callOf("shell_output", input{"id": id, "from": 4, "wait": 60}))).To(Equal("two\n[exit code 4]"))
+		Expect(a.Say(ctx, callOf("shell_output", input{"id": id, "from": 4, "wait": 60}))).
+			To(Equal("two\n[exit code 4]"))
 	})
 
 	It("bounds the commands of a session", func(ctx context.Context) {
@@ -123,7 +125,9 @@ var _ = Describe("The shell", func() {
 				_, result := begin(ctx, a, line)
 				end()
 				b.start()
-				Expect(result()).To(And(ContainSubstring("outcome unknown: "+cause), HaveSuffix("until then:\nbegun\n")))
+				Expect(
+					result(),
+				).To(And(ContainSubstring("outcome unknown: "+cause), HaveSuffix("until then:\nbegun\n")))
 				Expect(run(ctx, a, "cat runs; rm runs")).To(Equal("run\n"))
 			},
 			Entry("if the sandbox was stopped", func() { b.stop() }, "the sandbox was stopped"),
@@ -192,8 +196,8 @@ var _ = Describe("The shell", func() {
 		a = StartAgent(ctx, options)
 		load := callOf("skill", input{"name": "greet"})
 		Expect(a.Say(ctx, load)).To(And(ContainSubstring("at .skills/greet/,"), HaveSuffix("\n\nRun scripts/greet.")))
-		Expect(run(ctx, a, `cd .skills/greet; scripts/greet; test -x notes || cat same; echo; LC_ALL=C ls -A; touch more`)).
-			To(Equal("hello\ntext\nSKILL.md\nnotes\nsame\nscripts\n"))
+		const look = `cd .skills/greet; scripts/greet; test -x notes || cat same; echo; LC_ALL=C ls -A; touch more`
+		Expect(run(ctx, a, look)).To(Equal("hello\ntext\nSKILL.md\nnotes\nsame\nscripts\n"))
 		a.Say(ctx, load)
 		Expect(run(ctx, a, `ls .skills/greet`)).NotTo(ContainSubstring("more"))
 

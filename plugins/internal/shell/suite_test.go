@@ -121,7 +121,9 @@ func (b *box) options() harness.Options {
 
 type input = map[string]any
 
-func callOf(tool string, in input) string { return "/call " + tool + " " + string(Must(json.Marshal(in))) }
+func callOf(tool string, in input) string {
+	return "/call " + tool + " " + string(Must(json.Marshal(in)))
+}
 
 func run(ctx context.Context, a Agent, line string) string {
 	GinkgoHelper()

@@ -35,7 +35,8 @@ type tools struct {
 func (t tools) register(r *plugin.Registrar) error {
 	return errors.Join(
 		r.Tool(withCall("shell", "Run a command line with bash, or with sh if the sandbox has no bash. "+
-			"Returns standard output and error together; of long output, the start and the end.", t.run, splitLines)),
+			"Returns standard output and error together; of long output, the start and the end. "+
+			"The timeout is 120 seconds by default, and none in the background.", t.run, splitLines)),
 		r.Tool(withCall("shell_output", "Read the output and the state of a command that runs in the background.",
 			t.output, plugin.ReadOnly)),
 		r.Tool(withCall("shell_kill", "End a command of this session, with all that it has started.",
@@ -63,8 +64,8 @@ func withCall[In any](
 
 type runInput struct {
 	Command    string `json:"command" jsonschema:"The command line"`
-	Timeout    int    `json:"timeout,omitempty" jsonschema:"Seconds until it is killed: 120 by default, at most 3600. In the background there is no default"`
-	Background bool   `json:"background,omitempty" jsonschema:"Return at once, with an id for shell_output and shell_kill"`
+	Timeout    int    `json:"timeout,omitempty" jsonschema:"Seconds until it is killed, at most 3600"`
+	Background bool   `json:"background,omitempty" jsonschema:"Return at once, with an id for shell_output"`
 }
 
 func (in runInput) Subject() string { return in.Command }
