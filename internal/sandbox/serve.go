@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -66,8 +67,19 @@ func checkOptions(options *Options, isSocket bool) (err error) {
 	if _, err := readToken(options.TokenFile); err != nil {
 		return fmt.Errorf("the sandbox's token cannot be read: %w", err)
 	}
-	_, err = findShell()
-	return err
+	return tryShell()
+}
+
+// tryShell also finds an image for another processor, in which this program runs and no other.
+func tryShell() error {
+	shell, err := findShell()
+	if err != nil {
+		return err
+	}
+	if err := exec.Command(shell, "-c", ":").Run(); err != nil { //nolint:gosec,noctx // It does nothing.
+		return fmt.Errorf("the sandbox's shell cannot be run: %w", err)
+	}
+	return nil
 }
 
 func listen(ctx context.Context, network, address string) (net.Listener, error) {

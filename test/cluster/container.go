@@ -20,22 +20,31 @@ import (
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
 
-// mount writes the pod's volumes into directories, and returns what turns a path in the container into one of those.
+// mount writes a container's volumes into directories, and returns what turns a path in the container into one of those.
 // Paths in the files are turned too.
-func (r *podRunner) mount(ctx context.Context) (*strings.Replacer, error) {
+func (r *podRunner) mount(ctx context.Context, container corev1.Container) (*strings.Replacer, error) {
 	pairs := []string{
-		corev1.TerminationMessagePathDefault, filepath.Join(r.dir, "termination-log"),
+		corev1.TerminationMessagePathDefault, filepath.Join(r.dir, container.Name+".termination-log"),
+		fmt.Sprintf("listen=:%d", v1.SandboxPort), "listen=127.0.0.1:0",
 		fmt.Sprintf("listen=:%d", v1.APIPort), "listen=127.0.0.1:0",
 		fmt.Sprintf("listen=:%d", v1.StatusPort), "listen=127.0.0.1:0",
 	}
 	files := map[string][]byte{}
-	for _, mount := range r.pod.Spec.Containers[0].VolumeMounts {
+	// A path within another is mounted later, and has to be replaced first.
+	for _, mount := range slices.Backward(container.VolumeMounts) {
 		i := slices.IndexFunc(r.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
 		volume := r.pod.Spec.Volumes[i]
 		dir, err := r.collectVolume(ctx, volume, files)
 		err = errors.Join(err, os.MkdirAll(dir, 0o700))
 		if err != nil {
 			return nil, err
+		}
+		if volume.Name == "sandbox-token" {
+			relay, err := r.node.relay(ctx, r.sandboxHost())
+			if err != nil {
+				return nil, err
+			}
+			pairs = append(pairs, fmt.Sprintf("%s:%d", r.sandboxHost(), v1.SandboxPort), relay)
 		}
 		if mount.MountPath != "/tmp" { // The host has one, and tests put paths into it.
 			pairs = append(pairs, mount.MountPath, dir)
@@ -67,6 +76,17 @@ func (r *podRunner) collectVolume(
 		token, err := r.node.cluster.Token(ctx, r.pod.Namespace, r.pod.Spec.ServiceAccountName, source.Audience)
 		files[filepath.Join(dir, source.Path)] = []byte(token)
 		return dir, err
+	case volume.ConfigMap != nil:
+		var configMap corev1.ConfigMap
+		err = r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.ConfigMap.Name}, &configMap)
+		for _, item := range volume.ConfigMap.Items {
+			files[filepath.Join(dir, item.Path)] = []byte(configMap.Data[item.Key])
+		}
+		for key, text := range configMap.Data {
+			if len(volume.ConfigMap.Items) == 0 {
+				files[filepath.Join(dir, key)] = []byte(text)
+			}
+		}
 	case volume.Secret != nil:
 		var secret corev1.Secret
 		err = r.api.Get(ctx, client.ObjectKey{Namespace: r.pod.Namespace, Name: volume.Secret.SecretName}, &secret)
@@ -85,12 +105,10 @@ func (r *podRunner) collectVolume(
 	return dir, err
 }
 
-// execute runs the container until it exits. A deleted pod gets SIGTERM and its grace period; any other end is a kill.
-func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) *corev1.ContainerStateTerminated {
-	container := r.pod.Spec.Containers[0]
+func (r *podRunner) command(ctx context.Context, container corev1.Container, local *strings.Replacer) *exec.Cmd {
 	terminationLog := local.Replace(corev1.TerminationMessagePathDefault)
 	_ = os.Remove(terminationLog)
-	cmd := exec.CommandContext(life, r.node.binary)
+	cmd := exec.CommandContext(ctx, r.node.binary)
 	for _, arg := range container.Args {
 		cmd.Args = append(cmd.Args, local.Replace(arg))
 	}
@@ -99,6 +117,12 @@ func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) 
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C in the demo is not meant for pods.
 	cmd.WaitDelay = time.Duration(*r.pod.Spec.TerminationGracePeriodSeconds) * time.Second
+	return cmd
+}
+
+// execute runs the container until it exits. A deleted pod gets SIGTERM and its grace period; any other end is a kill.
+func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) *corev1.ContainerStateTerminated {
+	cmd := r.command(life, r.pod.Spec.Containers[0], local)
 	cmd.Cancel = func() error {
 		if errors.Is(context.Cause(life), errDeleted) {
 			return cmd.Process.Signal(syscall.SIGTERM)
@@ -118,8 +142,7 @@ func (r *podRunner) execute(ctx, life context.Context, local *strings.Replacer) 
 	_ = cmd.Wait() // The exit code tells.
 	r.node.Route(r.ip, v1.APIPort, "")
 	r.node.Route(r.ip, v1.StatusPort, "")
-	message, _ := os.ReadFile(terminationLog)
-	return &corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(message)}
+	return exitOf(cmd, local)
 }
 
 // followLog keeps the log. The line that gives the harness's addresses takes the place of a readiness probe.
@@ -135,6 +158,9 @@ func (r *podRunner) followLog(ctx context.Context, lines *bufio.Scanner) {
 		}
 		r.node.Route(r.ip, v1.APIPort, line.API)
 		r.node.Route(r.ip, v1.StatusPort, line.Status)
+		if r.status.Name == v1.SandboxContainerName {
+			r.node.Route(r.sandboxHost(), v1.SandboxPort, line.API)
+		}
 		r.status.Ready = true
 		r.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
 		r.report(ctx, corev1.PodRunning, "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,7 +39,9 @@ type podRunner struct {
 	deleted context.CancelFunc
 	changed chan struct{}
 	status  corev1.ContainerStatus
-	process atomic.Pointer[os.Process]
+	// initStatuses are those of the init containers and sidecars.
+	initStatuses []corev1.ContainerStatus
+	process      atomic.Pointer[os.Process]
 }
 
 func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *podRunner {
@@ -46,6 +49,9 @@ func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *pod
 		node: n, api: n.cluster.Client, pod: pod.DeepCopy(), ip: ip, dir: filepath.Join(n.dir, "pods", string(pod.UID)),
 	}
 	r.status = corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
+	for _, container := range pod.Spec.InitContainers {
+		r.initStatuses = append(r.initStatuses, corev1.ContainerStatus{Name: container.Name, Image: container.Image})
+	}
 	life, end := context.WithCancelCause(ctx)
 	exists, deleted := context.WithCancel(ctx)
 	r.end, r.deleted = end, deleted
@@ -101,13 +107,21 @@ func (r *podRunner) run(ctx, life context.Context) {
 	if err := r.api.SubResource("binding").Create(ctx, r.pod.DeepCopy(), binding); err != nil {
 		return
 	}
+	ctx, stopSidecars := context.WithCancel(ctx)
+	defer stopSidecars()
+	for !r.initialize(ctx) {
+		r.report(ctx, corev1.PodPending, "")
+		if !sleep(life, restartDelay) {
+			return
+		}
+	}
 	for delay := time.Duration(0); sleep(life, delay) && life.Err() == nil; {
 		delay = pollPeriod
 		if !r.node.hasImage(r.status.Image) {
 			r.reportWaiting(ctx, "ErrImagePull")
 			continue
 		}
-		mounts, err := r.mount(ctx)
+		mounts, err := r.mount(ctx, r.pod.Spec.Containers[0])
 		if err != nil {
 			r.reportWaiting(ctx, "ContainerCreating")
 			continue
@@ -187,6 +201,7 @@ func (r *podRunner) report(ctx context.Context, phase corev1.PodPhase, reason st
 		status.PodIPs = []corev1.PodIP{{IP: r.ip}}
 		status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, ready}
 		status.ContainerStatuses = []corev1.ContainerStatus{r.status}
+		status.InitContainerStatuses = slices.Clone(r.initStatuses)
 	})
 }
 
