@@ -56,9 +56,9 @@ func (rec *reconciliation) ensureSandboxCompanions(ctx context.Context) (walled 
 	return policy != nil, errors.Join(policyErr, accountErr, tokenErr, serviceErr, claimErr)
 }
 
-// sandboxPods returns the pod to start, and then any other that may go on running. The sandbox takes its program and its
-// placement from a revision that has served, and leaves a good one only for another, so that a change which the agent
-// does not survive leaves it alone.
+// sandboxPods returns the pod to start, and then any other that may go on running. The sandbox takes its program and
+// its placement from a revision that has served, and leaves a good one only for another, so that a change which the
+// agent does not survive leaves it alone.
 func (rec *reconciliation) sandboxPods() (pods []*corev1.Pod) {
 	observed := rec.facts().Rollout
 	for _, number := range []int64{observed.LastServed(), observed.LastGood()} {

@@ -54,13 +54,13 @@ func (w *world) mutatePods() {
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + w.namespace + `}},
   rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]}`)
 	hook.Webhooks[0].ClientConfig.CABundle = certificateOf(server)
-	w.create(&hook)
-	Eventually(func() map[string]string {
-		probe := parse[corev1.Pod](`{metadata: {name: probe}, spec: {containers: [{name: a, image: a, securityContext: {
-			runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]},
-			seccompProfile: {type: RuntimeDefault}}}]}}`)
-		Expect(w.Create(bg, &probe, client.DryRunAll)).To(Succeed())
-		return probe.Labels
+	w.create(&hook, &corev1.ServiceAccount{ObjectMeta: named("probe")})
+	Eventually(func() (map[string]string, error) {
+		probe := parse[corev1.Pod](`{metadata: {name: probe}, spec: {serviceAccountName: probe,
+			containers: [{name: a, image: a, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false,
+			capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`)
+		err := w.Create(bg, &probe, client.DryRunAll)
+		return probe.Labels, err
 	}).Should(HaveKey("mutated"))
 }
 
@@ -117,12 +117,14 @@ var _ = Describe("A sandbox", func() {
 		Expect(selects(own.Ingress[0].From[0].PodSelector, pod)).To(BeTrue())
 		Expect(own).To(And(HaveField("PolicyTypes", HaveLen(2)), HaveField("Egress", BeEmpty())))
 
-		w.patch("sandbox: {egress: [{ports: [{port: 53}]}]}")
-		Eventually(w.status).Should(haveSandbox())
-		Expect(get[networkingv1.NetworkPolicy](sandboxName).Spec.Egress).To(HaveLen(1))
+		Eventually(w.setStatus).Should(HaveField("ReadyHarnesses", BeEquivalentTo(1)))
 		w.startOperator()
 		w.requeue("agent")
 		Consistently(w.operator.written).Should(BeEmpty())
+
+		w.patch("sandbox: {egress: [{ports: [{port: 53}]}]}")
+		Eventually(w.status).Should(haveSandbox())
+		Expect(get[networkingv1.NetworkPolicy](sandboxName).Spec.Egress).To(HaveLen(1))
 		Expect(sandboxPod().UID).To(Equal(sandbox.UID))
 	})
 

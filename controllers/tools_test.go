@@ -25,9 +25,11 @@ var _ = Describe("The field", func() {
 		inImage := GinkgoT().TempDir()
 		putSkill(inImage, "packed", "From an image.")
 		w.serve("", "")
-		w.patch(`skills: [{image: skills, path: ` + inImage + `}, {mount: docs, path: skills}, {mount: wiki, path: a/b}],
+		w.patch(
+			`skills: [{image: skills, path: ` + inImage + `}, {mount: docs, path: skills}, {mount: wiki, path: a/b}],
 			mounts: [{name: wiki, persistentVolumeClaim: {claimName: wiki}},
-				{name: docs, configMap: {name: docs, items: [{key: skill, path: skills/mapped/SKILL.md}]}}]`)
+				{name: docs, configMap: {name: docs, items: [{key: skill, path: skills/mapped/SKILL.md}]}}]`,
+		)
 		Eventually(w.status).Should(beWaiting(v1.ReasonClaimNotFound, `claim "wiki"`))
 		claim := parse[corev1.PersistentVolumeClaim](`{metadata: {name: wiki},
 			spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
@@ -70,7 +72,9 @@ var _ = Describe("The field", func() {
 		Expect(get[corev1.Service](podName).Spec.PublishNotReadyAddresses).To(BeTrue())
 
 		// This is what a kubelet reports while a sidecar is down.
-		pod.Status.Conditions = parse[[]corev1.PodCondition](`[{type: Ready, status: "False", reason: ContainersNotReady}]`)
+		pod.Status.Conditions = parse[[]corev1.PodCondition](
+			`[{type: Ready, status: "False", reason: ContainersNotReady}]`,
+		)
 		pod.Status.InitContainerStatuses[1] = parse[corev1.ContainerStatus](`{name: tool-js, restartCount: 1,
 			state: {waiting: {reason: CrashLoopBackOff}},
 			lastState: {terminated: {exitCode: 137, reason: OOMKilled, message: ` + marker + `}}}`)

@@ -112,6 +112,9 @@ func (r *podRunner) command(ctx context.Context, container corev1.Container, loc
 	for _, arg := range container.Args {
 		cmd.Args = append(cmd.Args, local.Replace(arg))
 	}
+	if len(container.Command) > 0 { // It is somebody else's image, which has programs.
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	}
 	for _, variable := range container.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+strings.ReplaceAll(local.Replace(variable.Value), "$$", "$"))
 	}

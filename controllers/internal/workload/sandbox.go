@@ -44,8 +44,8 @@ func SandboxPodLabels(harness *v1.Harness) map[string]string {
 	return labels
 }
 
-// sandboxInputs is all that a sandbox's pod depends on, beside names. Its hash is taken and not the pod's, so that a new
-// operator replaces no sandbox by itself.
+// sandboxInputs is all that a sandbox's pod depends on, beside names. Its hash is taken and not the pod's, so that a
+// new operator replaces no sandbox by itself.
 type sandboxInputs struct {
 	Sandbox      v1.Sandbox     `json:"sandbox"`
 	HarnessImage string         `json:"harnessImage"`
@@ -126,8 +126,8 @@ func sandboxSelector(harness *v1.Harness) map[string]string {
 	return map[string]string{v1.HarnessLabel: harness.Name + sandboxSuffix}
 }
 
-// SandboxService shapes the sandbox's Service. A sandbox that is too busy for its probe stays in it, so that its command
-// can be cancelled.
+// SandboxService shapes the sandbox's Service. A sandbox that is too busy for its probe stays in it, so that its
+// command can be cancelled.
 func SandboxService(harness *v1.Harness, service *corev1.Service) {
 	service.Spec.Type = corev1.ServiceTypeClusterIP
 	service.Spec.ExternalIPs = nil
