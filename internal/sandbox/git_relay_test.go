@@ -11,7 +11,8 @@ import (
 func TestGitIsToldWhenNoHarnessConnects(t *testing.T) {
 	g := NewWithT(t)
 	reply := httptest.NewRecorder()
-	new(gitRelay).forward(reply, httptest.NewRequest(http.MethodGet, "/https/example.com/a/info/refs", nil))
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/https/example.com/a/info/refs", nil)
+	new(gitRelay).forward(reply, request)
 	g.Expect(reply.Code).To(Equal(http.StatusServiceUnavailable))
 	g.Expect(reply.Body.String()).To(ContainSubstring("not connected"))
 }
