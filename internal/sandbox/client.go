@@ -14,9 +14,12 @@ import (
 )
 
 const (
-	dialTimeout = 5 * time.Second
-	maxRefusal  = 4 << 10
+	dialTimeout    = 5 * time.Second
+	maxRefusal     = 4 << 10
+	maxReplyHeader = 16 << 10
 )
+
+var errUnaskedUpgrade = errors.New("the sandbox answered in another protocol")
 
 // Client talks to one [Server]. It opens no connection before its first request.
 type Client struct {
@@ -46,7 +49,12 @@ func NewClient(address, tokenFile string) *Client {
 		return conn, nil
 	}
 	// No proxy is used and no redirect followed: the token goes to this server alone.
-	c.transport = &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
+	c.transport = &http.Transport{
+		DialContext:            dial,
+		MaxIdleConnsPerHost:    16,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: maxReplyHeader,
+	}
 	return c
 }
 
@@ -75,8 +83,15 @@ func (c *Client) do(
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := c.transport.RoundTrip(request)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	// No context ends a read from an upgraded connection, so only a caller that asked for one gets it.
+	if response.StatusCode == http.StatusSwitchingProtocols && header.Get("Upgrade") == "" {
+		return nil, errors.Join(errUnaskedUpgrade, response.Body.Close())
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
 	}
 	defer response.Body.Close()
 	refusal := &Refusal{Status: response.StatusCode}

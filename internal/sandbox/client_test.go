@@ -1,0 +1,35 @@
+package sandbox
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = Describe("The client", func() {
+	folderAt := func(handler http.HandlerFunc) Folder {
+		server := httptest.NewServer(handler)
+		DeferCleanup(server.Close)
+		return Folder{Client: NewClient(server.URL, ""), Session: "s"}
+	}
+
+	It("refuses an upgrade that it did not ask for", func(ctx context.Context) {
+		folder := folderAt(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Connection", "Upgrade")
+			w.Header().Set("Upgrade", "other")
+			w.WriteHeader(http.StatusSwitchingProtocols)
+		})
+		Expect(folder.Client.DeleteSession(ctx, "s")).To(MatchError(errUnaskedUpgrade))
+	})
+
+	It("refuses a reply with large headers", func(ctx context.Context) {
+		folder := folderAt(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Padding", strings.Repeat("x", 2*maxReplyHeader))
+		})
+		Expect(folder.Read(ctx, "a")).Error().To(MatchError(ContainSubstring("headers exceeded")))
+	})
+})
