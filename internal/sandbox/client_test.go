@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -32,4 +33,16 @@ var _ = Describe("The client", func() {
 		})
 		Expect(folder.Read(ctx, "a")).Error().To(MatchError(ContainSubstring("headers exceeded")))
 	})
+
+	It("does not follow an endless reply to the start of a background command", func(ctx context.Context) {
+		client := folderAt(func(w http.ResponseWriter, _ *http.Request) {
+			for err := error(nil); err == nil; {
+				_, err = w.Write([]byte("{}\n"))
+			}
+		}).Client
+		client.boot.Store("known")
+		client.patience = time.Nanosecond
+		command := Command{Session: "s", ID: "a", Line: "true", Background: true}
+		Expect(client.Run(ctx, command, nil)).Error().To(MatchError(ErrOutcomeUnknown))
+	}, SpecTimeout(30*time.Second))
 })

@@ -146,6 +146,9 @@ func (r *run) attempt(ctx context.Context) (Status, error) {
 		if f.Boot != "" {
 			return Status{}, r.meetBoot(f)
 		}
+		if r.request.Background { // It may have no timeout to end such a reply.
+			return Status{}, errors.New("the sandbox's reply does not confirm the start")
+		}
 		r.takeLive(f)
 	}
 	return Status{}, fmt.Errorf("read the sandbox's reply: %w", cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
