@@ -1,14 +1,21 @@
 package child
 
 import (
+	"errors"
 	"io"
 	"os"
 	"slices"
 	"sync"
 )
 
+// ErrBacklog is a write to a [Queue] that is full.
+var ErrBacklog = errors.New("the program does not read its input")
+
 // Queue is a child's standard input. Writes are queued, so that a child that does not read holds up no writer.
 type Queue struct {
+	// Backlog, if it is set before the first write, fails a write while more bytes than that wait in the queue.
+	Backlog int64
+
 	pipe io.WriteCloser
 
 	mu      sync.Mutex
@@ -31,6 +38,9 @@ func (in *Queue) Write(data []byte) (int, error) {
 	defer in.mu.Unlock()
 	if in.closed {
 		return 0, os.ErrClosed
+	}
+	if in.Backlog > 0 && in.queued-in.dequeued > in.Backlog {
+		return 0, ErrBacklog
 	}
 	in.queue = append(in.queue, slices.Clone(data))
 	in.queued += int64(len(data))

@@ -9,6 +9,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/oharness/oharness-operator/internal/child"
 )
 
 var _ = Describe("The client", func() {
@@ -45,4 +47,23 @@ var _ = Describe("The client", func() {
 		command := Command{Session: "s", ID: "a", Line: "true", Background: true}
 		Expect(client.Run(ctx, command, nil)).Error().To(MatchError(ErrOutcomeUnknown))
 	}, SpecTimeout(30*time.Second))
+
+	It("holds a bounded input for a server that does not read", func(ctx context.Context) {
+		client := folderAt(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Connection", "Upgrade")
+			w.Header().Set("Upgrade", programProtocol)
+			w.WriteHeader(http.StatusSwitchingProtocols)
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				context.AfterFunc(ctx, func() { closeAll(conn) })
+			}
+		}).Client
+		stream, err := client.StartProgram(ctx, Program{Args: []string{"cat"}}, func(string) {})
+		Expect(err).NotTo(HaveOccurred())
+		defer stream.Stop(-programGrace)
+		piece := make([]byte, maxInputBacklog/16)
+		for i := 0; i < 64 && err == nil; i++ {
+			_, err = stream.Stdin.Write(piece)
+		}
+		Expect(err).To(MatchError(child.ErrBacklog))
+	})
 })

@@ -15,6 +15,9 @@ import (
 	"github.com/oharness/oharness-operator/internal/child"
 )
 
+// maxInputBacklog bounds what a server that asks without reading the answers can make the harness hold.
+const maxInputBacklog = 16 << 20
+
 // ErrNoProgram is a program that the server's container does not have.
 var ErrNoProgram = errors.New("command not found")
 
@@ -68,6 +71,7 @@ func (c *Client) StartProgram(ctx context.Context, program Program, log func(lin
 		return nil, errors.Join(errors.New("the command server did not open a stream"), response.Body.Close())
 	}
 	input := child.NewQueue(writeSide{conn})
+	input.Backlog = maxInputBacklog
 	stdout, toStdout := io.Pipe()
 	stderr, toStderr := io.Pipe()
 	s := &Stream{Stdin: input, Stdout: stdout, conn: conn, ended: make(chan struct{})}
