@@ -38,11 +38,13 @@ func NewClient(address, tokenFile string) *Client {
 	if isSocket {
 		c.url = "http://localhost"
 	}
-	dial := func(ctx context.Context, network, host string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, host string) (conn net.Conn, err error) {
+		dialer := &net.Dialer{Timeout: dialTimeout}
 		if isSocket {
-			network, host = "unix", socket
+			conn, err = dialSocket(ctx, dialer, socket)
+		} else {
+			conn, err = dialer.DialContext(ctx, network, host)
 		}
-		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, host)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 		}
