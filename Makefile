@@ -9,6 +9,7 @@ IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
 BENCH ?= harness durable waiting callers openai a2a mcp shell growth memory fleet runs
 E2E_LABELS ?= !soak && !bench
+E2E_IMAGES := toolbox node skills foreign
 E2E_LOAD ?= kind load image-archive
 
 # All targets compile alike, so that they share one build cache.
@@ -82,11 +83,13 @@ deploy: ## Install the operator into the current cluster, with the images of REG
 
 e2e: override REGISTRY := oharness.local
 e2e: override TAG := dev
-e2e: build images $(CONTROL_PLANE) $(HELM) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
+e2e: build images $(CONTROL_PLANE) $(HELM) $(MCP_EVERYTHING) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
 	@test -n "$(E2E_KUBECONFIG)" || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster." >&2; exit 2; }
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside ./examples/hello-module
-	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar dist/bin/outside
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside ./test/e2e/capture ./examples/hello-module
+	test/e2e/files.sh dist/files
+	for name in $(E2E_IMAGES); do bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar -files dist/files/$$name.tar; done
+	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar -files dist/files/toolbox.tar dist/bin/outside dist/bin/capture
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
-	for name in $(IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
+	for name in $(IMAGES) $(E2E_IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
 		go test -tags grpcnotrace,e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)

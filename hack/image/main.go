@@ -1,10 +1,11 @@
 // Command image packs static binaries into a container image, without a daemon. The first binary is the entrypoint. The
-// same binaries always give the same image.
+// same binaries always give the same image. The images of the tests take other files too, from a tar archive.
 package main
 
 import (
 	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"encoding/pem"
 	"errors"
 	"flag"
@@ -28,6 +29,7 @@ func main() {
 	tag := flag.String("tag", "", "the image's name and tag")
 	out := flag.String("out", "", "the archive to write or, with -push, to read")
 	arch := flag.String("arch", runtime.GOARCH, "the binaries' architecture")
+	files := flag.String("files", "", "a tar archive of other files, which is added uncompressed")
 	push := flag.Bool("push", false, "push the archive, with the credentials of docker login")
 	flag.Parse()
 	ref, err := name.NewTag(*tag)
@@ -36,7 +38,7 @@ func main() {
 	case *push:
 		err = pushArchive(ref, *out)
 	default:
-		err = writeArchive(ref, *out, *arch, flag.Args())
+		err = writeArchive(ref, *out, *arch, *files, flag.Args())
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -51,31 +53,47 @@ func pushArchive(ref name.Tag, archive string) error {
 	return remote.Write(ref, image, remote.WithAuthFromKeychain(authn.DefaultKeychain))
 }
 
-func writeArchive(ref name.Tag, archive, arch string, binaries []string) error {
-	if len(binaries) == 0 {
-		return errors.New("name at least one binary")
+func writeArchive(ref name.Tag, archive, arch, files string, binaries []string) error {
+	var config ociv1.Config
+	var layers []ociv1.Layer
+	if files != "" {
+		layer, err := tarball.LayerFromFile(files, tarball.WithCompressionLevel(gzip.NoCompression))
+		if err != nil {
+			return err
+		}
+		layers = append(layers, layer)
 	}
-	files, err := rootFilesystem(binaries)
-	if err != nil {
-		return err
+	if len(binaries) > 0 {
+		layer, err := binariesLayer(binaries)
+		if err != nil {
+			return err
+		}
+		layers = append(layers, layer)
+		config = ociv1.Config{Entrypoint: []string{"/" + filepath.Base(binaries[0])}, User: "65532:65532"}
 	}
-	layer, err := tarball.LayerFromOpener(
-		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil },
-		tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
-	if err != nil {
-		return err
+	if len(layers) == 0 {
+		return errors.New("name at least one binary, or -files")
 	}
 	image, err := mutate.ConfigFile(empty.Image, &ociv1.ConfigFile{
-		OS: "linux", Architecture: arch, RootFS: ociv1.RootFS{Type: "layers"},
-		Config: ociv1.Config{Entrypoint: []string{"/" + filepath.Base(binaries[0])}, User: "65532:65532"},
+		OS: "linux", Architecture: arch, RootFS: ociv1.RootFS{Type: "layers"}, Config: config,
 	})
 	if err == nil {
-		image, err = mutate.AppendLayers(image, layer)
+		image, err = mutate.AppendLayers(image, layers...)
 	}
 	if err != nil {
 		return err
 	}
 	return tarball.WriteToFile(archive, ref, image)
+}
+
+func binariesLayer(binaries []string) (ociv1.Layer, error) {
+	files, err := rootFilesystem(binaries)
+	if err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(
+		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil },
+		tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
 }
 
 // rootFilesystem has the public roots as a file, since Go drops compiled-in ones as soon as a private CA is added.

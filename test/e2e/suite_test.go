@@ -28,6 +28,7 @@ const (
 	// marker stands for a secret.
 	marker      = "s3cr3t-m4rk3r"
 	composioKey = "c0mp0s10-k3y"
+	gitPassword = "g1t-p4ssw0rd-0f-th3-r0b0t"
 )
 
 var (
@@ -163,7 +164,8 @@ var _ = BeforeSuite(func() {
 	install()
 	apply(`{apiVersion: v1, kind: Pod, metadata: {name: outside, labels: {app: outside}},
   spec: {terminationGracePeriodSeconds: 0, containers: [{name: main,
-  image: "oharness.local/outside:dev", env: [{name: COMPOSIO_API_KEY, value: ` + composioKey + `}],
+  image: "oharness.local/outside:dev",
+  env: [{name: COMPOSIO_API_KEY, value: ` + composioKey + `}, {name: GIT_PASSWORD, value: ` + gitPassword + `}],
   readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}, ` + restricted + `}]}}`)
 	kubectl("expose pod outside --port=8080")
 	kubectl("wait --for=condition=Ready --timeout=2m pod/outside")

@@ -1,9 +1,10 @@
 // Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake
-// Composio, an inbox for notifications, and an HTTP proxy to Services. With arguments it reads or removes a file or
-// kills a process, since the images have no shell.
+// Composio, a git server, an inbox for notifications, and an HTTP proxy to Services. With arguments it reads or removes
+// a file or kills a process, since the product's images have no shell.
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/oharness/oharness-operator/test/fakecomposio"
 	"github.com/oharness/oharness-operator/test/fakemodel"
+	"github.com/oharness/oharness-operator/test/gitserver"
 )
 
 func main() {
@@ -61,7 +63,23 @@ func kill(program string) error {
 	return err
 }
 
+// newGitServer has private repositories whose test fails until the price is 2.
+func newGitServer() (*gitserver.Server, error) {
+	server := &gitserver.Server{Dir: "/tmp/git", Password: os.Getenv("GIT_PASSWORD")}
+	files := map[string]string{"price": "price=1\n", "test.sh": "grep -qx price=2 price && echo PASS || echo FAIL\n"}
+	for _, name := range []string{"shop.git", "manual.git", "payroll.git"} {
+		if err := server.Create(context.Background(), name, files); err != nil {
+			return nil, err
+		}
+	}
+	return server, nil
+}
+
 func serve() error {
+	git, err := newGitServer()
+	if err != nil {
+		return err
+	}
 	composio := fakecomposio.New(os.Getenv("COMPOSIO_API_KEY"))
 	mux := http.NewServeMux()
 	mux.Handle("/", composio)
@@ -69,6 +87,7 @@ func serve() error {
 	mux.HandleFunc("/executions", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(composio.State().Executions)
 	})
+	mux.Handle("/git/", http.StripPrefix("/git", git))
 	mux.Handle("/notifications", &inbox{})
 	proxy := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{
 		// A connection to a pod that has just gone gets no answer at all.
