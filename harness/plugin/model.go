@@ -29,6 +29,17 @@ type Model struct {
 	ID string `json:"id"`
 	// ContextWindow is in tokens. The engine compacts a conversation before it fills; zero means 128,000.
 	ContextWindow int `json:"contextWindow,omitempty"`
+	// Price turns the model's tokens into spend. Without it, they are only counted.
+	Price *Price `json:"price,omitempty"`
+}
+
+// Price is in US dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Output float64 `json:"output"`
+	// CacheRead and CacheWrite default to Input.
+	CacheRead  *float64 `json:"cacheRead,omitempty"`
+	CacheWrite *float64 `json:"cacheWrite,omitempty"`
 }
 
 // ModelRequest is the input of one model call.

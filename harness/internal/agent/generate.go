@@ -34,17 +34,14 @@ type modelReply struct {
 // and an error comes with what they saw of it.
 func (t *Turn) generate(ctx context.Context, request plugin.ModelRequest, visible bool) (modelReply, error) {
 	request.SessionID = t.session.ID
-	provider, _, _ := strings.Cut(t.model.ID, "/")
 	var waited time.Duration
 	for attempt := 1; ; attempt++ {
 		if err := t.checkPause(ctx); err != nil {
 			return modelReply{}, err
 		}
 		reply, err := t.attempt(ctx, request, visible)
-		t.runner.Metrics.ModelCall(provider, err != nil)
+		t.account(modelCall{model: t.model, usage: reply.Usage, err: err})
 		if err == nil {
-			addUsage(&t.budget.used, reply.Usage)
-			t.runner.Metrics.Tokens(provider, reply.Usage)
 			return reply, nil
 		}
 		wait, again := retryAfter(err, attempt)

@@ -1,0 +1,25 @@
+package agent
+
+import (
+	"strings"
+
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/plugin"
+)
+
+// modelCall is one attempt at a model, whatever came of it.
+type modelCall struct {
+	model *host.Model
+	usage plugin.Usage
+	err   error
+}
+
+// account tells all that keep count of a call that has ended.
+func (t *Turn) account(call modelCall) {
+	provider, _, _ := strings.Cut(call.model.ID, "/")
+	t.runner.Metrics.ModelCall(provider, call.err != nil)
+	if call.err == nil {
+		addUsage(&t.budget.used, call.usage)
+		t.runner.Metrics.Tokens(provider, call.usage)
+	}
+}
