@@ -28,11 +28,7 @@ type places struct {
 	shared bool
 	// writing keeps two sessions from editing a workspace at once.
 	writing sync.Mutex
-	// writingInSandbox does so for the subagents of a session. Sessions are spread over it, since a sandbox may hang.
-	writingInSandbox [sandboxLocks]sync.Mutex
 }
-
-const sandboxLocks = 64
 
 type readOnlyRoot struct {
 	*os.Root

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"path"
 	"strings"
 
@@ -64,14 +63,14 @@ func (t *tools) edit(ctx context.Context, in editInput) (string, error) {
 
 var errTooLarge = fmt.Errorf("a file has at most %d bytes", filetree.MaxFile)
 
-// lock keeps other calls from changing a file.
+// lock keeps other sessions from changing a file. A folder in the sandbox has one session, whose calls write one at a
+// time, so it needs no lock, and a sandbox that hangs holds up nobody else.
 func (t *tools) lock(file string) (unlock func()) {
-	writing := &t.writing
 	if rootName, _ := split(file); rootName == sandboxRoot {
-		writing = &t.writingInSandbox[crc32.ChecksumIEEE([]byte(t.call.SessionKey))%sandboxLocks]
+		return func() {}
 	}
-	writing.Lock()
-	return writing.Unlock
+	t.writing.Lock()
+	return t.writing.Unlock
 }
 
 // replace writes a file whole or not at all, so that a crash or a full disk leaves the old one.
