@@ -364,6 +364,7 @@ components:
         callId: {type: string}
         tool: {type: string}
         isError: {type: boolean}
+        waitMs: {type: integer, description: "In a retry: how many milliseconds the turn waits before it calls a model again."}
         cut: {type: boolean, description: "In a message: the reply was stopped, or broke off, before its end. In a tool_output: no more of this call's output is passed on."}
         permission:
           type: object

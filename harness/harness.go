@@ -88,9 +88,14 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 	if _, err := registry.Model(l.settings.Model); err != nil {
 		return report.FailureUnknownModel, fmt.Errorf("model %q: %w", l.settings.Model, err)
 	}
+	for _, id := range l.settings.FallbackModels {
+		if _, err := registry.Model(id); err != nil {
+			return report.FailureUnknownFallback, fmt.Errorf("fallback model %q: %w", id, err)
+		}
+	}
 
 	h.service, err = service.New(ctx, agent.Config{
-		Model:        l.settings.Model,
+		Model: l.settings.Model, FallbackModels: l.settings.FallbackModels,
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
 		AuditEnabled: l.settings.Audit == nil || *l.settings.Audit,

@@ -42,6 +42,14 @@ type HarnessSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9._-]{1,63}/\S+$`
 	// +required
 	Model string `json:"model"`
+	// fallbackModels are tried in order when a session's model is down, overloaded, rate limited or out of quota, but
+	// never when it refuses the content. Each is "provider/model", and a plugin must supply its provider.
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=256
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9._-]{1,63}/\S+$`
+	// +listType=set
+	// +optional
+	FallbackModels []string `json:"fallbackModels,omitempty"`
 	// description says what the agent is for, to clients of other protocols and to agents that delegate to it. The
 	// agent card shows it to anyone who can reach the agent.
 	// +kubebuilder:validation:MaxLength=1024

@@ -29,6 +29,7 @@ type Event struct {
 	Permission  *Permission   `json:"permission,omitempty"`
 	Interaction *Interaction  `json:"interaction,omitempty"`
 	Turn        *Turn         `json:"turn,omitempty"`
+	WaitMS      int64         `json:"waitMs,omitempty"`
 }
 
 // EventType says what an [Event] is about.
@@ -40,7 +41,8 @@ const (
 	EventTurnStarted EventType = "turn_started"
 	// EventDelta has a piece of Text or Reasoning. The next EventMessage holds all the pieces again.
 	EventDelta EventType = "delta"
-	// EventRetry voids the deltas since the last message: the model is called again, for the reason in Text.
+	// EventRetry voids the deltas since the last message: a model is called again, for the reason in Text, after
+	// WaitMS milliseconds.
 	EventRetry EventType = "retry"
 	// EventMessage is a reply: Text, Reasoning, Calls, Model and Usage. Cut marks one that was stopped or broke off.
 	EventMessage EventType = "message"

@@ -25,6 +25,8 @@ type Settings struct {
 	Version int `json:"version,omitempty"`
 	// Model is "provider/model", split at the first slash.
 	Model string `json:"model,omitempty"`
+	// FallbackModels are tried in order when a session's model is down, overloaded, rate limited or out of quota.
+	FallbackModels []string `json:"fallbackModels,omitempty"`
 	// Description says what the agent is for, to clients of other protocols. The agent card shows it to anyone.
 	Description string `json:"description,omitempty"`
 	// Instructions open the system prompt.

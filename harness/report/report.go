@@ -92,6 +92,8 @@ const (
 	FailurePlugin Failure = "PluginFailed"
 	// FailureUnknownModel means that no active plugin provides the configured model.
 	FailureUnknownModel Failure = "UnknownModel"
+	// FailureUnknownFallback means that no active plugin provides one of the fallback models.
+	FailureUnknownFallback Failure = "UnknownFallback"
 	// FailureSettings means that a flag, a file of the home directory or a permission rule is wrong.
 	FailureSettings Failure = "SettingsInvalid"
 	// FailureProject means that a file of the project is wrong.

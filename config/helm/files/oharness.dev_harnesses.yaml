@@ -253,6 +253,17 @@ spec:
                   ephemeral keeps sessions only as long as the pod: there is no volume claim, and connector-cloud is off unless a
                   set lists it. It cannot be changed.
                 type: boolean
+              fallbackModels:
+                description: |-
+                  fallbackModels are tried in order when a session's model is down, overloaded, rate limited or out of quota, but
+                  never when it refuses the content. Each is "provider/model", and a plugin must supply its provider.
+                items:
+                  maxLength: 256
+                  pattern: ^[a-z0-9._-]{1,63}/\S+$
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               image:
                 description: image runs the harness. The default is the operator's
                   --harness-image, which it then follows.

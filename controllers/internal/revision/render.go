@@ -85,7 +85,7 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 	p := spec.Permissions
 	return config.Settings{
 		Version: config.Version, Model: spec.Model, Instructions: spec.Instructions, Audit: spec.Audit,
-		Description: spec.Description,
+		Description: spec.Description, FallbackModels: spec.FallbackModels,
 		Permissions: config.Permissions{
 			Mode: config.Mode(p.Mode), Allow: texts(p.Allow), Ask: texts(p.Ask), Deny: texts(p.Deny),
 		},

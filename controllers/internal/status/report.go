@@ -131,14 +131,17 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 		return fault(isTransient(p.Reason), string(p.Reason), "%s", pluginFailureMessage(p, sources[p.ID]))
 	}
 	switch r.Failure {
-	case report.FailureUnknownModel:
-		const text = "no active plugin provides spec.model; mend it, " +
-			"or list its provider's plugin in a RuntimePluginSet"
+	case report.FailureUnknownModel, report.FailureUnknownFallback:
+		field := "spec.model"
+		if r.Failure == report.FailureUnknownFallback {
+			field = "one of spec.fallbackModels"
+		}
+		const text = "no active plugin provides %s; mend it, or list its provider's plugin in a RuntimePluginSet"
 		if p, ok := failedPlugin(r, false); ok { // It may be the provider.
 			return fault(isTransient(p.Reason), v1.ReasonUnknownModel, text+" (%s)",
-				pluginFailureMessage(p, sources[p.ID]))
+				field, pluginFailureMessage(p, sources[p.ID]))
 		}
-		return permanentFault(v1.ReasonUnknownModel, text)
+		return permanentFault(v1.ReasonUnknownModel, text, field)
 	case report.FailureSettings:
 		return permanentFault(v1.ReasonSettingsInvalid, "the harness rejected its settings; mend what the log names")
 	case report.FailureProject:

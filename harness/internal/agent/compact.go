@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -26,34 +27,34 @@ var errNoSummary = api.CodeReplyRefused.Errorf(
 
 // nextReply asks the model for its next message, compacting the conversation before it fills the window. If the
 // provider says that it overflowed all the same, the window is smaller than we were told.
-func (a *agent) nextReply(ctx context.Context) (modelReply, error) {
-	window := int64(a.model.ContextWindow)
+func (a *agent) nextReply(ctx context.Context, model *host.Model) (modelReply, error) {
+	window := int64(model.ContextWindow)
 	var overflow error
 	for range maxOverflows {
-		compacted, err := a.compact(ctx, window)
+		compacted, err := a.compact(ctx, model, window)
 		if err == nil && overflow != nil && !compacted {
 			return modelReply{}, overflow // The same request would fail in the same way.
 		}
 		var reply modelReply
 		if err == nil {
-			reply, err = a.generate(ctx, a.modelRequest(a.history), a.depth == 0)
+			reply, err = a.generate(ctx, model, a.modelRequest(model, a.history), a.depth == 0)
 		}
 		if !isModelError(err, plugin.ModelContextOverflow) {
 			return reply, err
 		}
 		overflow = err
-		window = min(window/2, a.promptTokens())
+		window = min(window/2, a.promptTokens(model))
 	}
 	return modelReply{}, overflow
 }
 
-func (a *agent) modelRequest(history *transcript) plugin.ModelRequest {
-	return plugin.ModelRequest{System: a.systemPrompt(), Messages: history.messages(a.model.ID), Tools: a.specs}
+func (a *agent) modelRequest(model *host.Model, history *transcript) plugin.ModelRequest {
+	return plugin.ModelRequest{System: a.systemPrompt(), Messages: history.messages(model.ID), Tools: a.specs}
 }
 
 // promptTokens estimates the next request: what the provider last counted, plus what came since. It is at least a
 // cautious count of the bytes, since a server that truncates in silence counts only what it kept.
-func (a *agent) promptTokens() int64 {
+func (a *agent) promptTokens(model *host.Model) int64 {
 	size := requestSize(plugin.ModelRequest{System: a.systemPrompt(), Tools: a.specs}) + len(a.history.summary)
 	for i := range a.history.exchanges {
 		size += a.history.exchanges[i].size()
@@ -61,7 +62,7 @@ func (a *agent) promptTokens() int64 {
 	byBytes := tokensIn(size)
 	since := 0
 	for _, x := range slices.Backward(a.history.exchanges) {
-		if x.tokens > 0 && x.model == a.model.ID {
+		if x.tokens > 0 && x.model == model.ID {
 			return max(x.tokens+tokensIn(since+x.resultsSize()), byBytes*2/3)
 		}
 		since += x.size()
@@ -71,8 +72,8 @@ func (a *agent) promptTokens() int64 {
 
 // compact replaces older exchanges by a summary once the prompt takes three quarters of the window. The newest ones,
 // up to a quarter of the window, stay as they are, and so does a prompt that has no answer yet.
-func (a *agent) compact(ctx context.Context, window int64) (compacted bool, err error) {
-	if a.promptTokens() <= window*3/4 {
+func (a *agent) compact(ctx context.Context, model *host.Model, window int64) (compacted bool, err error) {
+	if a.promptTokens(model) <= window*3/4 {
 		return false, nil
 	}
 	exchanges := a.history.exchanges
@@ -88,11 +89,11 @@ func (a *agent) compact(ctx context.Context, window int64) (compacted bool, err 
 	if cut == 0 {
 		return false, nil
 	}
-	summary, usage, err := a.summarise(ctx, exchanges[:cut], window)
+	summary, usage, err := a.summarise(ctx, model, exchanges[:cut], window)
 	if err != nil {
 		return false, err
 	}
-	event := api.Event{Type: api.EventCompacted, Text: summary, Usage: &usage}
+	event := api.Event{Type: api.EventCompacted, Text: summary, Model: model.ID, Usage: &usage}
 	a.record(store.Record{Event: event, Details: store.Details{KeepSeq: exchanges[cut-1].seq + 1}})
 	a.commit(ctx)
 	return true, nil
@@ -101,7 +102,7 @@ func (a *agent) compact(ctx context.Context, window int64) (compacted bool, err 
 // summarise folds the exchanges into the summary so far, in portions that fit the window. They are sent as plain text,
 // so that a portion may end anywhere.
 func (a *agent) summarise(
-	ctx context.Context, exchanges []exchange, window int64,
+	ctx context.Context, model *host.Model, exchanges []exchange, window int64,
 ) (summary string, usage plugin.Usage, err error) {
 	portionSize, summarySize := bytesIn(window/2), bytesIn(min(window/8, 4000))
 	summary = truncate(a.history.summary, summarySize)
@@ -115,7 +116,7 @@ func (a *agent) summarise(
 			portion.WriteString(text)
 			exchanges = exchanges[1:]
 		}
-		reply, err := a.generate(ctx, plugin.ModelRequest{
+		reply, err := a.generate(ctx, model, plugin.ModelRequest{
 			System: fmt.Sprintf(summaryInstructions, max(summarySize/8, 20)),
 			Messages: []plugin.Message{{
 				Role: plugin.RoleUser,

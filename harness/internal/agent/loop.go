@@ -85,7 +85,7 @@ func (a *agent) askModel(ctx context.Context) (modelReply, error) {
 	if err := a.budget.takeStep(); err != nil {
 		return modelReply{}, err
 	}
-	reply, err := a.replyOrRepair(ctx)
+	reply, err := a.replyOrFallBack(ctx)
 	switch {
 	case a.failedByPause(ctx, err): // The model is asked again when the turn is resumed.
 		return modelReply{}, errPaused
@@ -93,7 +93,7 @@ func (a *agent) askModel(ctx context.Context) (modelReply, error) {
 		a.keepPartial(reply)
 		return modelReply{}, err
 	case reply.tooLarge():
-		a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: a.model.ID, Usage: &reply.Usage}})
+		a.record(store.Record{Event: api.Event{Type: api.EventMessage, Model: reply.model.ID, Usage: &reply.Usage}})
 		return modelReply{}, replyTooLarge()
 	default:
 		return reply, nil
@@ -107,7 +107,7 @@ func (a *agent) keepPartial(partial modelReply) {
 	}
 	a.record(store.Record{Event: api.Event{
 		Type: api.EventMessage, Text: partial.Text, Reasoning: partial.reasoning, Cut: true,
-		Model: a.model.ID, Usage: &plugin.Usage{},
+		Model: partial.model.ID, Usage: &plugin.Usage{},
 	}})
 }
 
@@ -124,7 +124,7 @@ func (g modelReply) tooLarge() bool {
 // recordReply records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
 func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
-		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: a.model.ID, Usage: &reply.Usage,
+		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: reply.model.ID, Usage: &reply.Usage,
 	}}
 	record.Omitted = reply.omitted
 	switch reply.Stop {

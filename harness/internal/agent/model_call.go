@@ -16,6 +16,7 @@ type modelCall struct {
 
 // account tells all that keep count of a call that has ended.
 func (t *Turn) account(call modelCall) {
+	t.runner.health.note(call.model.ID, t.runner.isConfigured(call.model.ID), call.err)
 	provider, _, _ := strings.Cut(call.model.ID, "/")
 	t.runner.Metrics.ModelCall(provider, call.err != nil)
 	if call.err == nil {

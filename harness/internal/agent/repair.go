@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -28,17 +29,17 @@ type repair struct {
 // replyOrRepair asks the model for its next message. A provider does not say which part of a conversation it rejects,
 // or whether the conversation is at fault at all. So repairs are tried in turn, the mildest first, and one is kept only
 // if the provider then answers.
-func (a *agent) replyOrRepair(ctx context.Context) (modelReply, error) {
-	reply, rejection := a.nextReply(ctx)
+func (a *agent) replyOrRepair(ctx context.Context, model *host.Model) (modelReply, error) {
+	reply, rejection := a.nextReply(ctx, model)
 	if !isRejection(rejection) {
 		return reply, rejection
 	}
-	for _, candidate := range a.history.repairs(a.model.ID, bytesIn(int64(a.model.ContextWindow)/4)) {
+	for _, candidate := range a.history.repairs(model.ID, bytesIn(int64(model.ContextWindow)/4)) {
 		if a.depth == 0 {
 			text := "the provider rejected the conversation, so it is sent without " + candidate.leavesOut
-			a.journal.Announce(api.Event{Type: api.EventRetry, Text: text})
+			a.announceRetry(text, 0)
 		}
-		reply, err := a.generate(ctx, a.modelRequest(a.history.repaired(candidate)), a.depth == 0)
+		reply, err := a.generate(ctx, model, a.modelRequest(model, a.history.repaired(candidate)), a.depth == 0)
 		if isRejection(err) || isModelError(err, plugin.ModelContextOverflow) {
 			continue
 		}

@@ -25,7 +25,8 @@ import (
 
 // Config is what all turns of a harness share.
 type Config struct {
-	Model string
+	Model          string
+	FallbackModels []string
 	// Instructions are the sections of the system prompt that never change.
 	Instructions []string
 	Limits       config.Limits
@@ -46,6 +47,7 @@ type Runner struct {
 	Feeds feed.Feeds
 
 	questions   liveQuestions
+	health      modelHealth
 	transcripts *lrucache.Cache[cachedTranscript]
 	// lastAttempt is held by the one turn that is making its last attempt to get past a crash.
 	lastAttempt chan struct{}

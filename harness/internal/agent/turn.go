@@ -45,7 +45,8 @@ type Turn struct {
 
 	// These are set by Run.
 	cancel context.CancelCauseFunc
-	model  *host.Model
+	// models are the session's own and then the fallbacks.
+	models []*host.Model
 	system string
 	budget budget
 	output outputCheck
@@ -135,7 +136,7 @@ func (t *Turn) work(ctx context.Context) (text string, err error) {
 		t.runner.Registry.TurnStart(ctx, plugin.TurnStart{SessionID: t.session.ID, TurnID: t.ID, Text: t.Text})
 	}
 
-	t.model, err = t.runner.ModelOf(t.session)
+	t.models, err = t.runner.modelsOf(t.session)
 	if err == nil {
 		err = t.buildPrompt(ctx)
 	}

@@ -52,11 +52,17 @@ func read[T any](dir, name string, into *T, version *int) error {
 	return nil
 }
 
+const maxFallbackModels = 8
+
 // Validate checks what the types of the settings do not.
 func Validate(settings config.Settings) error {
 	switch limits := settings.Limits; {
 	case settings.Model == "":
 		return fmt.Errorf(`no model is set; put "model": "provider/model" into %s`, config.SettingsFile)
+	case len(settings.FallbackModels) > maxFallbackModels:
+		return fmt.Errorf("fallbackModels has at most %d entries", maxFallbackModels)
+	case len(slices.Compact(slices.Sorted(slices.Values(settings.FallbackModels)))) < len(settings.FallbackModels):
+		return errors.New("fallbackModels names a model twice")
 	case limits.MaxSteps < 0, limits.MaxTokensPerTurn < 0,
 		limits.TurnTimeout < 0, limits.ApprovalTimeout < 0, limits.SessionTTL < 0:
 		return errors.New("limits must not be negative")
