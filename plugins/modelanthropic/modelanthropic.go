@@ -1,11 +1,13 @@
-// Package modelanthropic is the plugin model-anthropic: the provider "anthropic", for Anthropic's Messages API.
+// Package modelanthropic is the plugin model-anthropic: providers for Anthropic's Messages API.
 package modelanthropic
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -21,28 +23,24 @@ const (
 	apiVersion = "2023-06-01"
 )
 
-type config struct {
-	provider.Config
-	MaxOutputTokens int `json:"maxOutputTokens"`
-}
-
-func (c *config) Validate() error {
-	if c.MaxOutputTokens < 0 {
-		return &plugin.FieldError{Field: "maxOutputTokens", Problem: "must not be negative"}
-	}
-	return c.Config.Validate()
-}
-
 // Plugin returns model-anthropic. It reads no ANTHROPIC_ variable of the environment.
 func Plugin() plugin.Plugin {
 	return plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
-		messages := messagesAPI{
-			maxTokens: cmp.Or(c.MaxOutputTokens, defaultMaxOutputTokens),
-			memo:      provider.NewMemo[*conversation](),
-			schemas:   provider.NewSchemaCache(adaptSchema),
+		var err error
+		for _, id := range slices.Sorted(maps.Keys(c.byID)) {
+			err = errors.Join(err, c.byID[id].register(r, id))
 		}
-		return c.Register(r, "anthropic", "https://api.anthropic.com/", messages.stream)
+		return err
 	})
+}
+
+func (s server) register(r *plugin.Registrar, id string) error {
+	messages := messagesAPI{
+		maxTokens: s.MaxOutputTokens,
+		memo:      provider.NewMemo[*conversation](),
+		schemas:   provider.NewSchemaCache(adaptSchema),
+	}
+	return s.Register(r, id, "https://api.anthropic.com/", messages.stream)
 }
 
 type messagesAPI struct {
@@ -58,13 +56,13 @@ func (m messagesAPI) stream(
 	for _, spec := range request.Tools {
 		schemas[spec.Name] = m.schemas.Get(spec.InputSchema)
 	}
-	body, prefix, err := m.encode(request, schemas)
+	body, prefix, err := m.encode(at.Model, request, schemas)
 	if err != nil {
 		return plugin.Reply{}, err
 	}
 	client := anthropic.Client{Options: []option.RequestOption{
 		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
-		option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+		option.WithMaxRetries(0), option.WithMiddleware(at.Send),
 		option.WithHeader("Anthropic-Version", apiVersion),
 	}}
 	if request.Credential != "" {

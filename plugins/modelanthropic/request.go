@@ -1,11 +1,13 @@
 package modelanthropic
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
 const (
@@ -65,8 +67,10 @@ type native struct {
 }
 
 // encode returns the body of a request, and its digest.
-func (m messagesAPI) encode(from plugin.ModelRequest, schemas toolSchemas) (body []byte, prefix string, err error) {
-	head := request{Model: from.Model, MaxTokens: m.maxTokens, Stream: true}
+func (m messagesAPI) encode(
+	model provider.Model, from plugin.ModelRequest, schemas toolSchemas,
+) (body []byte, prefix string, err error) {
+	head := request{Model: from.Model, MaxTokens: cmp.Or(model.MaxOutputTokens, m.maxTokens), Stream: true}
 	empty := &conversation{digest: sha256.New(), schemas: schemas}
 	empty.addToDigest(from.System)
 	if strings.TrimSpace(from.System) != "" {
@@ -77,7 +81,7 @@ func (m messagesAPI) encode(from plugin.ModelRequest, schemas toolSchemas) (body
 		empty.addToDigest(spec.Name, spec.Description, string(spec.InputSchema))
 		head.Tools = append(head.Tools, tool(spec))
 	}
-	fields, err := json.Marshal(head)
+	fields, err := model.Encode(head)
 	if err != nil {
 		return nil, "", err
 	}

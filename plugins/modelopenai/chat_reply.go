@@ -69,7 +69,7 @@ type chatDelta struct {
 func (c *chatAPI) call(
 	ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta),
 ) (plugin.Reply, error) {
-	body, err := c.encode(request)
+	body, err := c.encode(at.Model, request)
 	if err != nil {
 		return plugin.Reply{}, err
 	}

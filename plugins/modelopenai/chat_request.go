@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
 type chatAPI struct {
@@ -66,7 +67,7 @@ type chatNative struct {
 	Thinking string `json:"thinking,omitempty"`
 }
 
-func (c *chatAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+func (c *chatAPI) encode(model provider.Model, request plugin.ModelRequest) ([]byte, error) {
 	head := chatRequest{Model: request.Model, Stream: true}
 	head.StreamOptions.IncludeUsage = true
 	for _, tool := range request.Tools {
@@ -76,7 +77,7 @@ func (c *chatAPI) encode(request plugin.ModelRequest) ([]byte, error) {
 	if request.System != "" {
 		system = []chatMessage{{Role: "system", Content: request.System}}
 	}
-	return c.body(head, "messages", system, request)
+	return c.body(head, model, "messages", system, request)
 }
 
 func chatMessagesOf(message plugin.Message) (converted []chatMessage) {

@@ -35,10 +35,12 @@ func (e encoder[Item]) functionOf(tool plugin.ToolSpec) function {
 	return function{Name: tool.Name, Description: tool.Description, Parameters: e.schemas.Get(tool.InputSchema)}
 }
 
-// body returns the fields of head, and then the field name with an array of the leading items and the request's
-// messages.
-func (e encoder[Item]) body(head any, name string, leading []Item, request plugin.ModelRequest) ([]byte, error) {
-	fields, err := json.Marshal(head)
+// body returns the fields of head and of the model, and then the field name with an array of the leading items and the
+// request's messages.
+func (e encoder[Item]) body(
+	head any, model provider.Model, name string, leading []Item, request plugin.ModelRequest,
+) ([]byte, error) {
+	fields, err := model.Encode(head)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,15 @@
-// Package modelopenai is the plugin model-openai: the provider "openai", for OpenAI's Responses and Chat Completions
-// APIs and the many servers that speak one of them.
+// Package modelopenai is the plugin model-openai: providers for OpenAI's Responses and Chat Completions APIs, and
+// for the many servers that speak one of them.
 package modelopenai
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -21,27 +24,23 @@ const (
 	maxCallID    = 40
 )
 
-type config struct {
-	provider.Config
-	API string `json:"api"`
-}
-
-func (c *config) Validate() error {
-	if c.API != "" && c.API != apiChat && c.API != apiResponses {
-		return &plugin.FieldError{Field: "api", Problem: `must be "chat" or "responses"`}
-	}
-	return c.Config.Validate()
-}
-
 // Plugin returns model-openai. It reads no OPENAI_ variable of the environment.
 func Plugin() plugin.Plugin {
 	return plugin.Define("model-openai", "1.0.0", func(r *plugin.Registrar, c config) error {
-		stream := responsesAPI{newEncoder(itemsOf)}.stream
-		if c.API == apiChat || c.API == "" && c.BaseURL != "" {
-			stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
+		var err error
+		for _, id := range slices.Sorted(maps.Keys(c.byID)) {
+			err = errors.Join(err, c.byID[id].register(r, id))
 		}
-		return c.Register(r, "openai", "https://api.openai.com/v1/", stream)
+		return err
 	})
+}
+
+func (s server) register(r *plugin.Registrar, id string) error {
+	stream := responsesAPI{newEncoder(itemsOf)}.stream
+	if s.API == apiChat {
+		stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
+	}
+	return s.Register(r, id, "https://api.openai.com/v1/", stream)
 }
 
 // post sends a request once. The caller finishes the response.
@@ -50,7 +49,7 @@ func post(
 ) (*http.Response, error) {
 	client := openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
-		option.WithMaxRetries(0), option.WithMiddleware(provider.Check),
+		option.WithMaxRetries(0), option.WithMiddleware(at.Send),
 	}}
 	if key != "" {
 		client.Options = append(client.Options, option.WithAPIKey(string(key)))

@@ -30,7 +30,7 @@ type responsesEvent struct {
 func (r responsesAPI) stream(
 	ctx context.Context, at provider.Endpoint, request plugin.ModelRequest, emit func(plugin.Delta),
 ) (plugin.Reply, error) {
-	body, err := r.encode(request)
+	body, err := r.encode(at.Model, request)
 	if err != nil {
 		return plugin.Reply{}, err
 	}

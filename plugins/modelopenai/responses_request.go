@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
 const (
@@ -51,7 +52,7 @@ type responsesNative struct {
 	Items []item `json:"items"`
 }
 
-func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
+func (r responsesAPI) encode(model provider.Model, request plugin.ModelRequest) ([]byte, error) {
 	head := responsesRequest{
 		Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true,
 	}
@@ -62,7 +63,7 @@ func (r responsesAPI) encode(request plugin.ModelRequest) ([]byte, error) {
 		offered.Strict = new(false)
 		head.Tools = append(head.Tools, offered)
 	}
-	return r.body(head, "input", nil, request)
+	return r.body(head, model, "input", nil, request)
 }
 
 func itemsOf(message plugin.Message) (items []item) {

@@ -14,49 +14,36 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 const maxIdleConnections = 64
 
-// Config is the part of a provider's config that all have.
-type Config struct {
-	APIKey  plugin.Secret  `json:"apiKey"`
-	BaseURL plugin.Secret  `json:"baseURL"`
-	Models  []plugin.Model `json:"models"`
-}
-
-var headerValue = regexp.MustCompile(`^[!-~]*$`)
-
-// Validate trims what was pasted around the key and the URL, and checks the fields.
-func (c *Config) Validate() error {
-	c.APIKey = plugin.Secret(strings.TrimSpace(string(c.APIKey)))
-	c.BaseURL = plugin.Secret(strings.TrimSpace(string(c.BaseURL)))
-	if !headerValue.MatchString(string(c.APIKey)) {
-		return &plugin.FieldError{Field: "apiKey", Problem: "must be one word of ASCII characters"}
-	}
-	base, err := url.Parse(string(c.BaseURL))
-	if c.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
-		return &plugin.FieldError{Field: "baseURL", Problem: "must be an http or https URL"}
-	}
-	seen := map[string]bool{}
-	for _, model := range c.Models {
-		if model.ID == "" || seen[model.ID] || model.ContextWindow < 0 {
-			const problem = "need an id of their own each, and no negative contextWindow"
-			return &plugin.FieldError{Field: "models", Problem: problem}
-		}
-		seen[model.ID] = true
-	}
-	return nil
-}
-
 // Endpoint is the server of one provider.
 type Endpoint struct {
 	BaseURL string
 	Client  *http.Client
+	// Model has the options of the model that is being called. It is empty for one that the config does not list.
+	Model Model
+
+	headers Headers
+}
+
+// Send is a middleware for the SDKs. It adds the configured headers, and then does what [Check] does.
+func (e Endpoint) Send(
+	request *http.Request,
+	next func(*http.Request) (*http.Response, error),
+) (*http.Response, error) {
+	e.headers.addTo(request)
+	e.Model.Headers.addTo(request)
+	return Check(request, next)
+}
+
+// secrets returns all that an error must not repeat.
+func (e Endpoint) secrets(key plugin.Secret) []string {
+	return slices.Concat(secretsOf(e.BaseURL, key), e.headers.secrets(), e.Model.secrets)
 }
 
 // Path adds the query of the base URL to a path below it, since the SDKs drop that query.
@@ -73,16 +60,24 @@ type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Del
 
 // Register adds the provider. Without a key it adds no auth provider, so that another plugin can.
 func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stream) error {
-	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), Client: newClient()}
+	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), Client: newClient(), headers: c.Headers}
+	var offered []plugin.Model
+	options := map[string]Model{}
+	for _, model := range c.Models {
+		offered = append(offered, model.Model)
+		options[model.ID] = model
+	}
 	needsKey := c.BaseURL == "" // The vendor's own server answers nobody without one.
 	call := func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
 		if request.Credential == "" && needsKey {
 			message := "provider " + id + " has no key; set apiKey in its plugin's config"
 			return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: message}
 		}
-		reply, err := stream(ctx, endpoint, request, emit)
+		at := endpoint
+		at.Model = options[request.Model]
+		reply, err := stream(ctx, at, request, emit)
 		if err != nil {
-			return plugin.Reply{}, toModelError(err, secretsOf(endpoint.BaseURL, request.Credential))
+			return plugin.Reply{}, toModelError(err, at.secrets(request.Credential))
 		}
 		return reply, nil
 	}
@@ -90,7 +85,7 @@ func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stre
 		endpoint.Client.CloseIdleConnections()
 		return nil
 	})
-	models := plugin.ModelProvider{ID: id, Models: c.Models, AnyModel: true, Stream: call}
+	models := plugin.ModelProvider{ID: id, Models: offered, AnyModel: true, Stream: call}
 	err = errors.Join(err, r.ModelProvider(models))
 	if key := c.APIKey; key != "" {
 		credential := func(context.Context, plugin.CredentialStore) (plugin.Secret, error) { return key, nil }

@@ -78,3 +78,13 @@ func appendUpToValue(to, object []byte, name string) []byte {
 	to = append(to, name...)
 	return append(to, `":`...)
 }
+
+// joinObjects returns the fields of two compact JSON objects as one. It may change the first, which must have a field.
+// The second may be nil.
+func joinObjects(first, second []byte) []byte {
+	if len(second) <= len("{}") {
+		return first
+	}
+	first[len(first)-1] = ','
+	return append(first, second[1:]...)
+}
