@@ -63,7 +63,7 @@ vet: ## Vet all code
 	go vet -tags grpcnotrace,e2e,browser,compat ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the chart's
-	$(CONTROLLER_GEN) object crd rbac:roleName=oharness-operator paths=./api/... paths=./controllers \
+	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true rbac:roleName=oharness-operator paths=./api/... paths=./controllers \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	cp config/crd/oharness.dev_*.yaml config/rbac/*role.yaml config/helm/files/
 

@@ -212,6 +212,19 @@ paths:
             application/json:
               schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Model"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/usage:
+    get:
+      summary: Show the caller's spend, or to an admin everybody's, by day, model and caller, and how the budgets stand
+      parameters:
+      - {name: from, in: query, description: "The first day in UTC. The default is the first of the month of `to`.", schema: {type: string, format: date}}
+      - {name: to, in: query, description: The last day in UTC. The default is today., schema: {type: string, format: date}}
+      - {name: caller, in: query, description: Narrows an admin's report to one caller., schema: {type: string}}
+      - {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
+      responses:
+        "200":
+          description: A page of at most 500 rows, in the order in which they were first written
+          content: {application/json: {schema: {$ref: "#/components/schemas/UsageReport"}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/pages:
     get:
       summary: List the plugins' pages, without their views
@@ -324,11 +337,48 @@ components:
         cacheWriteTokens: {type: integer}
         outputTokens: {type: integer}
         reasoningTokens: {type: integer}
+    UsageReport:
+      type: object
+      required: [from, to, items, budgets]
+      properties:
+        from: {type: string, format: date}
+        to: {type: string, format: date}
+        next: {type: string}
+        items:
+          type: array
+          items:
+            type: object
+            required: [day, model, calls, usage, costUsd]
+            properties:
+              day: {type: string, format: date}
+              model: {type: string}
+              caller: {type: string, description: Absent in a harness without access.}
+              calls: {type: integer}
+              estimatedCalls: {type: integer, description: The calls whose tokens were estimated.}
+              unpricedCalls: {type: integer, description: The calls that are missing from costUsd.}
+              usage: {$ref: "#/components/schemas/Usage"}
+              costUsd: {type: number}
+        budgets:
+          type: array
+          description: Each budget in its current period. One that is per caller has an entry for each caller.
+          items:
+            type: object
+            required: [name, period, usedUsd, usedTokens, spent, resetsAt]
+            properties:
+              name: {type: string}
+              period: {type: string, enum: [day, week, month]}
+              caller: {type: string}
+              usd: {type: number}
+              tokens: {type: integer}
+              usedUsd: {type: number}
+              usedTokens: {type: integer}
+              spent: {type: boolean}
+              resetsAt: {type: string, format: date-time}
     Turn:
       type: object
       description: >-
         The code of an error is cancelled, interrupted, max_steps, max_tokens, turn_timeout, reply_cut_off, reply_refused, too_large,
-        invalid_output, model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
+        invalid_output, budget_exceeded, model_unavailable, model_rate_limited, model_context_overflow, model_out_of_quota, model_unauthorized,
         model_rejected, unknown_model, plugin_failed, storage_full, storage_failed or internal.
       required: [id, state, text, usage]
       properties:
@@ -338,6 +388,9 @@ components:
         text: {type: string}
         output: {description: "The JSON of the answer, in a turn that had an outputSchema and has completed."}
         usage: {$ref: "#/components/schemas/Usage"}
+        costUsd: {type: number, description: "Once the turn has ended, what its model calls cost, with those of subagents and compaction. Absent at zero."}
+        costEstimated: {type: boolean, description: "The tokens of a call were estimated: it was stopped, broke off or reported no usage."}
+        costUnpriced: {type: boolean, description: "A call is missing from costUsd, because its model had no price."}
         refusedCalls:
           type: integer
           description: >-
@@ -361,6 +414,9 @@ components:
           type: array
           items: {type: object, required: [id, tool, input], properties: {id: {type: string}, tool: {type: string}, input: {type: object}}}
         usage: {$ref: "#/components/schemas/Usage"}
+        costUsd: {type: number, description: "In a message or a compaction, what its model calls cost, with the attempts that broke off. Absent at zero."}
+        costEstimated: {type: boolean, description: "The tokens of a call were estimated: it was stopped, broke off or reported no usage."}
+        costUnpriced: {type: boolean, description: "A call is missing from costUsd, because its model had no price."}
         callId: {type: string}
         tool: {type: string}
         isError: {type: boolean}

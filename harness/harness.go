@@ -94,10 +94,14 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		}
 	}
 
+	if err := l.checkPrices(registry); err != nil {
+		return report.FailureUnpricedModel, err
+	}
 	h.service, err = service.New(ctx, agent.Config{
 		Model: l.settings.Model, FallbackModels: l.settings.FallbackModels,
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
 		Limits:       l.settings.Limits,
+		Budgets:      l.settings.Budgets,
 		AuditEnabled: l.settings.Audit == nil || *l.settings.Audit,
 		Policy:       l.policy,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,

@@ -94,7 +94,7 @@ var _ = Describe("Deleting a session", func() {
 			Expect(r.DeleteSession(ctx, sessions[i])).To(Succeed())
 			Expect(bytes.Contains(r.storedBytes(), []byte(privateWord(i)))).To(BeFalse(), privateWord(i))
 		}
-		Expect(len(r.storedBytes())).To(BeNumerically("<", 100<<10))
+		Expect(len(r.storedBytes())).To(BeNumerically("<", 128<<10))
 	})
 
 	It("gives space back also in a database that was made unable to shrink", func(ctx context.Context) {
@@ -108,7 +108,7 @@ var _ = Describe("Deleting a session", func() {
 
 		Expect(r.start(ctx).DeleteSession(ctx, large)).To(Succeed())
 
-		Expect(len(r.storedBytes())).To(BeNumerically("<", 100<<10))
+		Expect(len(r.storedBytes())).To(BeNumerically("<", 128<<10))
 		Expect(r.events(ctx, 1)[0].Text).To(Equal("kept"))
 		Expect(os.Stat(r.databaseFile())).To(HaveField("Mode()", os.FileMode(0o600)))
 	})

@@ -40,6 +40,7 @@ var rightsByRoute = map[string]routeRights{
 	"GET /v1/me":                                   {"", 200, 200, 200, 200},
 	"GET /v1/context":                              {"", 200, 200, 200, 200},
 	"GET /v1/models":                               {"", 200, 200, 200, 200},
+	"GET /v1/usage":                                {"", 200, 200, 200, 200},
 	"GET /v1/pages":                                {"", 200, 200, 200, 200},
 	"GET /v1/pages/{id}":                           {"", 200, 200, 200, 200},
 	"POST /v1/pages/{id}":                          {`{"action": "any"}`, 200, 200, 200, 200},

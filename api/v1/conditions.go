@@ -74,6 +74,7 @@ const (
 	ReasonCopyFailed           = "CopyFailed"
 	ReasonSkillsInvalid        = "SkillsInvalid"
 	ReasonSettingsInvalid      = "SettingsInvalid"
+	ReasonUnpricedModel        = "UnpricedModel"
 	ReasonUnknownModel         = "UnknownModel"
 	ReasonImagePullFailed      = "ImagePullFailed"
 	ReasonPodRefused           = "PodRefused"
@@ -124,6 +125,7 @@ const (
 const (
 	ReasonStorageDamaged     = "StorageDamaged"
 	ReasonStorageLow         = "StorageLow"
+	ReasonBudgetSpent        = "BudgetSpent"
 	ReasonRuleMatchesNoTool  = "RuleMatchesNoTool"
 	ReasonRuleNeedsSubject   = "RuleNeedsSubject"
 	ReasonServerUnavailable  = "ServerUnavailable"

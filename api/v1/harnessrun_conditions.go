@@ -33,6 +33,7 @@ const (
 	ReasonTimedOut       = "TimedOut"
 	ReasonTurnFailed     = "TurnFailed"
 	ReasonTurnRefused    = "TurnRefused"
+	ReasonBudgetExceeded = "BudgetExceeded"
 	ReasonTurnLost       = "TurnLost"
 	ReasonSchemaInvalid  = "SchemaInvalid"
 	ReasonOutputInvalid  = "OutputInvalid"

@@ -20,6 +20,11 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "The volume is nearly full or damaged. Run: kubectl harness status {{ $labels.harness }} -n {{ $labels.namespace }}"
+  - alert: HarnessBudgetSpent
+    expr: oharness_budget_used_ratio >= 1
+    labels: {severity: warning}
+    annotations:
+      summary: "The budget of {{ $labels.budget }} of {{ $labels.instance }} is spent, and refuses model calls. Run: kubectl harness usage"
   - alert: HarnessPluginFailed
     expr: max by (namespace, harness, plugin) (oharness_harness_plugin{state="failed"}) == 1
     for: 10m

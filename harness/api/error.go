@@ -53,6 +53,8 @@ const (
 	CodeTurnTimeout  Code = "turn_timeout"
 	CodeReplyCutOff  Code = "reply_cut_off"
 	CodeReplyRefused Code = "reply_refused"
+	// CodeBudgetExceeded means that a budget of the harness is spent. The message says when it opens again.
+	CodeBudgetExceeded Code = "budget_exceeded"
 	// CodeInvalidOutput means that the model gave no answer that fits the turn's OutputSchema.
 	CodeInvalidOutput Code = "invalid_output"
 )

@@ -29,7 +29,9 @@ type Event struct {
 	Permission  *Permission   `json:"permission,omitempty"`
 	Interaction *Interaction  `json:"interaction,omitempty"`
 	Turn        *Turn         `json:"turn,omitempty"`
-	WaitMS      int64         `json:"waitMs,omitempty"`
+	// Cost, in a message or a compaction, is that of its model calls, with the attempts that broke off.
+	Cost
+	WaitMS int64 `json:"waitMs,omitempty"`
 }
 
 // EventType says what an [Event] is about.

@@ -70,6 +70,8 @@ type Turn struct {
 	// Output is the JSON in that reply, in a turn that had an OutputSchema and has completed.
 	Output JSON         `json:"output,omitempty"`
 	Usage  plugin.Usage `json:"usage"`
+	// Cost, once the turn has ended, is that of all its model calls, those of subagents and compaction too.
+	Cost
 	// RefusedCalls, once the turn has ended, counts the calls that a rule, the mode, a hook or a person refused, or
 	// that needed a person who was absent or did not answer in time. Those of subagents count too.
 	RefusedCalls int `json:"refusedCalls,omitempty"`

@@ -35,6 +35,8 @@ type Settings struct {
 	// Audit set to false turns off audit events and the permission trail in sessions. The default is true.
 	Audit  *bool  `json:"audit,omitempty"`
 	Limits Limits `json:"limits,omitzero"`
+	// Budgets cap what all turns together take. A model call needs room in each.
+	Budgets []Budget `json:"budgets,omitempty"`
 	// SkillDirs are absolute paths of further directories that hold skill folders.
 	SkillDirs []string `json:"skillDirs,omitempty"`
 	Access    *Access  `json:"access,omitempty"`

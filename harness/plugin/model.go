@@ -42,6 +42,13 @@ type Price struct {
 	CacheWrite *float64 `json:"cacheWrite,omitempty"`
 }
 
+// Valid reports whether each price is from zero to a dollar a token. No price is valid too.
+func (p *Price) Valid() bool {
+	const highest = 1e6
+	inRange := func(price *float64) bool { return price == nil || *price >= 0 && *price <= highest }
+	return p == nil || inRange(&p.Input) && inRange(&p.Output) && inRange(p.CacheRead) && inRange(p.CacheWrite)
+}
+
 // ModelRequest is the input of one model call.
 type ModelRequest struct {
 	// Model is the id without the provider's.
@@ -186,7 +193,8 @@ func (p ModelProvider) validate() error {
 	for _, model := range p.Models {
 		err = errors.Join(err,
 			require(model.ID != "" && !seen[model.ID], "each model needs an id of its own"),
-			require(model.ContextWindow >= 0, "a model's context window must not be negative"))
+			require(model.ContextWindow >= 0, "a model's context window must not be negative"),
+			require(model.Price.Valid(), "a model's prices must be from 0 to 1000000"))
 		seen[model.ID] = true
 	}
 	return err

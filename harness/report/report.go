@@ -94,6 +94,8 @@ const (
 	FailureUnknownModel Failure = "UnknownModel"
 	// FailureUnknownFallback means that no active plugin provides one of the fallback models.
 	FailureUnknownFallback Failure = "UnknownFallback"
+	// FailureUnpricedModel means that a budget is in dollars, and the model or a fallback has no price.
+	FailureUnpricedModel Failure = "UnpricedModel"
 	// FailureSettings means that a flag, a file of the home directory or a permission rule is wrong.
 	FailureSettings Failure = "SettingsInvalid"
 	// FailureProject means that a file of the project is wrong.

@@ -19,6 +19,8 @@ const (
 	WarningStorageDamaged WarningReason = "StorageDamaged"
 	// WarningStorageLow means that the data volume is nearly full, or full.
 	WarningStorageLow WarningReason = "StorageLow"
+	// WarningBudgetSpent names a budget that refuses model calls, of all callers or of one.
+	WarningBudgetSpent WarningReason = "BudgetSpent"
 	// WarningRuleMatchesNoTool names a permission rule whose tool does not exist.
 	WarningRuleMatchesNoTool WarningReason = "RuleMatchesNoTool"
 	// WarningRuleNeedsSubject names an allow rule with a glob, whose tools have no subject for the glob to match.
@@ -46,6 +48,9 @@ func (w Warning) Message() string {
 			"or set the database aside as the manual's page on operations describes"
 	case WarningStorageLow:
 		return "the data volume is nearly full; delete sessions, or raise spec.storage.size"
+	case WarningBudgetSpent:
+		return fmt.Sprintf("the budget %q is spent, and refuses model calls until its period ends in UTC; "+
+			"wait, or raise it in spec.budgets", w.Name)
 	case WarningRuleMatchesNoTool:
 		return fmt.Sprintf("the permission rule %q matches no tool, and has no effect; "+
 			"mend the tool's name, or remove the rule", w.Name)

@@ -201,6 +201,48 @@ spec:
                 description: audit set to false turns off audit events and the permission
                   trail in sessions. The default is true.
                 type: boolean
+              budgets:
+                description: |-
+                  budgets cap what all turns together take in a day, a week or a month. A spent budget refuses model calls until its
+                  period ends. An ephemeral Harness counts from zero in each new pod.
+                items:
+                  description: Budget caps what the agent's model calls take in each
+                    period. It is spent when usd or tokens is reached.
+                  properties:
+                    per:
+                      description: per set to "caller" gives each caller the whole
+                        budget. Without it, all callers share one.
+                      enum:
+                      - caller
+                      type: string
+                    period:
+                      description: period is a day, a week from Monday or a month
+                        of the calendar, in UTC.
+                      enum:
+                      - day
+                      - week
+                      - month
+                      type: string
+                    tokens:
+                      description: tokens is the sum of input and output tokens.
+                      format: int64
+                      minimum: 1
+                      type: integer
+                    usd:
+                      description: usd is in US dollars, such as 200 or 0.5. It needs
+                        a price for every model that may be used.
+                      maximum: 1000000000
+                      minimum: 1e-06
+                      type: number
+                  required:
+                  - period
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a budget needs usd or tokens
+                    rule: has(self.usd) || has(self.tokens)
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               caBundleRef:
                 description: caBundleRef names a ConfigMap with PEM certificates that
                   the agent trusts beside the public ones.

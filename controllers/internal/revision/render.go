@@ -90,9 +90,18 @@ func settingsOf(spec v1.HarnessSpec) config.Settings {
 			Mode: config.Mode(p.Mode), Allow: texts(p.Allow), Ask: texts(p.Ask), Deny: texts(p.Deny),
 		},
 		Limits:    limitsOf(spec.Limits),
+		Budgets:   budgetsOf(spec.Budgets),
 		Access:    accessOf(spec.Access),
 		SkillDirs: skillDirsOf(spec), Mounts: mountDirsOf(spec), ToolContainers: toolSocketsOf(spec),
 	}
+}
+
+func budgetsOf(budgets []v1.Budget) (rendered []config.Budget) {
+	for _, b := range budgets {
+		budget := config.Budget{Period: config.Period(b.Period), USD: b.USD, Tokens: b.Tokens, Per: b.Per}
+		rendered = append(rendered, budget)
+	}
+	return rendered
 }
 
 func texts[T ~string](list []T) (plain []string) {

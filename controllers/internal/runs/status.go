@@ -113,6 +113,8 @@ func (f Facts) outcome(turn api.Turn) (v1.RunPhase, Cause) {
 		return f.whyCancelled()
 	case failure.Code == api.CodeInvalidOutput:
 		return v1.RunFailed, Cause{v1.ReasonOutputInvalid, oneLine(failure.Message)}
+	case failure.Code == api.CodeBudgetExceeded:
+		return v1.RunFailed, Cause{v1.ReasonBudgetExceeded, oneLine(failure.Message)}
 	case turn.State != api.TurnCompleted:
 		return v1.RunFailed, Cause{v1.ReasonTurnFailed, describeError(failure)}
 	case wantsOutput && turn.Output == "":

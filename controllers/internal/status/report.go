@@ -131,6 +131,9 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 		return fault(isTransient(p.Reason), string(p.Reason), "%s", pluginFailureMessage(p, sources[p.ID]))
 	}
 	switch r.Failure {
+	case report.FailureUnpricedModel:
+		return fault(false, v1.ReasonUnpricedModel, "a budget in usd needs a price for spec.model and for each of "+
+			"spec.fallbackModels; give one in the models of the provider's config")
 	case report.FailureUnknownModel, report.FailureUnknownFallback:
 		field := "spec.model"
 		if r.Failure == report.FailureUnknownFallback {

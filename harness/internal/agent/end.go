@@ -46,6 +46,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 		}
 	}
 	outcome := outcomeOf(t.ID, text, t.budget.used, cause)
+	outcome.Cost = t.cost.Shown()
 	outcome.Output = t.output.accepted
 	outcome.RefusedCalls = int(t.refusedCalls.Load())
 	t.journal.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: new(outcome)}})
@@ -56,6 +57,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 	if err != nil {
 		cause = err
 		outcome = outcomeOf(t.ID, "", outcome.Usage, err)
+		outcome.Cost = t.cost.Shown()
 		outcome.RefusedCalls = int(t.refusedCalls.Load())
 		publish = func() { t.journal.Announce(api.Event{Type: api.EventTurnEnded, Turn: &outcome}) }
 	}
@@ -127,6 +129,7 @@ func (r *Runner) EndOpenTurn(ctx context.Context, session store.Session, cause e
 		}
 	}
 	outcome := outcomeOf(p.start.TurnID, "", p.usage, cause)
+	outcome.Cost = p.cost.Shown()
 	outcome.RefusedCalls = p.refusedCalls
 	j.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: &outcome}})
 	if err := j.Commit(ctx); err != nil {

@@ -20,6 +20,8 @@ type modelReply struct {
 	reasoning string
 	// model is the one that gave it.
 	model *host.Model
+	// estimate is set if the call took tokens and did not say how many, also beside an error.
+	estimate plugin.Usage
 	// omitted is what the request had to leave out.
 	omitted store.Omission
 }
@@ -35,9 +37,12 @@ func (t *Turn) generate(
 		if err := t.checkPause(ctx); err != nil {
 			return modelReply{}, err
 		}
+		if err := t.admit(ctx, model); err != nil {
+			return modelReply{}, err
+		}
 		reply, err := t.attempt(ctx, model, request, visible)
 		reply.model = model
-		t.account(modelCall{model: model, usage: reply.Usage, err: err})
+		t.account(modelCall{model: model, usage: reply.Usage, estimate: reply.estimate, err: err})
 		if err == nil {
 			return reply, nil
 		}
@@ -68,7 +73,7 @@ func (t *Turn) attempt(
 
 	// A provider that ignores its cancellation may emit after the call is over.
 	var mu sync.Mutex
-	var over bool
+	var over, begun bool
 	var text, reasoning strings.Builder
 	var size int
 	reply, err := model.Stream(ctx, request, func(delta plugin.Delta) {
@@ -77,6 +82,7 @@ func (t *Turn) attempt(
 		if over || ctx.Err() != nil {
 			return
 		}
+		begun = true
 		idle.Reset(idleTimeout)
 		reasoning.WriteString(delta.Reasoning)
 		size += len(delta.Text) + len(delta.Reasoning)
@@ -95,17 +101,20 @@ func (t *Turn) attempt(
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	var estimate plugin.Usage
+	if err != nil && (begun || ctx.Err() != nil) { // The provider was at work, or may have been.
+		estimate = estimateUsage(request, size)
+	}
 	if err != nil && (!visible || size > maxReplySize) {
-		return modelReply{}, err
+		return modelReply{estimate: estimate}, err
 	}
 	if err != nil {
-		return modelReply{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String()}, err
+		return modelReply{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String(), estimate: estimate}, err
 	}
 	if reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
-		reply.Usage = plugin.Usage{
-			InputTokens:  tokensIn(requestSize(request)),
-			OutputTokens: tokensIn(messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()),
-		}
+		written := messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()
+		estimate = estimateUsage(request, written)
+		reply.Usage = estimate
 	}
-	return modelReply{Reply: reply, reasoning: reasoning.String()}, nil
+	return modelReply{Reply: reply, reasoning: reasoning.String(), estimate: estimate}, nil
 }

@@ -12,11 +12,14 @@ type modelCall struct {
 	model *host.Model
 	usage plugin.Usage
 	err   error
+	// estimate is set for a call that took tokens and did not say how many.
+	estimate plugin.Usage
 }
 
 // account tells all that keep count of a call that has ended.
 func (t *Turn) account(call modelCall) {
 	t.runner.health.note(call.model.ID, t.runner.isConfigured(call.model.ID), call.err)
+	t.charge(call)
 	provider, _, _ := strings.Cut(call.model.ID, "/")
 	t.runner.Metrics.ModelCall(provider, call.err != nil)
 	if call.err == nil {

@@ -18,6 +18,7 @@ type progress struct {
 	start, last store.Record
 	steps       int
 	usage       plugin.Usage
+	cost        store.Cost
 	// mends counts the answers that did not fit the turn's schema.
 	mends        int
 	refusedCalls int
@@ -62,6 +63,7 @@ func (p *progress) isResumed() bool { return p.start.Seq > 0 }
 func (p *progress) apply(record store.Record) {
 	p.countTime(record)
 	p.last = record
+	p.cost = p.cost.Plus(record.Charges...)
 	if record.Usage != nil {
 		addUsage(&p.usage, *record.Usage)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
+	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/lrucache"
@@ -30,6 +31,7 @@ type Config struct {
 	// Instructions are the sections of the system prompt that never change.
 	Instructions []string
 	Limits       config.Limits
+	Budgets      []config.Budget
 	AuditEnabled bool
 	// Policy is nil in a harness without "access".
 	Policy *access.Policy
@@ -44,7 +46,8 @@ type Config struct {
 // Runner runs the turns of one harness. Its caller sees to it that a session has one writer at a time.
 type Runner struct {
 	Config
-	Feeds feed.Feeds
+	Feeds  feed.Feeds
+	Ledger *spend.Ledger
 
 	questions   liveQuestions
 	health      modelHealth
@@ -62,13 +65,16 @@ func NewRunner(cfg Config, onQuestion func(sessionID string)) *Runner {
 	cfg.Limits.MaxTokensPerTurn = cmp.Or(cfg.Limits.MaxTokensPerTurn, 500_000)
 	cfg.Limits.TurnTimeout = cmp.Or(cfg.Limits.TurnTimeout, config.Duration(30*time.Minute))
 	cfg.Limits.ApprovalTimeout = cmp.Or(cfg.Limits.ApprovalTimeout, config.Duration(24*time.Hour))
-	return &Runner{
+	r := &Runner{
 		Config:      cfg,
 		questions:   liveQuestions{onOpen: onQuestion},
 		transcripts: newTranscriptCache(),
 		lastAttempt: make(chan struct{}, 1),
 		handover:    make(chan struct{}),
 	}
+	r.Ledger = spend.NewLedger(
+		spend.Config{Budgets: cfg.Budgets, Store: cfg.Store, Metrics: cfg.Metrics, CallsOf: r.callsOf})
+	return r
 }
 
 // HandOver has each durable turn finish the step that it is in, and then pause for the next process.

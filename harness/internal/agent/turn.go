@@ -43,6 +43,9 @@ type Turn struct {
 	// acted is kept only in a turn that has a Fingerprint.
 	acted atomic.Bool
 
+	// cost goes on from that in progress.
+	cost store.Cost
+
 	// These are set by Run.
 	cancel context.CancelCauseFunc
 	// models are the session's own and then the fallbacks.
@@ -88,6 +91,7 @@ func (r *Runner) newTurn(ctx context.Context, session store.Session, request Req
 		journal:    journal.Open(r.Store, &r.Feeds, session, request.ID, request.Durable),
 		budget:     budget{limits: r.Limits, steps: p.steps, used: p.usage},
 		output:     outputCheck{mends: p.mends},
+		cost:       p.cost,
 		onProgress: func() {},
 	}
 	t.refusedCalls.Store(int64(p.refusedCalls))

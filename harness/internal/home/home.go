@@ -13,6 +13,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/internal/names"
+	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/internal/document"
 )
 
@@ -70,6 +71,7 @@ func Validate(settings config.Settings) error {
 		return errors.New("skillDirs must be absolute paths")
 	}
 	return errors.Join(
+		spend.Validate(settings.Budgets),
 		validatePaths("mounts", settings.Mounts, "", "an absolute path"),
 		validatePaths("toolContainers", settings.ToolContainers, "unix:", `"unix:" and the absolute path of a socket`))
 }

@@ -21,6 +21,8 @@ type Model struct {
 	// ID is "provider/model".
 	ID            string
 	ContextWindow int
+	// Price is nil for a model that has none.
+	Price *plugin.Price
 
 	name     string
 	provider contribution[plugin.ModelProvider]
@@ -44,6 +46,9 @@ func (r *Registry) Model(id string) (*Model, error) {
 		return nil, api.CodeUnknownModel.Errorf("provider %q has no model %q", providerID, name)
 	case i >= 0 && provider.value.Models[i].ContextWindow > 0:
 		model.ContextWindow = provider.value.Models[i].ContextWindow
+	}
+	if i >= 0 {
+		model.Price = provider.value.Models[i].Price
 	}
 	return model, nil
 }

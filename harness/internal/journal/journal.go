@@ -25,6 +25,8 @@ type Journal struct {
 	mu      sync.Mutex
 	lastSeq int64
 	staged  []store.Record
+	// charges wait for the next record.
+	charges []store.Charge
 }
 
 // Open returns a journal that goes on from the session's last event. The caller closes it.
@@ -55,6 +57,13 @@ func (j *Journal) Staged() []store.Record {
 	return slices.Clone(j.staged)
 }
 
+// Charge has the spend of a model call stored with the next record that is staged.
+func (j *Journal) Charge(charge store.Charge) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.charges = append(j.charges, charge)
+}
+
 // Stage stamps a record and queues it for the next commit.
 func (j *Journal) Stage(record store.Record) store.Record {
 	j.mu.Lock()
@@ -63,6 +72,9 @@ func (j *Journal) Stage(record store.Record) store.Record {
 	record.ID = strconv.FormatInt(record.Seq, 10)
 	record.TurnID = j.turnID
 	record.Time = time.Now().UTC()
+	record.Charges = j.charges
+	record.Cost = record.ShownCost()
+	j.charges = nil
 	j.staged = append(j.staged, record)
 	return record
 }

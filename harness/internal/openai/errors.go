@@ -64,7 +64,7 @@ func statusOfFailure(cause *api.Error) int {
 		return http.StatusServiceUnavailable
 	case api.CodeCancelled, api.Code(plugin.ModelContextOverflow):
 		return http.StatusBadRequest
-	case api.Code(plugin.ModelRateLimited):
+	case api.Code(plugin.ModelRateLimited), api.CodeBudgetExceeded:
 		return http.StatusTooManyRequests
 	case api.CodeTurnTimeout:
 		return http.StatusGatewayTimeout
@@ -91,6 +91,9 @@ func describeError(header http.Header, err error) (body errorReply, status int) 
 		header.Set("X-Should-Retry", "false")
 	}
 	detail.Type = typeOf(status)
+	if refusal.Code == api.CodeBudgetExceeded {
+		detail.Type = "insufficient_quota"
+	}
 	return errorReply{Error: detail}, status
 }
 

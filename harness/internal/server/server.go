@@ -52,6 +52,7 @@ func (s *server) routes() []route {
 		{http.MethodGet, "/v1/me", describeCaller},
 		{http.MethodGet, "/v1/context", s.context},
 		{http.MethodGet, "/v1/models", s.listModels},
+		{http.MethodGet, "/v1/usage", s.usage},
 		{http.MethodGet, "/v1/pages", s.listPages},
 		{http.MethodGet, "/v1/pages/{id}", s.readPage},
 		{http.MethodPost, "/v1/pages/{id}", s.actOnPage},

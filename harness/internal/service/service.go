@@ -39,6 +39,9 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s.retentionAlarm.ring = s.deleteIdleSessions
 	s.temporaryAlarm.ring = s.deleteTemporarySessions
 	s.retryAlarm.ring = s.scheduleRunnable
+	if err := s.runner.Ledger.Load(ctx); err != nil { // Sessions must stay within reach, to be read or deleted.
+		s.Log.Error("spend cannot be read, and budgets admit no model call until it can", "error", err)
+	}
 	if err := s.settleAll(ctx); err != nil {
 		return nil, fmt.Errorf("look for interrupted turns: %w", err)
 	}

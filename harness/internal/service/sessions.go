@@ -89,7 +89,7 @@ func (s *Service) checkSettings(settings api.SessionSettings) error {
 	if settings.Model == nil || *settings.Model == "" {
 		return nil
 	}
-	_, err := s.Registry.Model(*settings.Model)
+	_, err := s.choosableModel(*settings.Model)
 	return err
 }
 
@@ -175,7 +175,7 @@ func (s *Service) Models() []api.Model {
 	}
 	models := []api.Model{}
 	for _, id := range ids {
-		if model, err := s.Registry.Model(id); err == nil {
+		if model, err := s.choosableModel(id); err == nil {
 			models = append(models, api.Model{ID: id, ContextWindow: model.ContextWindow, Default: id == s.Model})
 		}
 	}

@@ -14,6 +14,7 @@ func (s *Service) Warnings() []report.Warning {
 	if s.Store.NearlyFull() {
 		warnings = append(warnings, report.Warning{Reason: report.WarningStorageLow})
 	}
+	warnings = append(warnings, s.runner.Ledger.Warnings()...)
 	warnings = append(warnings, s.Registry.Warnings()...)
 	var tools []gate.Tool
 	for _, tool := range s.Registry.Tools() {

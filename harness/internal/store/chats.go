@@ -8,8 +8,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 )
 
-const insertTemporary = `INSERT INTO sessions (id, owner, created_ms, updated_ms, last_seq, is_temporary)
-	VALUES (?1, ?2, ?3, ?3, ?4, 1)`
+const insertTemporary = `INSERT INTO sessions (id, owner, created_ms, updated_ms, last_seq, charged_seq, is_temporary)
+	VALUES (?1, ?2, ?3, ?3, ?4, ?4, 1)`
 
 // actLife is how long it is kept that a request has acted. That outlasts its session, so a retry is known without it.
 const actLife = 24 * time.Hour

@@ -16,6 +16,7 @@ const (
 	insertEvent = `INSERT INTO events (session, seq, record) VALUES (?, ?, ?)`
 
 	sessionAdvance = `last_seq = ?1, updated_ms = ?2, open_seq = coalesce(?3, open_seq),
+		charged_seq = iif(charged_seq = last_seq, ?1, charged_seq),
 		context_seq = coalesce(?4, context_seq), title = iif(title = '', substr(?5, 1, ?6), title) WHERE number = ?7`
 	advanceSession = `UPDATE sessions SET ` + sessionAdvance
 	// advanceDurably keeps the session marked as indexed, since a durable turn maintains its own rows.
@@ -48,6 +49,8 @@ type Details struct {
 	ActsFor string `json:"actsFor,omitempty"`
 	// Omitted, in a message, is what had to be left out of the conversation before the provider answered. It stays out.
 	Omitted Omission `json:"omitted,omitempty"`
+	// Charges are the spend of the model calls that have ended since the turn's last record.
+	Charges []Charge `json:"charges,omitempty"`
 	// KeepSeq, in a compaction, is the Seq from which messages are kept beside the summary.
 	KeepSeq int64 `json:"keepSeq,omitempty"`
 	// Rule and Plugin, in a request for approval, are the rule that asks and the plugin whose tool it is.
@@ -100,6 +103,9 @@ func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
 			_, err := insert.ExecContext(ctx, commit.Session, record.Seq, encoded[i])
 			if err == nil && commit.Durable {
 				err = s.trackTurn(ctx, tx, commit.Session, record)
+			}
+			if err == nil {
+				err = s.addCharges(ctx, tx, commit.Session, record.Charges)
 			}
 			if err == nil && record.ActsFor != "" {
 				err = markActed(ctx, tx, record.ActsFor, commit.Session)

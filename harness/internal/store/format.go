@@ -82,6 +82,7 @@ type (
 
 		Output       json.RawMessage `json:"output,omitempty"`
 		RefusedCalls int             `json:"refusedCalls,omitempty"`
+		Cost         Cost            `json:"cost,omitzero"`
 	}
 
 	storedError struct {
@@ -110,7 +111,7 @@ func encodeRecord(r Record) (string, error) {
 	if t := r.Turn; t != nil {
 		stored.Turn = &storedOutcome{
 			ID: t.ID, State: string(t.State), Text: t.Text, Usage: storedUsage(t.Usage),
-			Output: json.RawMessage(t.Output), RefusedCalls: t.RefusedCalls,
+			Output: json.RawMessage(t.Output), RefusedCalls: t.RefusedCalls, Cost: storedCost(t.Cost),
 		}
 		if t.Error != nil {
 			stored.Turn.Error = &storedError{Code: string(t.Error.Code), Message: t.Error.Message}
@@ -148,13 +149,15 @@ func decodeRecord(session, seq int64, data []byte) (Record, error) {
 	if t := s.Turn; t != nil {
 		event.Turn = &api.Turn{
 			ID: t.ID, State: api.TurnState(t.State), Text: t.Text, Usage: plugin.Usage(t.Usage),
-			Output: api.JSON(t.Output), RefusedCalls: t.RefusedCalls,
+			Output: api.JSON(t.Output), RefusedCalls: t.RefusedCalls, Cost: t.Cost.Shown(),
 		}
 		if t.Error != nil {
 			event.Turn.Error = &api.Error{Code: api.Code(t.Error.Code), Message: t.Error.Message}
 		}
 	}
-	return Record{Event: event, Seq: seq, Details: s.Details}, nil
+	record := Record{Event: event, Seq: seq, Details: s.Details}
+	record.Cost = record.ShownCost()
+	return record, nil
 }
 
 // isWhole reports whether the event has the parts that readers count on.

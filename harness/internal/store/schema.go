@@ -76,6 +76,25 @@ CREATE TABLE acts (
 	acted_ms    INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX acts_by_time ON acts (acted_ms);
+`, `
+ALTER TABLE sessions ADD COLUMN charged_seq INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX uncharged_sessions ON sessions (number) WHERE charged_seq < last_seq;
+CREATE TABLE spend (
+	number             INTEGER PRIMARY KEY,
+	day                TEXT    NOT NULL,
+	caller             TEXT    NOT NULL,
+	model              TEXT    NOT NULL,
+	calls              INTEGER NOT NULL,
+	estimated_calls    INTEGER NOT NULL,
+	unpriced_calls     INTEGER NOT NULL,
+	input_tokens       INTEGER NOT NULL,
+	cache_read_tokens  INTEGER NOT NULL,
+	cache_write_tokens INTEGER NOT NULL,
+	output_tokens      INTEGER NOT NULL,
+	reasoning_tokens   INTEGER NOT NULL,
+	nano_usd           INTEGER NOT NULL,
+	UNIQUE (day, caller, model)
+) STRICT;
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

@@ -9,7 +9,7 @@ import (
 // statements run in every turn, where parsing them anew would cost as much as the sync does.
 type statements struct {
 	insertEvent, advanceSession, advanceDurably, startTurn, endTurn *sql.Stmt
-	insertTemporary, selectSession, selectTurn                      *sql.Stmt
+	insertTemporary, addSpend, selectSession, selectTurn            *sql.Stmt
 }
 
 func (s *Store) prepareStatements(ctx context.Context) error {
@@ -26,6 +26,7 @@ func (s *Store) prepareStatements(ctx context.Context) error {
 		startTurn:       prepare(s.writer, startTurn),
 		endTurn:         prepare(s.writer, endTurn),
 		insertTemporary: prepare(s.writer, insertTemporary),
+		addSpend:        prepare(s.writer, addSpend),
 		selectSession:   prepare(s.reader, selectSession),
 		selectTurn:      prepare(s.reader, selectTurn),
 	}

@@ -64,6 +64,7 @@ func Main(args []string) int {
 	verbs := []*cobra.Command{
 		a.statusCommand(), a.chatCommand(), a.runCommand(), a.openCommand(), a.sessionsCommand(), a.restartCommand(),
 		a.waitCommand(), a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.exportCommand(),
+		a.usageCommand(),
 	}
 	for _, verb := range verbs {
 		verb.ValidArgsFunction = a.completeName

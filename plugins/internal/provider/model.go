@@ -35,6 +35,9 @@ func (c *Config) validateModels(fieldsOf func(Model) (Fields, error)) error {
 			const problem = "need an id of their own each, and no negative contextWindow"
 			return &plugin.FieldError{Field: "models", Problem: problem}
 		}
+		if !model.Price.Valid() {
+			return &plugin.FieldError{Field: "models.price", Problem: "must have numbers from 0 to 1000000"}
+		}
 		seen[model.ID] = true
 		err := model.validate()
 		if err == nil {
