@@ -116,6 +116,17 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Turn"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/attachments/{attachmentId}:
+    parameters:
+    - {$ref: "#/components/parameters/id"}
+    - {name: attachmentId, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Fetch an attachment that an event of the session names
+      responses:
+        "200":
+          description: The bytes as they were sent, as a download. Only an image has its own media type.
+          content: {image/png: {}, image/jpeg: {}, image/gif: {}, image/webp: {}, application/octet-stream: {}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/sessions/{id}/events:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -278,9 +289,20 @@ components:
           schema:
             type: object
             additionalProperties: false
-            required: [text]
             properties:
-              text: {type: string}
+              text: {type: string, description: Only a turn with attachments may lack it.}
+              attachments:
+                type: array
+                maxItems: 20
+                description: Images (PNG, JPEG, GIF, WebP) and text files, of at most 10 MiB together.
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [name, data]
+                  properties:
+                    name: {type: string}
+                    mediaType: {type: string, description: "Without it, the content decides."}
+                    data: {type: string, format: byte}
               interactive: {type: boolean, description: A person will answer questions. Otherwise a question is a tool error at once.}
               outputSchema:
                 type: object
@@ -409,6 +431,10 @@ components:
         parentCallId: {type: string, description: "In a subagent's events, the task call that started it."}
         text: {type: string}
         reasoning: {type: string}
+        attachments:
+          type: array
+          description: Those of the prompt in a turn_started, and the tool's images in a tool_result.
+          items: {type: object, required: [id, name, mediaType, size], properties: {id: {type: string}, name: {type: string}, mediaType: {type: string}, size: {type: integer}}}
         model: {type: string}
         calls:
           type: array

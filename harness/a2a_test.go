@@ -218,7 +218,7 @@ var _ = Describe("An A2A task", func() {
 			{"SendMessage", a2aMessage(" ", none), a2aInvalidParams},
 			{"SendMessage", a2a.SendMessageRequest{}, a2aInvalidParams},
 			{"SendMessage", withPart(nil), a2aInvalidParams},
-			{"SendStreamingMessage", withPart(a2a.NewRawPart([]byte("file"))), a2aBadContentType},
+			{"SendStreamingMessage", withPart(a2a.NewFileURLPart("https://example.com/a.png", "")), a2aBadContentType},
 			{"ListTasks", a2a.ListTasksRequest{PageSize: 101}, a2aInvalidParams},
 			{"ListTasks", a2a.ListTasksRequest{PageToken: "x"}, a2aInvalidParams},
 			{"ListTasks", a2a.ListTasksRequest{StatusTimestampAfter: new(time.Now())}, a2aUnsupported},

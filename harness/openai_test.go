@@ -241,7 +241,7 @@ var _ = Describe("Chat Completions", func() {
 	It("refuses a large body, another method and another route in OpenAI's shape", func(ctx context.Context) {
 		s := serve(r.start(ctx))
 
-		Expect(s.chat(ctx, strings.Repeat("x", 1<<20))).
+		Expect(s.chat(ctx, strings.Repeat("x", 1<<20+1))).
 			To(beChatError(http.StatusRequestEntityTooLarge, "Code", "too_large"))
 		Expect(s.get(ctx, completions)).To(beChatError(http.StatusMethodNotAllowed, "Code", "method_not_allowed"))
 		Expect(s.post(ctx, "/openai/v1/responses", "{}")).To(beChatError(http.StatusNotFound, "Code", "not_found"))

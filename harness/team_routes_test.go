@@ -45,6 +45,9 @@ var rightsByRoute = map[string]routeRights{
 	"GET /v1/pages/{id}":                           {"", 200, 200, 200, 200},
 	"POST /v1/pages/{id}":                          {`{"action": "any"}`, 200, 200, 200, 200},
 	"POST /v1/tickets":                             {"", 403, 403, 403, 403},
+
+	// That session has none. The tests of attachments fetch one as each caller.
+	"GET /v1/sessions/{id}/attachments/{attachmentId}": {"", 404, 404, 404, 404},
 }
 
 var _ = Describe("The routes of a team's harness", func() {

@@ -32,6 +32,9 @@ type Event struct {
 	// Cost, in a message or a compaction, is that of its model calls, with the attempts that broke off.
 	Cost
 	WaitMS int64 `json:"waitMs,omitempty"`
+
+	// Attachments are those of a prompt, or the images of a tool's result.
+	Attachments []AttachmentInfo `json:"attachments,omitempty"`
 }
 
 // EventType says what an [Event] is about.

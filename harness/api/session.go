@@ -55,6 +55,8 @@ type TurnRequest struct {
 	Interactive bool `json:"interactive,omitempty"`
 	// OutputSchema is a JSON Schema for the answer. The turn then completes with an Output that fits it, or not at all.
 	OutputSchema JSON `json:"outputSchema,omitempty"`
+	// Attachments are images and text files for the model. With them, Text may be empty.
+	Attachments *Attachments `json:"attachments,omitempty"`
 	// Principal is who asks, for the audit trail. Over HTTP the server sets it.
 	Principal string `json:"-"`
 }

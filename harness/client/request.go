@@ -85,10 +85,14 @@ func (f foreignReply) StatusCode() int { return f.status }
 
 // repeatable is call for a request that does no harm when it arrives twice.
 func repeatable[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
+	return repeat(ctx, c, func() (T, error) { return call[T](ctx, c, method, path, body) })
+}
+
+func repeat[T any](ctx context.Context, c *Client, attempt func() (T, error)) (T, error) {
 	var pauses *backoff.ExponentialBackOff
 	var firstFailure time.Time
 	for {
-		reply, err := call[T](ctx, c, method, path, body)
+		reply, err := attempt()
 		if err == nil || c.RetryFor <= 0 || ctx.Err() != nil || !mayPass(err) {
 			return reply, err
 		}

@@ -17,6 +17,9 @@ type ModelProvider struct {
 	Models []Model `json:"models,omitempty"`
 	// AnyModel accepts model ids beyond those listed, and passes them on.
 	AnyModel bool `json:"anyModel"`
+	// TakesImages says that Stream passes on [Message.Images]. Without it, a prompt with an image fails, and any other
+	// image is replaced by a note.
+	TakesImages bool `json:"takesImages,omitempty"`
 	// Stream makes one model call, passes its output to emit as it arrives, and returns the whole reply. It does not
 	// retry: the engine does, as a [ModelError] directs. The engine also ends a call that has emitted nothing for five
 	// minutes, so emit an empty Delta for progress that has no text. Its context ends when the turn is cancelled or
@@ -90,6 +93,8 @@ type Message struct {
 	// Calls belongs to an assistant message, and Results to a tool message.
 	Calls   []ToolCall   `json:"calls,omitempty"`
 	Results []ToolResult `json:"results,omitempty"`
+	// Images belong to a user message, or to the results of a tool message.
+	Images []Image `json:"images,omitempty"`
 	// Native is the [Reply.Native] of an assistant message. It is set only for the provider and model that gave it.
 	Native json.RawMessage `json:"native,omitempty"`
 }

@@ -68,6 +68,8 @@ type Call struct {
 type Result struct {
 	// Text is cut off after 64 KiB.
 	Text string `json:"text"`
+	// Images are shown to the model too. One that is broken or past a limit is replaced by a note.
+	Images *Images `json:"images,omitempty"`
 }
 
 // ToolOption adjusts a tool made by [Func].

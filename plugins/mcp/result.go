@@ -8,18 +8,50 @@ import (
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
 // resultText gives the model a result's content, and its structured content unless the text says the same.
 func resultText(result *sdk.CallToolResult) string {
 	var parts []string
 	for _, content := range result.Content {
+		if _, isImage := imageOf(content); isImage && !result.IsError {
+			parts = append(parts, "[image]")
+			continue
+		}
 		parts = append(parts, contentText(content))
 	}
 	if result.StructuredContent != nil && !repeatsData(parts, result.StructuredContent) {
 		parts = append(parts, encodeJSON(result.StructuredContent))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// resultImages is nil for a result that has none.
+func resultImages(result *sdk.CallToolResult) *plugin.Images {
+	var images plugin.Images
+	for _, content := range result.Content {
+		if image, isImage := imageOf(content); isImage {
+			images = append(images, image)
+		}
+	}
+	if images == nil {
+		return nil
+	}
+	return &images
+}
+
+func imageOf(content sdk.Content) (image plugin.Image, isImage bool) {
+	switch content := content.(type) {
+	case *sdk.ImageContent:
+		return plugin.Image{MediaType: content.MIMEType, Data: content.Data}, true
+	case *sdk.EmbeddedResource:
+		if file := content.Resource; file != nil && len(file.Blob) > 0 && strings.HasPrefix(file.MIMEType, "image/") {
+			return plugin.Image{MediaType: file.MIMEType, Data: file.Blob}, true
+		}
+	}
+	return plugin.Image{}, false
 }
 
 func contentText(content sdk.Content) string {

@@ -139,7 +139,7 @@ func (s *server) call(ctx context.Context, tool string, input json.RawMessage) (
 	case result.IsError:
 		return plugin.Result{}, errors.New(s.redact(resultText(result)))
 	}
-	return plugin.Result{Text: s.redact(resultText(result))}, nil
+	return plugin.Result{Text: s.redact(resultText(result)), Images: resultImages(result)}, nil
 }
 
 // hopCount passes on the count of a turn that came by MCP, since the server may be an agent too.

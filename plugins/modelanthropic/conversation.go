@@ -61,9 +61,12 @@ func (c *conversation) Add(next plugin.Message) error {
 	if next.Role == plugin.RoleAssistant {
 		role = "assistant"
 	}
+	for _, image := range next.Images {
+		c.addToDigest(image.ID)
+	}
 	for _, b := range blocksOf(next, stored.Blocks) {
 		b.Input = renameKeys(b.Input, c.schemas[b.Name].aliases)
-		c.addToDigest(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.Content)
+		c.addToDigest(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.contentText())
 		encoded, err := json.Marshal(b)
 		if err != nil {
 			return err
@@ -124,8 +127,8 @@ func blocksOf(from plugin.Message, blocks []block) []block {
 	for _, result := range from.Results {
 		blocks = append(blocks, block{
 			Type: blockToolResult, ToolUseID: provider.CallID(result.CallID, acceptedID),
-			Content: result.Text, IsError: result.IsError,
+			Content: resultContent(result, from.Images), IsError: result.IsError,
 		})
 	}
-	return blocks
+	return append(blocks, imageBlocks(from.Images, "")...)
 }

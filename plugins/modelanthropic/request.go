@@ -47,8 +47,11 @@ type block struct {
 	Input json.RawMessage `json:"input,omitempty"`
 
 	ToolUseID string `json:"tool_use_id,omitempty"`
-	Content   string `json:"content,omitempty"`
-	IsError   bool   `json:"is_error,omitempty"`
+	// Content is a string, or a list of blocks.
+	Content any  `json:"content,omitempty"`
+	IsError bool `json:"is_error,omitempty"`
+
+	Source *imageSource `json:"source,omitempty"`
 
 	CacheControl *cacheControl `json:"cache_control,omitempty"`
 }

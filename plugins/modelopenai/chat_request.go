@@ -81,12 +81,15 @@ func (c *chatAPI) encode(model provider.Model, request plugin.ModelRequest) ([]b
 }
 
 func chatMessagesOf(message plugin.Message) (converted []chatMessage) {
-	if message.Role != plugin.RoleTool {
+	if message.Role != plugin.RoleTool && len(message.Images) == 0 {
 		return []chatMessage{newChatMessage(message)}
 	}
 	for _, result := range message.Results {
 		answer := chatMessage{Role: "tool", ToolCallID: callID(result.CallID), Content: resultText(result)}
 		converted = append(converted, answer)
+	}
+	if len(message.Images) > 0 {
+		converted = append(converted, chatImageMessage(message))
 	}
 	return converted
 }

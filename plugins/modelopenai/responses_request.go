@@ -35,13 +35,14 @@ type item struct {
 
 	Role  string `json:"role,omitempty"`
 	Phase string `json:"phase,omitempty"`
-	// Content is a string in a request, and a list of parts in a reply.
+	// Content is a list of parts in a reply and with images, and otherwise a string.
 	Content json.RawMessage `json:"content,omitempty"`
 
 	CallID    string `json:"call_id,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
-	Output    string `json:"output,omitempty"`
+	// Output is a string, or a list of parts.
+	Output any `json:"output,omitempty"`
 
 	Summary          json.RawMessage `json:"summary,omitempty"`
 	EncryptedContent string          `json:"encrypted_content,omitempty"`
@@ -68,7 +69,12 @@ func (r responsesAPI) encode(model provider.Model, request plugin.ModelRequest) 
 
 func itemsOf(message plugin.Message) (items []item) {
 	for _, result := range message.Results {
-		items = append(items, item{Type: itemCallOutput, CallID: callID(result.CallID), Output: resultText(result)})
+		output := inputContent(resultText(result), message.Images, result.CallID)
+		items = append(items, item{Type: itemCallOutput, CallID: callID(result.CallID), Output: output})
+	}
+	if message.Role == plugin.RoleUser {
+		content, _ := json.Marshal(inputContent(message.Text, message.Images, "")) // Strings always encode.
+		return []item{{Type: itemMessage, Role: string(message.Role), Content: content}}
 	}
 	var native responsesNative
 	if err := json.Unmarshal(message.Native, &native); err != nil || native.Items == nil {

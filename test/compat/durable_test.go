@@ -18,6 +18,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/test/compat/release"
+	"github.com/oharness/oharness-operator/test/testbed"
 )
 
 // The sessions of [site.leaveDurableTurns], by what their first turn does. Each has a second turn in its queue.
@@ -45,6 +46,21 @@ func describeDurableRollback(r release.Release) {
 		s.startHarness(ctx, programsOf(ctx, r))
 		Expect(s.agent.Run(ctx, id, api.TurnRequest{Text: "Hello"})).To(HaveField("Text", "You said: Hello"))
 		Expect(s.model.Refusals()).To(BeEmpty())
+	})
+
+	It("a session with attachments goes on after a rollback to it", Label("rollback"), func(ctx context.Context) {
+		s := newSite(filepath.Join(r.Fixtures(), homeDir))
+		s.startGateway(ctx, today)
+		s.startHarness(ctx, today)
+		id := s.newSession(ctx, "attached")
+		files := api.Attachments{{Name: "a.png", Data: testbed.PNG(3, 2)}, {Name: "a.txt", Data: []byte("Notes")}}
+		Expect(s.agent.Run(ctx, id, api.TurnRequest{Attachments: &files})).To(HaveField("Text", HaveSuffix("[3x2]")))
+		stop(s.harness)
+
+		s.startHarness(ctx, programsOf(ctx, r))
+		Expect(s.say(ctx, id, "Hello")).To(Equal("You said: Hello"))
+		Expect(s.model.Refusals()).To(BeEmpty())
+		Expect(s.agent.DeleteSession(ctx, id)).To(Succeed())
 	})
 
 	It("durable turns run at most once across a rollback to it and an upgrade", Label("rollback"),

@@ -17,9 +17,10 @@ type chatRequest struct {
 		Function function
 	}
 	Messages []struct {
-		Role, Content string
-		ToolCallID    string `json:"tool_call_id"`
-		ToolCalls     []struct {
+		Role       string
+		Content    content
+		ToolCallID string `json:"tool_call_id"`
+		ToolCalls  []struct {
 			ID       string
 			Function struct{ Name, Arguments string }
 		} `json:"tool_calls"`
@@ -50,10 +51,13 @@ func readChat(body []byte, key string) (messages []message, err error) {
 		err = errors.Join(err, tool.Function.check())
 	}
 	for _, wire := range request.Messages {
-		m := message{role: wire.Role, text: wire.Content}
+		m := message{role: wire.Role, text: wire.Content.text}
+		if wire.Content.hasImage && wire.Role != "user" {
+			return nil, errors.New("only a message of the user has images")
+		}
 		if wire.Role == "tool" {
 			m.answers = []string{wire.ToolCallID}
-			m.results = []string{wire.Content}
+			m.results = []string{wire.Content.text}
 		}
 		for _, call := range wire.ToolCalls {
 			m.calls = append(m.calls, call.ID)

@@ -21,9 +21,11 @@ type messagesRequest struct {
 }
 
 type block struct {
-	Type, Text, ID, Name, Content string
-	Thinking, Signature           string
-	ToolUseID                     string `json:"tool_use_id"`
+	Type, Text, ID, Name string
+	Content              content
+	Source               imageSource
+	Thinking, Signature  string
+	ToolUseID            string `json:"tool_use_id"`
 }
 
 func readMessages(body []byte, key string) (messages []message, err error) {
@@ -50,6 +52,10 @@ func (m *message) addBlock(b block, key string) error {
 		if strings.TrimSpace(b.Text) == "" {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
+	case "image":
+		seen, err := b.Source.read()
+		m.text += "\n" + seen
+		return err
 	case "thinking":
 		if b.Signature != sign(b.Thinking, key) {
 			return errSignature
@@ -59,7 +65,7 @@ func (m *message) addBlock(b block, key string) error {
 		return checkToolName(b.Name, maxAnthropicName)
 	case "tool_result":
 		m.answers = append(m.answers, b.ToolUseID)
-		m.results = append(m.results, b.Content)
+		m.results = append(m.results, b.Content.text)
 		if m.text != "" {
 			return errors.New("a result follows text")
 		}

@@ -10,10 +10,11 @@ import (
 type responsesRequest struct {
 	Tools []function
 	Input []struct {
-		Type, Role, Content, Phase string
-		Name, Arguments, Output    string
-		CallID                     string `json:"call_id"`
-		EncryptedContent           string `json:"encrypted_content"`
+		Type, Role, Phase string
+		Content, Output   content
+		Name, Arguments   string
+		CallID            string `json:"call_id"`
+		EncryptedContent  string `json:"encrypted_content"`
 	}
 }
 
@@ -26,8 +27,8 @@ func (s *Server) readResponses(body []byte, key string) (messages []message, err
 	for _, item := range request.Input {
 		switch item.Type {
 		case "message":
-			messages = append(messages, message{role: item.Role, text: item.Content})
-			if item.Role == "assistant" && item.Phase == "" && s.wantsPhase(item.Content) {
+			messages = append(messages, message{role: item.Role, text: item.Content.text})
+			if item.Role == "assistant" && item.Phase == "" && s.wantsPhase(item.Content.text) {
 				err = errors.Join(err, errors.New("an assistant's message has lost its phase"))
 			}
 		case "reasoning":
@@ -42,7 +43,7 @@ func (s *Server) readResponses(body []byte, key string) (messages []message, err
 			last.calls = append(last.calls, item.CallID)
 			err = errors.Join(err, checkOpenAICall(item.CallID, item.Name, item.Arguments))
 		case "function_call_output":
-			result := message{role: "tool", answers: []string{item.CallID}, results: []string{item.Output}}
+			result := message{role: "tool", answers: []string{item.CallID}, results: []string{item.Output.text}}
 			messages = append(messages, result)
 		}
 	}

@@ -58,8 +58,15 @@ func (c card) describe(address *url.URL) *a2a.AgentCard {
 			{URL: endpoint, ProtocolBinding: a2a.TransportProtocolJSONRPC, ProtocolVersion: a2a.Version},
 			{URL: endpoint, ProtocolBinding: a2a.TransportProtocolJSONRPC, ProtocolVersion: a2av0.Version},
 		},
-		Capabilities:       a2a.AgentCapabilities{Streaming: true},
-		DefaultInputModes:  []string{"text/plain", "application/json"},
+		Capabilities: a2a.AgentCapabilities{Streaming: true},
+		DefaultInputModes: []string{
+			"text/plain",
+			"application/json",
+			"image/png",
+			"image/jpeg",
+			"image/gif",
+			"image/webp",
+		},
 		DefaultOutputModes: []string{"text/plain"},
 		Skills: []a2a.AgentSkill{
 			{ID: "ask", Name: "Ask", Description: description, Tags: []string{"chat"}},

@@ -48,18 +48,23 @@ func (h *handler) receive(ctx context.Context, request *a2a.SendMessageRequest) 
 	case request.Config != nil && request.Config.PushConfig != nil:
 		return receipt{}, noPush()
 	}
-	text, err := textOf(message.Parts)
+	text, files, err := contentOf(message.Parts)
 	if err != nil {
 		return receipt{}, err
+	}
+	if message.TaskID != "" && len(files) > 0 {
+		return receipt{}, a2a.NewError(a2a.ErrUnsupportedContentType, "an answer has no files")
 	}
 	if message.TaskID != "" {
 		return h.answer(ctx, message, text)
 	}
-	return h.submit(ctx, message, text)
+	return h.submit(ctx, message, text, files)
 }
 
 // submit derives the ids from the message, so that one which is sent again finds its task and starts no other.
-func (h *handler) submit(ctx context.Context, message *a2a.Message, text string) (receipt, error) {
+func (h *handler) submit(
+	ctx context.Context, message *a2a.Message, text string, files api.Attachments,
+) (receipt, error) {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", access.CallerFrom(ctx).Name, message.ID, text))
 	ref := taskRef{
 		sessionID: cmp.Or(message.ContextID, "a2a_"+hex.EncodeToString(digest[:16])),
@@ -76,7 +81,7 @@ func (h *handler) submit(ctx context.Context, message *a2a.Message, text string)
 	if err != nil {
 		return receipt{}, err
 	}
-	request := api.TurnRequest{Text: text, Interactive: true, Principal: access.PrincipalFrom(ctx)}
+	request := api.TurnRequest{Text: text, Attachments: &files, Interactive: true, Principal: access.PrincipalFrom(ctx)}
 	turn, _, err := h.service.Submit(ctx, ref.sessionID, ref.turnID, request)
 	if err != nil {
 		return receipt{}, err
@@ -85,27 +90,34 @@ func (h *handler) submit(ctx context.Context, message *a2a.Message, text string)
 	return receipt{ref: ref, task: task, cursor: cursor, final: turn.State.Ended()}, err
 }
 
-// textOf joins a message's parts, with data as JSON.
-func textOf(parts a2a.ContentParts) (string, error) {
+// contentOf joins a message's parts, with data as JSON, and sets its files apart.
+func contentOf(parts a2a.ContentParts) (string, api.Attachments, error) {
+	var files api.Attachments
 	var texts []string
 	for _, part := range parts {
 		if part == nil {
-			return "", api.CodeInvalidRequest.Errorf("a part must be an object")
+			return "", nil, api.CodeInvalidRequest.Errorf("a part must be an object")
 		}
 		switch content := part.Content.(type) {
 		case a2a.Text:
 			texts = append(texts, string(content))
 		case a2a.Data:
 			texts = append(texts, jsonOf(content.Value))
+		case a2a.Raw:
+			name := cmp.Or(part.Filename, fmt.Sprintf("file-%d", len(files)+1))
+			files = append(files, api.Attachment{Name: name, MediaType: part.MediaType, Data: content})
 		default:
-			return "", a2a.NewError(a2a.ErrUnsupportedContentType, "a message may have text and data, but no files")
+			return "", nil, a2a.NewError(
+				a2a.ErrUnsupportedContentType,
+				"this agent fetches no URL; send a file's bytes",
+			)
 		}
 	}
 	text := strings.Join(texts, "\n\n")
-	if strings.TrimSpace(text) == "" {
-		return "", api.CodeInvalidRequest.Errorf("a message needs text or data")
+	if strings.TrimSpace(text) == "" && len(files) == 0 {
+		return "", nil, api.CodeInvalidRequest.Errorf("a message needs text or data, or a file")
 	}
-	return text, nil
+	return text, files, nil
 }
 
 func jsonOf(decoded any) string {

@@ -166,6 +166,7 @@ func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Ca
 		SessionID: a.session.ID, TurnID: a.ID, CallID: call.ID, Tool: call.Tool, Result: text, IsError: err != nil,
 	})
 	record := call.result(text, err != nil)
+	attachImages(&record, result.Images)
 	record.Refused = err != nil && isRefusedConnection(connectErr)
 	a.record(record)
 	return nil

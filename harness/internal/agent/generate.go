@@ -59,6 +59,11 @@ func (t *Turn) generate(
 func (t *Turn) attempt(
 	ctx context.Context, model *host.Model, request plugin.ModelRequest, visible bool,
 ) (modelReply, error) {
+	request, release, err := t.loadImages(ctx, model, request)
+	if err != nil {
+		return modelReply{}, err
+	}
+	defer release()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := time.AfterFunc(idleTimeout, func() {

@@ -124,7 +124,11 @@ func (g modelReply) tooLarge() bool {
 // recordReply records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.
 func (a *agent) recordReply(reply modelReply) (calls []pendingCall, err error) {
 	record := store.Record{Event: api.Event{
-		Type: api.EventMessage, Text: reply.Text, Reasoning: reply.reasoning, Model: reply.model.ID, Usage: &reply.Usage,
+		Type:      api.EventMessage,
+		Text:      reply.Text,
+		Reasoning: reply.reasoning,
+		Model:     reply.model.ID,
+		Usage:     &reply.Usage,
 	}}
 	record.Omitted = reply.omitted
 	switch reply.Stop {

@@ -52,7 +52,7 @@ func (a *agent) replyOrRepair(ctx context.Context, model *host.Model) (modelRepl
 		reply.omitted = candidate.omission
 		return reply, nil
 	}
-	return modelReply{}, rejection
+	return modelReply{}, a.history.withImageHint(rejection)
 }
 
 func isRejection(err error) bool {
@@ -71,6 +71,7 @@ func (t *transcript) repairs(model string, summarySize int) []repair {
 	if slices.ContainsFunc(t.exchanges, func(x exchange) bool { return x.model == model && x.message.Native != nil }) {
 		repairs = append(repairs, repair{leavesOut: "the model's earlier reasoning", omission: store.OmitNative})
 	}
+	repairs = append(repairs, t.imageRepairs()...)
 	if slices.ContainsFunc(t.exchanges, func(x exchange) bool { return x.suspect }) {
 		repairs = append(repairs, repair{leavesOut: "what was rejected before", omission: store.OmitRejected})
 	}
@@ -128,6 +129,9 @@ func (t *transcript) omit(omission store.Omission) {
 		if x.suspect && omission == store.OmitRejected {
 			x.withhold()
 		}
+		if t.omitsImagesOf(*x, omission) {
+			x.dropImages(len(x.images), refusedNote)
+		}
 	}
 }
 
@@ -161,6 +165,7 @@ func (t *transcript) noteAccepted() {
 	t.lastTurnRejected = false
 	for i := range t.exchanges {
 		t.exchanges[i].suspect = false
+		t.exchanges[i].accepted = true
 	}
 }
 
@@ -170,6 +175,7 @@ func (x *exchange) isFinalReply() bool {
 
 // withhold replaces what the exchange gave the model to read: the prompt, or the results.
 func (x *exchange) withhold() {
+	x.images = nil
 	if x.message.Role == plugin.RoleUser {
 		x.message.Text = withheldText
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
@@ -54,6 +55,8 @@ type Runner struct {
 	transcripts *lrucache.Cache[cachedTranscript]
 	// lastAttempt is held by the one turn that is making its last attempt to get past a crash.
 	lastAttempt chan struct{}
+	// imageRoom bounds the images of all model calls that are under way.
+	imageRoom attachment.Room
 
 	handover     chan struct{}
 	handoverOnce sync.Once

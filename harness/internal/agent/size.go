@@ -19,7 +19,7 @@ func tokensIn(bytes int) int64 { return int64((bytes + bytesPerToken - 1) / byte
 func bytesIn(tokens int64) int { return int(tokens) * bytesPerToken }
 
 func messageSize(message plugin.Message) int {
-	size := framing + len(message.Text)
+	size := framing + len(message.Text) + bytesIn(imageTokens)*len(message.Images)
 	for _, call := range message.Calls {
 		size += framing + len(call.ID) + len(call.Name) + len(call.Input)
 	}
@@ -40,13 +40,20 @@ func requestSize(request plugin.ModelRequest) int {
 	return size
 }
 
-func (x *exchange) size() int { return messageSize(x.message) + x.resultsSize() }
+func (x *exchange) size() int {
+	if x.results == nil {
+		return messageSize(x.message) + x.imagesSize()
+	}
+	return messageSize(x.message) + x.resultsSize()
+}
+
+func (x *exchange) imagesSize() int { return bytesIn(imageTokens) * len(x.images) }
 
 func (x *exchange) resultsSize() int {
 	if x.results == nil {
 		return 0
 	}
-	return messageSize(plugin.Message{Results: x.results})
+	return messageSize(plugin.Message{Results: x.results}) + x.imagesSize()
 }
 
 // truncate returns valid UTF-8 with at most limit bytes of the text: its start and its end, and a note between them.

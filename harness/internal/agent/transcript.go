@@ -38,14 +38,18 @@ type exchange struct {
 	tokens int64
 	// suspect says that the provider rejected a conversation that ended here, and has not answered since.
 	suspect bool
+	// images are those of the prompt, or of the results. accepted says that a provider has answered them.
+	images   []imageRef
+	accepted bool
 }
 
 func (t *transcript) apply(record store.Record) {
 	switch record.Type {
 	case api.EventTurnStarted:
 		t.turnSeq = record.Seq
-		prompt := plugin.Message{Role: plugin.RoleUser, Text: record.Text}
+		prompt := plugin.Message{Role: plugin.RoleUser, Text: record.Text + record.AttachedText}
 		t.exchanges = append(t.exchanges, exchange{seq: record.Seq, message: prompt})
+		t.addImages(record)
 	case api.EventMessage:
 		t.omit(record.Omitted)
 		if !record.Cut {
@@ -119,6 +123,7 @@ func (t *transcript) addResult(record store.Record) {
 	results := t.exchanges[len(t.exchanges)-1].results
 	if i := slices.IndexFunc(results, func(r plugin.ToolResult) bool { return r.CallID == record.CallID }); i >= 0 {
 		results[i].Text, results[i].IsError = record.Text, record.IsError
+		t.addImages(record)
 	}
 }
 
@@ -140,6 +145,7 @@ func (t *transcript) messages(model string) []plugin.Message {
 		if len(x.results) > 0 {
 			messages = append(messages, plugin.Message{Role: plugin.RoleTool, Results: x.results})
 		}
+		messages[len(messages)-1].Images = x.requestImages()
 	}
 	return messages
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/journal"
@@ -18,6 +19,8 @@ import (
 type Request struct {
 	api.TurnRequest
 	ID string
+	// Files take the place of Attachments. The turn lets go of them once they are stored.
+	Files []attachment.File
 	// Durable has the turn go on after a restart, and wait for approvals without a goroutine.
 	Durable bool
 	// Instructions add to the agent's own. They are not stored, so a durable turn has none.
@@ -66,12 +69,15 @@ func (r *Runner) Begin(ctx context.Context, session store.Session, request Reque
 	if err != nil {
 		return nil, err
 	}
-	started := t.journal.Stage(store.Record{
+	started := store.Record{
 		Event: api.Event{Type: api.EventTurnStarted, Text: request.Text},
 		Details: store.Details{
 			Owner: request.Principal, Interactive: request.Interactive, OutputSchema: string(request.OutputSchema),
 		},
-	})
+	}
+	started.Attach(request.Files)
+	t.Files = nil
+	started = t.journal.Stage(started)
 	if err := t.journal.Commit(ctx); err != nil {
 		t.journal.Close()
 		return nil, err

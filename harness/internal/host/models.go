@@ -53,6 +53,9 @@ func (r *Registry) Model(id string) (*Model, error) {
 	return model, nil
 }
 
+// TakesImages reports whether the model's provider passes images on.
+func (m *Model) TakesImages() bool { return m.provider.value.TakesImages }
+
 // ModelIDs returns the ids of the models that the providers list.
 func (r *Registry) ModelIDs() []string {
 	var ids []string

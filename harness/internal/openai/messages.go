@@ -5,13 +5,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
 const (
 	// maxMessages bounds the write that stores a history.
 	maxMessages = 2000
-	paragraph   = "\n\n"
+	// maxText bounds the texts of all messages together.
+	maxText   = 1 << 20
+	paragraph = "\n\n"
 	// opening stands before an assistant's greeting, since providers want a user to speak first.
 	opening = "[The conversation begins.]"
 )
@@ -23,12 +26,6 @@ type givenMessage struct {
 	FunctionCall *struct{}         `json:"function_call"`
 }
 
-type contentPart struct {
-	Type    string `json:"type"`
-	Text    string `json:"text"`
-	Refusal string `json:"refusal"`
-}
-
 // chatOf sorts messages into instructions, history and the prompt.
 func chatOf(messages []givenMessage) (chat service.Chat, err error) {
 	if len(messages) > maxMessages {
@@ -37,18 +34,23 @@ func chatOf(messages []givenMessage) (chat service.Chat, err error) {
 	var instructions []string
 	var history []service.Exchange
 	endsInPrompt := false
+	size := 0
 	for i, message := range messages {
 		param := "messages[" + strconv.Itoa(i) + "]"
-		text, err := message.text(param)
+		text, files, err := message.content(param)
 		if err != nil {
 			return chat, err
+		}
+		size += len(text)
+		if size > maxText {
+			return chat, api.CodeTooLarge.Errorf("the texts of the messages have at most %d bytes together", maxText)
 		}
 		switch message.Role {
 		case "system", "developer":
 			instructions = append(instructions, text)
 		case "user":
-			history = addPrompt(history, text)
-			endsInPrompt = text != ""
+			history = addPrompt(history, text, files)
+			endsInPrompt = text != "" || len(files) > 0
 		case "assistant":
 			history = addReply(history, text)
 			endsInPrompt = false
@@ -57,20 +59,21 @@ func chatOf(messages []givenMessage) (chat service.Chat, err error) {
 		}
 	}
 	if !endsInPrompt {
-		return chat, invalid("messages", "messages must end in one of the user that has text")
+		return chat, invalid("messages", "messages must end in one of the user that has text or a file")
 	}
 	last := len(history) - 1
 	chat.Text = history[last].Prompt
+	chat.Attachments = &history[last].Attachments
 	chat.History = history[:last]
 	chat.Instructions = strings.TrimSpace(strings.Join(instructions, paragraph))
 	return chat, nil
 }
 
-func addPrompt(history []service.Exchange, text string) []service.Exchange {
-	if text == "" {
+func addPrompt(history []service.Exchange, text string, files api.Attachments) []service.Exchange {
+	if text == "" && len(files) == 0 {
 		return history
 	}
-	return append(history, service.Exchange{Prompt: text})
+	return append(history, service.Exchange{Prompt: text, Attachments: files})
 }
 
 func addReply(history []service.Exchange, text string) []service.Exchange {
@@ -78,38 +81,26 @@ func addReply(history []service.Exchange, text string) []service.Exchange {
 		return history
 	}
 	if len(history) == 0 {
-		history = addPrompt(history, opening)
+		history = addPrompt(history, opening, nil)
 	}
 	last := &history[len(history)-1]
 	last.Replies = append(last.Replies, text)
 	return history
 }
 
-// text is empty for a message that has nothing but spacing.
-func (m givenMessage) text(param string) (text string, err error) {
+// content has an empty text for a message that has nothing but spacing.
+func (m givenMessage) content(param string) (text string, files api.Attachments, err error) {
 	if m.Role == "tool" || m.Role == "function" || len(m.ToolCalls) > 0 || m.FunctionCall != nil {
-		return "", clientTools(param)
+		return "", nil, clientTools(param)
 	}
 	if len(m.Content) > 0 && json.Unmarshal(m.Content, &text) != nil {
-		text, err = joinParts(m.Content, param+".content")
+		text, files, err = readParts(m.Content, param+".content")
+	}
+	if len(files) > 0 && m.Role != "user" {
+		return "", nil, invalid(param+".content", "only a message of the user has images and files")
 	}
 	if strings.TrimSpace(text) == "" {
-		return "", err
+		return "", files, err
 	}
-	return text, nil
-}
-
-func joinParts(content json.RawMessage, param string) (string, error) {
-	var parts []contentPart
-	if json.Unmarshal(content, &parts) != nil {
-		return "", invalid(param, "content is a string or a list of parts")
-	}
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		if part.Type != "text" && part.Type != "refusal" {
-			return "", invalid(param, "this agent takes only text, and no image, audio or file")
-		}
-		texts[i] = part.Text + part.Refusal
-	}
-	return strings.Join(texts, "\n"), nil
+	return text, files, nil
 }

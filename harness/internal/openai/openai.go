@@ -69,13 +69,26 @@ func (a *adapter) getModel(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
+// start returns the request without its messages, so that a turn does not keep their attachments in memory.
+func (a *adapter) start(w http.ResponseWriter, r *http.Request) (request, *service.Run, error) {
+	body, release, err := protocol.ReadUpload(w, r, &a.service.Uploads)
+	if err != nil {
+		return request{}, nil, err
+	}
+	defer release()
+	asked, chat, err := readRequest(r, body)
+	if err != nil {
+		return request{}, nil, err
+	}
+	asked.Messages = nil
+	asked.hasSchema = chat.OutputSchema != ""
+	run, err := a.service.StartChat(r.Context(), chat)
+	return asked, run, err
+}
+
 // complete runs a turn, which ends with its request.
 func (a *adapter) complete(w http.ResponseWriter, r *http.Request) error {
-	asked, chat, err := readRequest(w, r)
-	if err != nil {
-		return err
-	}
-	run, err := a.service.StartChat(r.Context(), chat)
+	asked, run, err := a.start(w, r)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeNotFound {
 		return api.CodeNotFound.Errorf("the id in %s is not one that you can use; choose a random one", sessionHeader)
 	}
@@ -88,7 +101,7 @@ func (a *adapter) complete(w http.ResponseWriter, r *http.Request) error {
 	head := completion{ID: "chatcmpl-" + turnID, Created: time.Now().Unix(), Model: asked.modelName()}
 	if asked.Stream {
 		out := newStream(w, head, asked.StreamOptions.IncludeUsage)
-		return a.relay(r.Context(), run, out, chat.OutputSchema != "")
+		return a.relay(r.Context(), run, out, asked.hasSchema)
 	}
 	ended, err := awaitAnswer(r.Context(), run)
 	if err != nil {

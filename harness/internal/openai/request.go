@@ -9,7 +9,6 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
-	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/internal/document"
 )
@@ -35,6 +34,8 @@ type request struct {
 	Choices        int               `json:"n"`
 	Tools          []json.RawMessage `json:"tools"`
 	Functions      []json.RawMessage `json:"functions"`
+
+	hasSchema bool
 }
 
 type responseFormat struct {
@@ -46,11 +47,8 @@ type responseFormat struct {
 
 func (r request) modelName() string { return cmp.Or(r.Model, modelID) }
 
-func readRequest(w http.ResponseWriter, r *http.Request) (asked request, chat service.Chat, err error) {
-	body, err := readBody(w, r)
-	if err != nil {
-		return asked, chat, err
-	}
+func readRequest(r *http.Request, body []byte) (asked request, chat service.Chat, err error) {
+	body = document.Text(body)
 	asked, err = decodeRequest(body)
 	if err != nil {
 		return asked, chat, err
@@ -66,11 +64,6 @@ func readRequest(w http.ResponseWriter, r *http.Request) (asked request, chat se
 	chat.Principal = access.PrincipalFrom(r.Context())
 	chat.OutputSchema, err = asked.ResponseFormat.outputSchema()
 	return asked, chat, err
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := protocol.ReadBody(w, r)
-	return document.Text(body), err
 }
 
 func decodeRequest(body []byte) (asked request, err error) {

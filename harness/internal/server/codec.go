@@ -18,6 +18,10 @@ func readBody[T any](w http.ResponseWriter, r *http.Request) (body T, err error)
 	if err != nil {
 		return body, err
 	}
+	return decodeBody[T](data)
+}
+
+func decodeBody[T any](data []byte) (body T, err error) {
 	data = bytes.TrimSpace(document.Text(data))
 	switch {
 	case len(data) == 0:

@@ -45,6 +45,7 @@ func (s *server) routes() []route {
 		{http.MethodPut, "/v1/sessions/{id}/turns/{turnId}", s.submitTurn},
 		{http.MethodGet, "/v1/sessions/{id}/turns/{turnId}", s.getTurn},
 		{http.MethodPost, "/v1/sessions/{id}/turns/{turnId}/cancel", s.cancelTurn},
+		{http.MethodGet, "/v1/sessions/{id}/attachments/{attachmentId}", s.getAttachment},
 		{http.MethodGet, "/v1/sessions/{id}/events", s.events},
 		{http.MethodPost, "/v1/sessions/{id}/cancel", s.cancel},
 		{http.MethodGet, "/v1/interactions", s.listInteractions},

@@ -18,12 +18,11 @@ func (s *server) cancel(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) startTurn(w http.ResponseWriter, r *http.Request) error {
-	request, err := readBody[api.TurnRequest](w, r)
-	if err != nil {
+	var run *service.Run
+	err := s.acceptTurn(w, r, func(request api.TurnRequest) (err error) {
+		run, err = s.service.StartTurn(r.Context(), r.PathValue("id"), request)
 		return err
-	}
-	request.Principal = principalOf(r)
-	run, err := s.service.StartTurn(r.Context(), r.PathValue("id"), request)
+	})
 	if err != nil {
 		return err
 	}
@@ -39,12 +38,12 @@ func (s *server) submitTurn(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	request, err := readBody[api.TurnRequest](w, r)
-	if err != nil {
+	var turn api.Turn
+	var isNew bool
+	err = s.acceptTurn(w, r, func(request api.TurnRequest) (err error) {
+		turn, isNew, err = s.service.Submit(r.Context(), r.PathValue("id"), r.PathValue("turnId"), request)
 		return err
-	}
-	request.Principal = principalOf(r)
-	turn, isNew, err := s.service.Submit(r.Context(), r.PathValue("id"), r.PathValue("turnId"), request)
+	})
 	if err == nil && wait > 0 {
 		turn, err = s.awaitTurn(r, turn.ID, wait)
 	}

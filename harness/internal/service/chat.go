@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -36,20 +38,19 @@ type Chat struct {
 
 // Exchange is an earlier turn as a client tells it. It may have any number of replies.
 type Exchange struct {
-	Prompt  string
-	Replies []string
+	Prompt      string
+	Attachments api.Attachments
+	Replies     []string
 }
 
 // StartChat is [Service.StartTurn] for a chat. It refuses a retry that might do again what an earlier attempt did.
 func (s *Service) StartChat(ctx context.Context, chat Chat) (*Run, error) {
-	checked, err := checkRequest(chat.TurnRequest)
+	request, err := checkRequest(chat.TurnRequest, agent.NewID("turn"))
 	if err != nil {
 		return nil, err
 	}
-	request := agent.Request{
-		TurnRequest: checked, ID: agent.NewID("turn"),
-		Instructions: chat.Instructions, Fingerprint: fingerprintOf(ctx, chat),
-	}
+	request.Instructions = chat.Instructions
+	request.Fingerprint = fingerprintOf(ctx, chat)
 	if chat.IsRetry {
 		if err := s.checkRetry(ctx, request.Fingerprint); err != nil {
 			return nil, err
@@ -106,6 +107,10 @@ func (s *Service) startTemporary(ctx context.Context, history []Exchange, reques
 	if _, err := s.Registry.Model(s.Model); err != nil {
 		return nil, err
 	}
+	log, err := logOf(history, request.Principal)
+	if err != nil {
+		return nil, err
+	}
 	id := agent.NewID("chat")
 	owner := access.CallerFrom(ctx).Name
 	l, unlock := s.lanes.lock(id)
@@ -113,7 +118,7 @@ func (s *Service) startTemporary(ctx context.Context, history []Exchange, reques
 	if err := s.slots.take(owner); err != nil {
 		return nil, err
 	}
-	session, err := s.Store.CreateTemporarySession(ctx, id, owner, logOf(history, request.Principal))
+	session, err := s.Store.CreateTemporarySession(ctx, id, owner, log)
 	if err != nil {
 		s.slots.free(owner)
 		return nil, err
@@ -124,7 +129,7 @@ func (s *Service) startTemporary(ctx context.Context, history []Exchange, reques
 }
 
 // logOf returns a history as whole turns, which every reader of a log knows. Their ids tell that they never ran.
-func logOf(history []Exchange, principal string) []store.Record {
+func logOf(history []Exchange, principal string) ([]store.Record, error) {
 	var log []store.Record
 	now := time.Now().UTC()
 	for i, past := range history {
@@ -136,7 +141,13 @@ func logOf(history []Exchange, principal string) []store.Record {
 			event.Time = now
 			log = append(log, store.Record{Event: event, Seq: int64(seq), Details: details})
 		}
-		add(api.Event{Type: api.EventTurnStarted, Text: past.Prompt}, store.Details{Owner: principal})
+		files, err := attachment.CheckAll(&past.Attachments)
+		if err != nil {
+			return nil, err
+		}
+		prompt := cmp.Or(past.Prompt, onlyAttachments)
+		add(api.Event{Type: api.EventTurnStarted, Text: prompt}, store.Details{Owner: principal})
+		log[len(log)-1].Attach(files)
 		reply := strings.Join(past.Replies, "\n\n")
 		if reply != "" {
 			add(api.Event{Type: api.EventMessage, Text: reply, Usage: &plugin.Usage{}}, store.Details{})
@@ -144,7 +155,7 @@ func logOf(history []Exchange, principal string) []store.Record {
 		outcome := &api.Turn{ID: turnID, State: api.TurnCompleted, Text: reply}
 		add(api.Event{Type: api.EventTurnEnded, Turn: outcome}, store.Details{})
 	}
-	return log
+	return log, nil
 }
 
 // Origin returns the ids of the run's session and turn.

@@ -64,7 +64,12 @@ func (s *Service) nextTurn(
 	if err != nil {
 		return session, nil, err
 	}
-	turn, err = s.runner.Begin(ctx, session, agent.Request{TurnRequest: request, ID: next.ID, Durable: true})
+	files, err := s.Store.QueuedFiles(ctx, session.Number, next)
+	if err != nil {
+		return session, nil, err
+	}
+	queued := agent.Request{TurnRequest: request, ID: next.ID, Durable: true, Files: files}
+	turn, err = s.runner.Begin(ctx, session, queued)
 	return session, turn, err
 }
 

@@ -9,11 +9,14 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 )
 
 // Service owns the sessions of one harness.
 type Service struct {
+	// Uploads bounds the large request bodies that all routes hold at once.
+	Uploads attachment.Room
 	agent.Config
 	runner *agent.Runner
 	// ephemeral says that no process comes after this one, so that turns cannot be handed over.

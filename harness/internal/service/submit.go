@@ -9,6 +9,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/internal/schema"
 )
@@ -16,6 +17,8 @@ import (
 const (
 	// maxPrompt is the size of a turn's text, in bytes.
 	maxPrompt = 1 << 20
+	// onlyAttachments stands in for a text that is empty, since an older harness would send the model nothing.
+	onlyAttachments = "[See the attachments.]"
 	// maxOutputSchema is that of its schema, without spacing.
 	maxOutputSchema = 64 << 10
 	// maxSessionQueue is how many durable turns of one session may be unfinished, and maxQueued how many of all
@@ -37,8 +40,17 @@ func checkID(kind, id string) error {
 	return nil
 }
 
-// checkRequest returns the request as it is stored.
-func checkRequest(request api.TurnRequest) (_ api.TurnRequest, err error) {
+// checkRequest returns the request as it is stored, with its attachments as Files.
+func checkRequest(given api.TurnRequest, turnID string) (request agent.Request, err error) {
+	request = agent.Request{TurnRequest: given, ID: turnID}
+	request.Attachments = nil
+	request.Files, err = attachment.CheckAll(given.Attachments)
+	if err != nil {
+		return request, err
+	}
+	if strings.TrimSpace(request.Text) == "" && len(request.Files) > 0 {
+		request.Text = onlyAttachments
+	}
 	if strings.TrimSpace(request.Text) == "" {
 		return request, api.CodeInvalidRequest.Errorf(`a turn needs a "text"`)
 	}
@@ -73,11 +85,11 @@ func sessionBusy() error {
 
 // StartTurn starts a turn that ends with this process, and returns once its prompt is on disk. The turn outlives ctx.
 func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.TurnRequest) (*Run, error) {
-	request, err := checkRequest(request)
+	checked, err := checkRequest(request, agent.NewID("turn"))
 	if err != nil {
 		return nil, err
 	}
-	return s.startChecked(ctx, sessionID, agent.Request{TurnRequest: request, ID: agent.NewID("turn")})
+	return s.startChecked(ctx, sessionID, checked)
 }
 
 func (s *Service) startChecked(ctx context.Context, sessionID string, request agent.Request) (*Run, error) {
@@ -110,7 +122,7 @@ func (s *Service) Submit(
 	if err := checkID("turn", turnID); err != nil {
 		return turn, false, err
 	}
-	request, err = checkRequest(request)
+	checked, err := checkRequest(request, turnID)
 	if err != nil {
 		return turn, false, err
 	}
@@ -124,13 +136,14 @@ func (s *Service) Submit(
 	switch {
 	case err != nil:
 		return turn, false, err
-	case found && !earlier.Repeats(request):
+	case found && !earlier.Repeats(checked.TurnRequest, checked.Files):
 		return turn, false, api.CodeTurnConflict.Errorf("the session has another turn with this id; choose a new id")
 	case found:
 		turn, err = s.describeTurn(ctx, l, session, earlier)
 		return turn, false, err
 	}
-	turn, err = s.accept(ctx, l, session, agent.Request{TurnRequest: request, ID: turnID, Durable: true})
+	checked.Durable = true
+	turn, err = s.accept(ctx, l, session, checked)
 	return turn, err == nil, err
 }
 
@@ -160,7 +173,7 @@ func (s *Service) enqueue(
 	if err := s.checkQueue(ctx, session); err != nil {
 		return api.Turn{}, err
 	}
-	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest); err != nil {
+	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest, request.Files); err != nil {
 		return api.Turn{}, err
 	}
 	l.hasQueue = true

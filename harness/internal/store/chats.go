@@ -31,6 +31,11 @@ func (s *Store) CreateTemporarySession(ctx context.Context, id, owner string, lo
 	}
 	err := s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		session.Number, err = s.insertTemporary(ctx, tx, session, encoded)
+		for _, record := range log {
+			if err == nil {
+				err = insertFiles(ctx, tx, session.Number, record.files)
+			}
+		}
 		return err
 	})
 	return session, err

@@ -30,6 +30,7 @@ const (
 		) WHERE earlier < ?2)`
 	deleteIfEmpty = `DELETE FROM sessions WHERE number = ?1
 		AND NOT EXISTS (SELECT 1 FROM events WHERE session = ?1)
+		AND NOT EXISTS (SELECT 1 FROM attachments WHERE session = ?1)
 		AND NOT EXISTS (SELECT 1 FROM turns WHERE session = ?1)`
 )
 
@@ -66,6 +67,9 @@ func deleteSome(ctx context.Context, tx *sql.Tx, number int64) (gone bool, err e
 		if _, err := tx.ExecContext(ctx, portion, number, portionBytes); err != nil {
 			return false, err
 		}
+	}
+	if _, err := tx.ExecContext(ctx, deleteParts, number, portionBytes/partBytes); err != nil {
+		return false, err
 	}
 	deleted, err := changedRows(tx.ExecContext(ctx, deleteIfEmpty, number))
 	return deleted > 0, err

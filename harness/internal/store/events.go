@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 )
 
 // titleLength is how many characters of its first prompt an untitled session takes as its title.
@@ -30,6 +31,8 @@ type Record struct {
 	// Seq counts a session's events from 1.
 	Seq int64
 	Details
+	// files are set by [Record.Attach], and not in a record that was read.
+	files []attachment.File
 }
 
 // Details is what is stored with an event for the engine alone.
@@ -39,6 +42,8 @@ type Details struct {
 	Interactive bool   `json:"interactive,omitempty"`
 	// OutputSchema, at the start of a turn, is what its answer must fit.
 	OutputSchema string `json:"outputSchema,omitempty"`
+	// AttachedText, at the start of a turn, is what the model reads of its attachments.
+	AttachedText string `json:"attachedText,omitempty"`
 	// Refused, in a call's result, says that it counts among the turn's refused calls.
 	Refused bool `json:"refused,omitempty"`
 	// Native, in a message, is what the provider wants back.
@@ -75,6 +80,10 @@ const (
 	OmitNative Omission = "native"
 	// OmitRejected is that, and the newest prompt or results of each turn that was rejected since the last message.
 	OmitRejected Omission = "rejected"
+	// OmitNewImages is the native data, and the images that no provider has answered, but for those of the turn's prompt.
+	OmitNewImages Omission = "new_images"
+	// OmitImages is that, and all earlier images.
+	OmitImages Omission = "images"
 )
 
 // Commit is records that are stored together or not at all. Their Seqs follow the session's LastSeq.
@@ -101,6 +110,9 @@ func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
 		insert := tx.StmtContext(ctx, s.prepared.insertEvent)
 		for i, record := range commit.Records {
 			_, err := insert.ExecContext(ctx, commit.Session, record.Seq, encoded[i])
+			if err == nil {
+				err = insertFiles(ctx, tx, commit.Session, record.files)
+			}
 			if err == nil && commit.Durable {
 				err = s.trackTurn(ctx, tx, commit.Session, record)
 			}

@@ -31,6 +31,7 @@ type (
 		Permission   *storedPermission  `json:"permission,omitempty"`
 		Interaction  *storedInteraction `json:"interaction,omitempty"`
 		Turn         *storedOutcome     `json:"turn,omitempty"`
+		Attachments  []storedAttachment `json:"attachments,omitempty"`
 		Details
 	}
 
@@ -96,7 +97,7 @@ func encodeRecord(r Record) (string, error) {
 		ID: r.ID, Type: string(r.Type), Time: r.Time, TurnID: r.TurnID, ParentCallID: r.ParentCallID,
 		Text: r.Text, Reasoning: r.Reasoning, Model: r.Model, Usage: (*storedUsage)(r.Usage), Cut: r.Cut,
 		CallID: r.CallID, Tool: r.Tool, IsError: r.IsError, Permission: (*storedPermission)(r.Permission),
-		Details: r.Details,
+		Attachments: storedAttachments(r.Attachments), Details: r.Details,
 	}
 	for _, call := range r.Calls {
 		stored.Calls = append(stored.Calls, storedCall(call))
@@ -135,6 +136,7 @@ func decodeRecord(session, seq int64, data []byte) (Record, error) {
 		TurnID: s.TurnID, ParentCallID: s.ParentCallID,
 		Text: s.Text, Reasoning: s.Reasoning, Model: s.Model, Usage: (*plugin.Usage)(s.Usage), Cut: s.Cut,
 		CallID: s.CallID, Tool: s.Tool, IsError: s.IsError, Permission: (*api.Permission)(s.Permission),
+		Attachments: attachmentInfos(s.Attachments),
 	}
 	for _, call := range s.Calls {
 		event.Calls = append(event.Calls, api.ToolCall(call))

@@ -95,6 +95,17 @@ CREATE TABLE spend (
 	nano_usd           INTEGER NOT NULL,
 	UNIQUE (day, caller, model)
 ) STRICT;
+`, `
+ALTER TABLE turns ADD COLUMN attachments TEXT NOT NULL DEFAULT '';
+CREATE TABLE attachments (
+	session    INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+	id         TEXT    NOT NULL,
+	part       INTEGER NOT NULL,
+	media_type TEXT    NOT NULL,
+	size       INTEGER NOT NULL,
+	data       BLOB    NOT NULL,
+	PRIMARY KEY (session, id, part)
+) STRICT;
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

@@ -12,7 +12,7 @@ import (
 // catches up with what those wrote.
 const (
 	startTurn = `INSERT INTO turns (session, id, state, owner, digest, interactive) VALUES (?, ?, 'running', ?, ?, ?)
-		ON CONFLICT (session, id) DO UPDATE SET state = 'running', prompt = '', output_schema = ''`
+		ON CONFLICT (session, id) DO UPDATE SET state = 'running', prompt = '', output_schema = '', attachments = ''`
 	endTurn = `UPDATE turns SET state = ?, last_seq = ? WHERE session = ? AND id = ?`
 
 	addQuestion    = `INSERT INTO questions (id, session, seq, created_ms) VALUES (?, ?, ?, ?)`
@@ -41,7 +41,7 @@ const (
 func (s *Store) trackTurn(ctx context.Context, tx *sql.Tx, session int64, r Record) (err error) {
 	switch {
 	case r.Type == api.EventTurnStarted:
-		digest := digestOf(r.Request())
+		digest := digestOf(r.Request(), r.Attachments)
 		start := tx.StmtContext(ctx, s.prepared.startTurn)
 		_, err = start.ExecContext(ctx, session, r.TurnID, r.Owner, digest, r.Interactive)
 	case r.Type == api.EventTurnEnded:

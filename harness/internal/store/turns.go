@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
 )
 
 const (
@@ -35,13 +36,14 @@ type Turn struct {
 }
 
 // Repeats reports whether the turn is a durable one that was accepted with this very request.
-func (t Turn) Repeats(request api.TurnRequest) bool {
-	return bytes.Equal(t.digest, digestOf(request))
+func (t Turn) Repeats(request api.TurnRequest, files []attachment.File) bool {
+	return bytes.Equal(t.digest, digestOf(request, attachment.Infos(files)))
 }
 
-// digestOf is stored, so that of a request must never change. No schema adds nothing to it.
-func digestOf(request api.TurnRequest) []byte {
-	digest := sha256.Sum256(fmt.Appendf(canonical(request.OutputSchema), "%t %s", request.Interactive, request.Text))
+// digestOf is stored, so that of a request must never change. A schema or attachments that it lacks add nothing.
+func digestOf(request api.TurnRequest, attachments []api.AttachmentInfo) []byte {
+	head := append(canonical(request.OutputSchema), encodeAttachments(attachments)...)
+	digest := sha256.Sum256(fmt.Appendf(head, "%t %s", request.Interactive, request.Text))
 	return digest[:]
 }
 
@@ -97,14 +99,21 @@ func (s *Store) Outcome(ctx context.Context, session int64, turn Turn) (api.Turn
 }
 
 // QueueTurn adds a durable turn that has not started.
-func (s *Store) QueueTurn(ctx context.Context, session int64, id string, request api.TurnRequest) error {
-	digest := digestOf(request)
+func (s *Store) QueueTurn(
+	ctx context.Context, session int64, id string, request api.TurnRequest, files []attachment.File,
+) error {
+	infos := attachment.Infos(files)
+	digest := digestOf(request, infos)
 	return s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO turns (session, id, state, owner, digest, interactive, prompt, output_schema)
-			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?)`,
-			session, id, request.Principal, digest, request.Interactive, request.Text, string(request.OutputSchema))
-		return err
+			INSERT INTO turns (session, id, state, owner, digest, interactive, prompt, output_schema, attachments)
+			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?)`,
+			session, id, request.Principal, digest, request.Interactive, request.Text, string(request.OutputSchema),
+			encodeAttachments(infos))
+		if err != nil {
+			return err
+		}
+		return insertFiles(ctx, tx, session, files)
 	})
 }
 

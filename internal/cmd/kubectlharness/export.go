@@ -16,6 +16,8 @@ import (
 type exportedSession struct {
 	api.Session
 	Events []api.Event `json:"events"`
+	// Attachments has the bytes of those that the events name, by id.
+	Attachments map[string][]byte `json:"attachments,omitempty"`
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -44,11 +46,15 @@ func (a *app) export(ctx context.Context, name string, ids []string, output stri
 	}
 	for _, session := range sessions {
 		events, err := a.history(ctx, c, session.ID, "")
+		var files map[string][]byte
+		if err == nil {
+			files, err = a.fetchAttachments(ctx, c, session.ID, events)
+		}
 		if codeOf(err) == api.CodeNotFound && len(ids) == 0 { // It was deleted after it was listed.
 			continue
 		}
 		if err == nil {
-			err = a.writeSession(exportedSession{session, events}, output)
+			err = a.writeSession(exportedSession{session, events, files}, output)
 		}
 		if err != nil {
 			return fmt.Errorf("export session %q: %w", session.ID, err)

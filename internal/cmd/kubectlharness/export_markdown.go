@@ -24,6 +24,9 @@ func markdownOf(session exportedSession) string {
 	m.paragraph("Session %s, created %s.", codeSpan(session.ID), session.CreatedAt.UTC().Format(time.RFC3339))
 	for _, event := range session.Events {
 		m.event(event)
+		for _, info := range event.Attachments {
+			m.attachment(info, session.Attachments[info.ID])
+		}
 	}
 	return m.String()
 }

@@ -30,6 +30,7 @@ and 4 when the harness stopped during it and could not resume it.`
 type runFlags struct {
 	output, session, model, schema string
 	plan, detach, waitForApprovals bool
+	attach                         []string
 }
 
 func (f *runFlags) addSessionFlags(cmd *cobra.Command) {
@@ -90,6 +91,7 @@ func (a *app) runCommand() *cobra.Command {
 		`have a call that needs approval wait for "approve" or "deny", instead of refusing it`)
 	cmd.Flags().StringVar(&f.schema, "schema", "",
 		"file with a JSON Schema, as JSON or YAML; the reply is printed as JSON that fits it")
+	cmd.Flags().StringArrayVar(&f.attach, "attach", nil, "image or text file to send with the prompt; may be repeated")
 	f.addSessionFlags(cmd)
 	return cmd
 }
@@ -102,12 +104,19 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if err != nil {
 		return err
 	}
+	files, err := readAttachments(f.attach)
+	if err != nil {
+		return err
+	}
 	c, _, err := a.openConversation(ctx, name, f)
 	if err != nil {
 		return err
 	}
 	t := newTurn(prompt, f.waitForApprovals)
 	t.request.OutputSchema = schema
+	if len(files) > 0 {
+		t.request.Attachments = &files
+	}
 	if f.detach {
 		return c.detach(ctx, t, f.output)
 	}

@@ -30,6 +30,9 @@ var (
 		`credit balance is too low`, `key limit exceeded`)
 	reasoningWords = anyOf(`encrypted[_ ](content|reasoning)`, `thought[_ ]?signature`,
 		`signature.{0,20}thinking`, `thinking.{0,40}signature`, `redacted_thinking`)
+	// noImageWords come with the status 500 from llama.cpp and Ollama.
+	noImageWords = anyOf(`image input is not supported`, `required for image input`,
+		`failed to (load|decode|process) image`)
 	moderationWords = anyOf(`requires moderation`, `was flagged`, `content[_ ](policy|filter)`, `guardrail`)
 	// badKeyWords are Gemini's, which answers a bad key with 400.
 	badKeyWords = anyOf(`API_KEY_INVALID`, `API key not valid`, `pass a valid API key`)
@@ -49,7 +52,8 @@ func (f *Fault) kind() plugin.ModelErrorKind {
 		return plugin.ModelContextOverflow
 	case status == http.StatusPaymentRequired || quotaWords.MatchString(words):
 		return plugin.ModelOutOfQuota
-	case reasoningWords.MatchString(words), // Gateways pass this on under any status.
+	case noImageWords.MatchString(words),
+		reasoningWords.MatchString(words), // Gateways pass this on under any status.
 		(status == http.StatusForbidden || inStream) && (f.flagged || moderationWords.MatchString(words)):
 		return plugin.ModelRejected
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || badKeyWords.MatchString(words):

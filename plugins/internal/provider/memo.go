@@ -50,6 +50,7 @@ func (m Memo[C]) Body(request plugin.ModelRequest, key string, empty C, wrap fun
 		// The caller may change its slices later.
 		message.Calls = slices.Clone(message.Calls)
 		message.Results = slices.Clone(message.Results)
+		message.Images = slices.Clone(message.Images)
 		cached.messages = append(cached.messages, message)
 	}
 	body := wrap(cached.conversation)
@@ -64,8 +65,11 @@ func hasPrefix(messages, prefix []plugin.Message) bool {
 // sameMessage is quick for a message that the engine has cached, because its strings then share their memory.
 func sameMessage(a, b plugin.Message) bool {
 	return a.Role == b.Role && a.Text == b.Text && bytes.Equal(a.Native, b.Native) &&
-		slices.Equal(a.Results, b.Results) && slices.EqualFunc(a.Calls, b.Calls, sameCall)
+		slices.Equal(a.Results, b.Results) && slices.EqualFunc(a.Calls, b.Calls, sameCall) &&
+		slices.EqualFunc(a.Images, b.Images, sameImage)
 }
+
+func sameImage(a, b plugin.Image) bool { return a.CallID == b.CallID && bytes.Equal(a.Data, b.Data) }
 
 func sameCall(a, b plugin.ToolCall) bool {
 	return a.ID == b.ID && a.Name == b.Name && bytes.Equal(a.Input, b.Input)

@@ -85,7 +85,7 @@ func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stre
 		endpoint.Client.CloseIdleConnections()
 		return nil
 	})
-	models := plugin.ModelProvider{ID: id, Models: offered, AnyModel: true, Stream: call}
+	models := plugin.ModelProvider{ID: id, Models: offered, AnyModel: true, TakesImages: true, Stream: call}
 	err = errors.Join(err, r.ModelProvider(models))
 	if key := c.APIKey; key != "" {
 		credential := func(context.Context, plugin.CredentialStore) (plugin.Secret, error) { return key, nil }

@@ -1,0 +1,89 @@
+package protocol
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/attachment"
+)
+
+const (
+	// maxUpload holds a prompt's attachments as base64, beside a body of the usual size.
+	maxUpload = 16 << 20
+	// uploadPatience is how long a large body waits for others to be stored.
+	uploadPatience = 30 * time.Second
+	// minEncodedRun is the length from which a run of base64's characters is taken for a file's data.
+	minEncodedRun = 64
+)
+
+// ReadUpload is [ReadBody] for a request that may have attachments. A large one is read only once there is room for it.
+// Unless there is an error, the caller calls release when it has let go of the body and of what it decoded from that.
+func ReadUpload(w http.ResponseWriter, r *http.Request, room *attachment.Room) (_ []byte, release func(), _ error) {
+	if r.ContentLength > maxUpload {
+		return nil, nil, uploadTooLarge()
+	}
+	var body bytes.Buffer
+	if r.ContentLength <= maxBody { // An unknown length is -1.
+		if err := readUpTo(w, r, &body, maxBody+1); err != nil || body.Len() <= maxBody {
+			return body.Bytes(), func() {}, err
+		}
+	}
+	size := r.ContentLength
+	if size < 0 {
+		size = maxUpload
+	}
+	patience, stop := context.WithTimeout(r.Context(), uploadPatience)
+	defer stop()
+	release, err := room.Take(patience, size)
+	if err != nil {
+		return nil, nil, api.CodeTooManyTurns.Errorf("too many attachments are arriving at once; try again shortly")
+	}
+	body.Grow(int(size) - body.Len() + bytes.MinRead)
+	err = readUpTo(w, r, &body, maxUpload+1)
+	if err == nil && (body.Len() > maxUpload || sizeWithoutData(body.Bytes()) > maxBody) {
+		err = uploadTooLarge()
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return body.Bytes(), release, nil
+}
+
+func uploadTooLarge() error {
+	const format = "a request body has at most %d bytes, or %d MiB with the data of its attachments"
+	return api.CodeTooLarge.Errorf(format, maxBody, maxUpload>>20)
+}
+
+// readUpTo reads until the body ends or the buffer has that size.
+func readUpTo(w http.ResponseWriter, r *http.Request, into *bytes.Buffer, size int) error {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	if _, err := into.ReadFrom(io.LimitReader(r.Body, int64(size-into.Len()))); err != nil {
+		return api.CodeInvalidRequest.Errorf("the request body could not be read")
+	}
+	_ = control.SetReadDeadline(time.Time{}) // Otherwise it would end a long turn's request.
+	return nil
+}
+
+// sizeWithoutData counts all but long runs of base64. Millions of small values would take far more memory to decode
+// than they take as text.
+func sizeWithoutData(body []byte) int {
+	size, run := len(body), 0
+	for _, c := range body {
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if isLetter || '0' <= c && c <= '9' || c == '+' || c == '/' || c == '\\' { // Some encoders escape + or /.
+			run++
+			continue
+		}
+		if run >= minEncodedRun {
+			size -= run
+		}
+		run = 0
+	}
+	return size
+}
