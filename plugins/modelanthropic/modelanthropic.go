@@ -13,6 +13,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -40,7 +41,8 @@ func (s server) register(r *plugin.Registrar, id string) error {
 		memo:      provider.NewMemo[*conversation](),
 		schemas:   provider.NewSchemaCache(adaptSchema),
 	}
-	return s.Register(r, id, "https://api.anthropic.com/", messages.stream)
+	cloudAPI := platform.API{AzureKeyHeader: "X-Api-Key", AzureScope: "https://ai.azure.com/.default"}
+	return s.Register(r, id, "https://api.anthropic.com/", cloudAPI, messages.stream)
 }
 
 type messagesAPI struct {
@@ -56,21 +58,25 @@ func (m messagesAPI) stream(
 	for _, spec := range request.Tools {
 		schemas[spec.Name] = m.schemas.Get(spec.InputSchema)
 	}
-	body, prefix, err := m.encode(at.Model, request, schemas)
+	body, prefix, err := m.encode(at, request, schemas)
 	if err != nil {
 		return plugin.Reply{}, err
 	}
 	client := anthropic.Client{Options: []option.RequestOption{
 		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
 		option.WithMaxRetries(0), option.WithMiddleware(at.Send),
-		option.WithHeader("Anthropic-Version", apiVersion),
 	}}
+	if versionInBody(at.Platform) == "" {
+		client.Options = append(client.Options, option.WithHeader("Anthropic-Version", apiVersion))
+	} else {
+		client.Options = append(client.Options, option.WithHeaderDel("Anthropic-Version"))
+	}
 	if request.Credential != "" {
 		client.Options = append(client.Options, option.WithHeader("X-Api-Key", string(request.Credential)))
 	}
 	var response *http.Response
 	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
-	if err := client.Post(ctx, at.Path("v1/messages"), nil, &response, content); err != nil {
+	if err := client.Post(ctx, at.Path(pathOf(at.Platform, request.Model)), nil, &response, content); err != nil {
 		return plugin.Reply{}, err
 	}
 	defer provider.Finish(response)

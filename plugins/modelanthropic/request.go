@@ -20,11 +20,12 @@ const (
 
 // request is all of a request but its messages. The SDK's parameter types encode several times slower.
 type request struct {
-	Model     string  `json:"model"`
+	Model     string  `json:"model,omitempty"`
+	Version   string  `json:"anthropic_version,omitempty"`
 	MaxTokens int     `json:"max_tokens"`
 	System    []block `json:"system,omitempty"`
 	Tools     []tool  `json:"tools,omitempty"`
-	Stream    bool    `json:"stream"`
+	Stream    bool    `json:"stream,omitempty"`
 }
 
 type tool struct {
@@ -71,9 +72,10 @@ type native struct {
 
 // encode returns the body of a request, and its digest.
 func (m messagesAPI) encode(
-	model provider.Model, from plugin.ModelRequest, schemas toolSchemas,
+	at provider.Endpoint, from plugin.ModelRequest, schemas toolSchemas,
 ) (body []byte, prefix string, err error) {
-	head := request{Model: from.Model, MaxTokens: cmp.Or(model.MaxOutputTokens, m.maxTokens), Stream: true}
+	head := newRequest(at.Platform, from.Model)
+	head.MaxTokens = cmp.Or(at.Model.MaxOutputTokens, m.maxTokens)
 	empty := &conversation{digest: sha256.New(), schemas: schemas}
 	empty.addToDigest(from.System)
 	if strings.TrimSpace(from.System) != "" {
@@ -84,7 +86,7 @@ func (m messagesAPI) encode(
 		empty.addToDigest(spec.Name, spec.Description, string(spec.InputSchema))
 		head.Tools = append(head.Tools, tool(spec))
 	}
-	fields, err := model.Encode(head)
+	fields, err := at.Model.Encode(head)
 	if err != nil {
 		return nil, "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -27,12 +28,15 @@ type server struct {
 
 func (s *server) validate() error {
 	switch {
-	case s.API == "" && strings.TrimSpace(string(s.BaseURL)) == "":
+	case s.API == "" && strings.TrimSpace(string(s.BaseURL)+s.Platform) == "":
 		s.API = apiResponses
 	case s.API == "":
 		s.API = apiChat
 	case s.API != apiChat && s.API != apiResponses:
 		return &plugin.FieldError{Field: "api", Problem: `must be "chat" or "responses"`}
+	}
+	if s.API == apiResponses && strings.TrimSpace(s.Platform) == platform.Vertex {
+		return &plugin.FieldError{Field: "api", Problem: `must be "chat" for platform vertex`}
 	}
 	return s.Validate(s.fieldsOf)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -40,7 +41,8 @@ func (s server) register(r *plugin.Registrar, id string) error {
 	if s.API == apiChat {
 		stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
 	}
-	return s.Register(r, id, "https://api.openai.com/v1/", stream)
+	cloudAPI := platform.API{AzureKeyHeader: "Api-Key", AzureScope: "https://cognitiveservices.azure.com/.default"}
+	return s.Register(r, id, "https://api.openai.com/v1/", cloudAPI, stream)
 }
 
 // post sends a request once. The caller finishes the response.
@@ -56,8 +58,20 @@ func post(
 	}
 	var response *http.Response
 	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
-	err := client.Post(ctx, at.Path(path), nil, &response, content)
+	err := client.Post(ctx, at.Path(rootOf(at.Platform)+path), nil, &response, content)
 	return response, err
+}
+
+// rootOf returns where the API lies on a cloud's server.
+func rootOf(cloud platform.Config) string {
+	switch cloud.Platform {
+	case platform.Bedrock:
+		return "openai/v1/"
+	case platform.Vertex:
+		return cloud.VertexPath() + "endpoints/openapi/"
+	default:
+		return ""
+	}
 }
 
 func callID(id string) string {

@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 )
 
 // Config is the part of a provider's config that all have.
 type Config struct {
+	platform.Config
 	APIKey  plugin.Secret `json:"apiKey"`
 	BaseURL plugin.Secret `json:"baseURL"`
 	Headers Headers       `json:"headers"`
@@ -34,7 +36,10 @@ func (c *Config) Validate(fieldsOf func(Model) (Fields, error)) error {
 	if c.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
 		return &plugin.FieldError{Field: "baseURL", Problem: "must be an http or https URL"}
 	}
-	if err := c.Headers.validate(); err != nil {
+	if err := c.Config.Validate(c.BaseURL != "", c.APIKey != ""); err != nil {
+		return err
+	}
+	if err := c.Headers.validate(c.Platform); err != nil {
 		return err
 	}
 	return c.validateModels(fieldsOf)

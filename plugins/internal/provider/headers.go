@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 )
 
 // Headers are added to requests.
@@ -13,7 +14,7 @@ type Headers map[string]plugin.Secret
 
 const headerNameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~"
 
-func (h Headers) validate() error {
+func (h Headers) validate(cloud string) error {
 	seen := map[string]bool{}
 	for name, value := range h {
 		h[name] = plugin.Secret(strings.TrimSpace(string(value)))
@@ -23,8 +24,12 @@ func (h Headers) validate() error {
 			return &plugin.FieldError{Field: "headers", Problem: "need a valid name of their own each"}
 		case strings.ContainsFunc(string(h[name]), unicode.IsControl):
 			return &plugin.FieldError{Field: "headers", Problem: "need values of one line"}
-		case isOwnHeader(lower):
+		case isOwnHeader(lower),
+			cloud != "" && (lower == "authorization" || lower == "x-api-key" || lower == "api-key"):
 			return &plugin.FieldError{Field: "headers", Problem: "cannot replace " + lower}
+		case cloud == platform.Bedrock && lower == "anthropic-beta":
+			const problem = "cannot name betas on Bedrock; set anthropic_beta in a model's body"
+			return &plugin.FieldError{Field: "headers", Problem: problem}
 		}
 		seen[lower] = true
 	}

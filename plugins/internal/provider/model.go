@@ -39,7 +39,7 @@ func (c *Config) validateModels(fieldsOf func(Model) (Fields, error)) error {
 			return &plugin.FieldError{Field: "models.price", Problem: "must have numbers from 0 to 1000000"}
 		}
 		seen[model.ID] = true
-		err := model.validate()
+		err := model.validate(c.Platform)
 		if err == nil {
 			err = model.encodeFields(fieldsOf)
 		}
@@ -50,7 +50,7 @@ func (c *Config) validateModels(fieldsOf func(Model) (Fields, error)) error {
 	return nil
 }
 
-func (m *Model) validate() error {
+func (m *Model) validate(cloud string) error {
 	efforts := []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 	switch {
 	case m.Price != nil && hasNegative(&m.Price.Input, &m.Price.Output, m.Price.CacheRead, m.Price.CacheWrite):
@@ -60,7 +60,7 @@ func (m *Model) validate() error {
 	case m.ReasoningEffort != "" && !slices.Contains(efforts, m.ReasoningEffort):
 		return &plugin.FieldError{Field: "reasoningEffort", Problem: "must be one of " + strings.Join(efforts, ", ")}
 	}
-	return m.Headers.validate()
+	return m.Headers.validate(cloud)
 }
 
 func hasNegative(amounts ...*float64) bool {

@@ -12,11 +12,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/platform"
 )
 
 const maxIdleConnections = 64
@@ -27,23 +29,46 @@ type Endpoint struct {
 	Client  *http.Client
 	// Model has the options of the model that is being called. It is empty for one that the config does not list.
 	Model Model
+	// Platform is empty for a server that is not a cloud's.
+	Platform platform.Config
 
 	headers Headers
+	// cloud is nil without a platform, and key is the credential of this call.
+	cloud *platform.Cloud
+	key   plugin.Secret
 }
 
-// Send is a middleware for the SDKs. It adds the configured headers, and then does what [Check] does.
+// Send is a middleware for the SDKs. It adds the configured headers, authorizes a request to a cloud, and then
+// does what [Check] does.
 func (e Endpoint) Send(
 	request *http.Request,
 	next func(*http.Request) (*http.Response, error),
 ) (*http.Response, error) {
 	e.headers.addTo(request)
 	e.Model.Headers.addTo(request)
-	return Check(request, next)
+	if e.cloud == nil {
+		return Check(request, next)
+	}
+	return Check(request, func(request *http.Request) (*http.Response, error) {
+		return e.cloud.Send(request, e.key, next)
+	})
 }
 
-// secrets returns all that an error must not repeat.
-func (e Endpoint) secrets(key plugin.Secret) []string {
-	return slices.Concat(secretsOf(e.BaseURL, key), e.headers.secrets(), e.Model.secrets)
+// modelError returns what a user may see of a call's error.
+func (e Endpoint) modelError(err error) error {
+	if failedSignIn, ok := errors.AsType[*plugin.ModelError](err); ok {
+		return failedSignIn
+	}
+	secrets := slices.Concat(secretsOf(e.BaseURL, e.key), e.headers.secrets(), e.Model.secrets)
+	if e.cloud == nil {
+		return toModelError(err, secrets)
+	}
+	if fault, ok := errors.AsType[*Fault](err); ok && fault.kind() == plugin.ModelUnauthorized {
+		const format = "%s refused the key or identity (HTTP %d); check it, and that it may call this model"
+		message := fmt.Sprintf(format, e.Platform.Platform, fault.httpStatus())
+		return &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: message}
+	}
+	return toModelError(err, append(secrets, e.cloud.Secrets()...))
 }
 
 // Path adds the query of the base URL to a path below it, since the SDKs drop that query.
@@ -59,15 +84,19 @@ func (e Endpoint) Path(path string) string {
 type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error)
 
 // Register adds the provider. Without a key it adds no auth provider, so that another plugin can.
-func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stream) error {
-	endpoint := Endpoint{BaseURL: cmp.Or(string(c.BaseURL), vendorURL), Client: newClient(), headers: c.Headers}
+func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, cloudAPI platform.API, stream Stream) error {
+	transport := newTransport()
+	endpoint := Endpoint{
+		BaseURL: cmp.Or(string(c.BaseURL), c.Server(), vendorURL), Client: newClient(transport),
+		Platform: c.Config, headers: c.Headers, cloud: c.Open(cloudAPI, transport),
+	}
 	var offered []plugin.Model
 	options := map[string]Model{}
 	for _, model := range c.Models {
 		offered = append(offered, model.Model)
 		options[model.ID] = model
 	}
-	needsKey := c.BaseURL == "" // The vendor's own server answers nobody without one.
+	needsKey := c.BaseURL == "" && c.Platform == "" // The vendor's own server answers nobody without one.
 	call := func(ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
 		if request.Credential == "" && needsKey {
 			message := "provider " + id + " has no key; set apiKey in its plugin's config"
@@ -75,9 +104,10 @@ func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stre
 		}
 		at := endpoint
 		at.Model = options[request.Model]
+		at.key = request.Credential
 		reply, err := stream(ctx, at, request, emit)
 		if err != nil {
-			return plugin.Reply{}, toModelError(err, at.secrets(request.Credential))
+			return plugin.Reply{}, at.modelError(err)
 		}
 		return reply, nil
 	}
@@ -94,12 +124,16 @@ func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, stream Stre
 	return err
 }
 
-func newClient() *http.Client {
+func newTransport() *http.Transport {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
 	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
 		transport = standard.Clone()
 	}
 	transport.MaxIdleConnsPerHost = maxIdleConnections
+	return transport
+}
+
+func newClient(transport *http.Transport) *http.Client {
 	return &http.Client{
 		Transport: transport,
 		// A redirect would carry the key to another host.
