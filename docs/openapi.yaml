@@ -413,6 +413,19 @@ components:
         costUsd: {type: number, description: "Once the turn has ended, what its model calls cost, with those of subagents and compaction. Absent at zero."}
         costEstimated: {type: boolean, description: "The tokens of a call were estimated: it was stopped, broke off or reported no usage."}
         costUnpriced: {type: boolean, description: "A call is missing from costUsd, because its model had no price."}
+        model: {type: string, description: "Once the turn has ended, the model that answered last."}
+        timing:
+          type: object
+          description: Once the turn has ended, where its time went, in milliseconds. No moment counts twice.
+          required: [totalMs]
+          properties:
+            totalMs: {type: integer, description: From when the turn was accepted to its end.}
+            queuedMs: {type: integer, description: Before the turn started.}
+            modelMs: {type: integer, description: "Model calls, those of subagents and for summaries too."}
+            retryMs: {type: integer, description: "Model calls that failed, and the waits after them."}
+            toolMs: {type: integer, description: Tools. Those that ran side by side count once.}
+            waitingMs: {type: integer, description: While a question to a person was open.}
+            pausedMs: {type: integer, description: While no process worked on the turn.}
         refusedCalls:
           type: integer
           description: >-

@@ -22,6 +22,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/connectorcloud"
 	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/files"
+	"github.com/oharness/oharness-operator/plugins/internal/tracesotlp"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
@@ -36,6 +37,7 @@ var _ = DescribeTable("Each built-in keeps the contract", func(p plugin.Plugin, 
 	Entry(nil, demo.Connector(), ""),
 	Entry(nil, modelopenai.Plugin(), `{"apiKey": "`+Marker+`"}`),
 	Entry(nil, modelanthropic.Plugin(), `{"apiKey": "`+Marker+`"}`),
+	Entry(nil, tracesotlp.Plugin(), `{"endpoint": "http://127.0.0.1:1", "headers": {"X-Key": "`+Marker+`"}}`),
 	Entry(nil, connectorcloud.Plugin(), `{"siteUrl": "http://127.0.0.1:1", "token": "`+Marker+`"}`),
 )
 

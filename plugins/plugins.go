@@ -19,6 +19,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/filetools"
 	"github.com/oharness/oharness-operator/plugins/internal/sandboxlink"
 	"github.com/oharness/oharness-operator/plugins/internal/shell"
+	"github.com/oharness/oharness-operator/plugins/internal/tracesotlp"
 	"github.com/oharness/oharness-operator/plugins/mcp"
 	"github.com/oharness/oharness-operator/plugins/memory"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
@@ -50,7 +51,7 @@ func (c choices) addBuiltins(options harness.Options) harness.Options {
 	link := &sandboxlink.Link{}
 	defaults := []plugin.Plugin{memory.Plugin()}
 	optIn := []plugin.Plugin{
-		auditjsonl.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(),
+		auditjsonl.Plugin(), mcp.Plugin(), connectorcomposio.Plugin(), notifywebhook.Plugin(), tracesotlp.Plugin(),
 		modelopenai.Plugin(), modelanthropic.Plugin(), link.Expect(shell.Plugin(link)), filetools.Plugin(link),
 		demo.Model(), demo.Tool(), demo.Audit(), demo.Connector(),
 	}

@@ -77,6 +77,9 @@ type Turn struct {
 	// RefusedCalls, once the turn has ended, counts the calls that a rule, the mode, a hook or a person refused, or
 	// that needed a person who was absent or did not answer in time. Those of subagents count too.
 	RefusedCalls int `json:"refusedCalls,omitempty"`
+	// Model is the one that answered last. It and Timing are set once the turn has ended.
+	Model  string `json:"model,omitempty"`
+	Timing Timing `json:"timing,omitzero"`
 	// Error says why the turn did not complete.
 	Error *Error `json:"error,omitempty"`
 }

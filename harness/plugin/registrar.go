@@ -38,6 +38,7 @@ type Contributions struct {
 	AuthProviders  []AuthProvider
 	Hooks          []Hooks
 	AuditSinks     []AuditSink
+	SpanSinks      []SpanSink
 	PromptSources  []PromptSource
 	Pages          []Page
 	Starts         []func(context.Context) error
@@ -148,6 +149,12 @@ func (r *Registrar) Hooks(hooks Hooks) error {
 func (r *Registrar) AuditSink(sink AuditSink) error {
 	invalid := require(sink != nil, "an audit sink must not be nil")
 	return register(r, &r.contributions.AuditSinks, sink, invalid)
+}
+
+// SpanSink registers a receiver of spans.
+func (r *Registrar) SpanSink(sink SpanSink) error {
+	invalid := require(sink != nil, "a span sink must not be nil")
+	return register(r, &r.contributions.SpanSinks, sink, invalid)
 }
 
 // PromptSource registers a section of the system prompt.

@@ -26,6 +26,8 @@ type conversation struct {
 	// digest covers the request up to here.
 	digest  hash.Hash
 	schemas toolSchemas
+	// inToolLoop says that the assistant has spoken since the user last did, and beganUnthought that it did not think first.
+	inToolLoop, beganUnthought bool
 }
 
 // message holds the encoded blocks of one role. The last is apart, so that it can be given a cache breakpoint.
@@ -65,6 +67,7 @@ func (c *conversation) Add(next plugin.Message) error {
 		c.addToDigest(image.ID)
 	}
 	for _, b := range blocksOf(next, stored.Blocks) {
+		c.trackToolLoop(role, b)
 		b.Input = renameKeys(b.Input, c.schemas[b.Name].aliases)
 		c.addToDigest(b.Type, b.Text, b.Signature, b.Data, b.ID, b.Name, string(b.Input), b.contentText())
 		encoded, err := json.Marshal(b)
@@ -74,6 +77,17 @@ func (c *conversation) Add(next plugin.Message) error {
 		c.addBlock(role, encoded)
 	}
 	return nil
+}
+
+func (c *conversation) trackToolLoop(role string, b block) {
+	switch {
+	case role == "user" && b.Type == blockText:
+		c.inToolLoop = false
+		c.beganUnthought = false
+	case role != "user" && !c.inToolLoop:
+		c.inToolLoop = true
+		c.beganUnthought = b.Type != blockThinking && b.Type != blockRedacted
+	}
 }
 
 // addBlock extends the last message if that has the same role, and else begins another.

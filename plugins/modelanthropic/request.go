@@ -1,6 +1,7 @@
 package modelanthropic
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -90,8 +91,19 @@ func (m messagesAPI) encode(
 	if err != nil {
 		return nil, "", err
 	}
+	unthinkingFields := fields
+	if at.Model.ThinkingBudget > 0 || bytes.Contains(at.Model.Body["thinking"], []byte(`"enabled"`)) {
+		unthinkingFields, err = at.Model.Without("thinking").Encode(head)
+	}
+	if err != nil {
+		return nil, "", err
+	}
 	body, err = m.memo.Body(from, empty.prefixDigest(), empty, func(c *conversation) []byte {
 		prefix = c.prefixDigest()
+		// With a budget for thinking, the API refuses a tool loop that began without it, as another model's does.
+		if c.beganUnthought {
+			return c.body(unthinkingFields)
+		}
 		return c.body(fields)
 	})
 	return body, prefix, err

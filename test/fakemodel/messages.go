@@ -10,7 +10,8 @@ import (
 const maxAnthropicName = 128
 
 type messagesRequest struct {
-	Tools []struct {
+	Thinking struct{ Type string }
+	Tools    []struct {
 		Name        string
 		InputSchema json.RawMessage `json:"input_schema"`
 	}
@@ -41,7 +42,25 @@ func readMessages(body []byte, key string) (messages []message, err error) {
 		}
 		messages = append(messages, m)
 	}
-	return messages, err
+	return messages, errors.Join(err, request.checkThinking())
+}
+
+// checkThinking refuses a budget for thinking in a tool loop that began without thinking.
+func (r messagesRequest) checkThinking() error {
+	var opening string
+	for _, wire := range r.Messages {
+		for _, b := range wire.Content {
+			if wire.Role == "user" && b.Type == "text" {
+				opening = ""
+			} else if wire.Role == "assistant" && opening == "" {
+				opening = b.Type
+			}
+		}
+	}
+	if r.Thinking.Type == "enabled" && opening != "" && !strings.HasSuffix(opening, "thinking") {
+		return errors.New("when `thinking` is enabled, a final `assistant` message must start with a thinking block")
+	}
+	return nil
 }
 
 func (m *message) addBlock(b block, key string) error {

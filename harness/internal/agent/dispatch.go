@@ -31,6 +31,7 @@ type pendingCall struct {
 
 	// These tell what became of the call before the turn was resumed.
 	started         bool
+	startedAt       time.Time
 	lacksConnection bool
 	approval        *api.Interaction
 }
@@ -147,6 +148,7 @@ func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) 
 func (a *agent) execute(ctx context.Context, call pendingCall, permitted gate.Call) error {
 	tool := a.tools[call.Tool]
 	began := time.Now()
+	a.recorder.trace.toolBegan(call.ID)
 	connect, endConnect := a.connectFor(ctx, tool, call.ToolCall)
 	output := &liveOutput{agent: a, call: call.ToolCall}
 	result, err := tool.Execute(context.WithValue(ctx, callerKey{}, caller{a, call.ID}), plugin.Call{

@@ -49,7 +49,8 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 	outcome.Cost = t.cost.Shown()
 	outcome.Output = t.output.accepted
 	outcome.RefusedCalls = int(t.refusedCalls.Load())
-	t.journal.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: new(outcome)}})
+	ended := t.journal.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: new(outcome)}})
+	outcome = *ended.Turn // It has its timing now.
 	publish, err := t.journal.CommitLast(ctx)
 	if err != nil && t.Durable {
 		return
@@ -62,6 +63,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 		publish = func() { t.journal.Announce(api.Event{Type: api.EventTurnEnded, Turn: &outcome}) }
 	}
 	t.result = result{outcome: outcome, publish: publish}
+	t.recorder.trace.turnEnded(outcome)
 	t.runner.ReportEnd(ctx, t.session, outcome, worked)
 	if outcome.State == api.TurnFailed {
 		t.logFailure(outcome.Error, cause)
@@ -114,6 +116,8 @@ func (r *Runner) EndOpenTurn(ctx context.Context, session store.Session, cause e
 	durable := session.DurableSeq == session.OpenSeq
 	j := journal.Open(r.Store, &r.Feeds, session, p.start.TurnID, durable)
 	defer j.Close()
+	recorder := r.newRecorder(session, p)
+	j.OnStage = recorder.observe
 	var decisions []decision
 	for _, question := range p.questions {
 		if durable && question.Interaction.Kind == api.KindApproval {
@@ -138,6 +142,7 @@ func (r *Runner) EndOpenTurn(ctx context.Context, session store.Session, cause e
 	for _, made := range decisions {
 		r.auditDecision(made)
 	}
+	recorder.trace.turnEnded(outcome)
 	return outcome, p.worked, nil
 }
 

@@ -28,29 +28,31 @@ type modelReply struct {
 
 // generate calls a model, and again after a fault that may pass, unless the turn has others to try. With visible,
 // watchers see the reply being written, and an error comes with what they saw of it.
-func (t *Turn) generate(
+func (a *agent) generate(
 	ctx context.Context, model *host.Model, request plugin.ModelRequest, visible bool,
 ) (modelReply, error) {
-	request.SessionID = t.session.ID
+	request.SessionID = a.session.ID
 	var retries retries
 	for {
-		if err := t.checkPause(ctx); err != nil {
+		if err := a.checkPause(ctx); err != nil {
 			return modelReply{}, err
 		}
-		if err := t.admit(ctx, model); err != nil {
+		if err := a.Turn.admit(ctx, model); err != nil {
 			return modelReply{}, err
 		}
-		reply, err := t.attempt(ctx, model, request, visible)
+		began := time.Now()
+		reply, err := a.attempt(ctx, model, request, visible)
 		reply.model = model
-		t.account(modelCall{model: model, usage: reply.Usage, estimate: reply.estimate, err: err})
+		a.timeModelCall(began, reply, err)
+		a.account(modelCall{model: model, usage: reply.Usage, estimate: reply.estimate, err: err})
 		if err == nil {
 			return reply, nil
 		}
 		wait, again := retries.next(err)
-		if !again || len(t.models) > 1 || ctx.Err() != nil {
+		if !again || len(a.models) > 1 || ctx.Err() != nil {
 			return reply, err
 		}
-		if err := t.awaitRetry(ctx, err.Error(), wait, visible); err != nil {
+		if err := a.awaitRetry(ctx, err.Error(), wait, visible); err != nil {
 			return modelReply{}, err
 		}
 	}

@@ -23,8 +23,9 @@ type progress struct {
 	mends        int
 	refusedCalls int
 	// worked leaves out the time that the turn waited, or had no process.
-	worked  time.Duration
-	working bool
+	worked   time.Duration
+	working  bool
+	timeline timeline
 	// idleResumes counts the times that the turn was resumed since it last committed anything else.
 	idleResumes int
 
@@ -62,6 +63,7 @@ func (p *progress) isResumed() bool { return p.start.Seq > 0 }
 
 func (p *progress) apply(record store.Record) {
 	p.countTime(record)
+	p.timeline.apply(record)
 	p.last = record
 	p.cost = p.cost.Plus(record.Charges...)
 	if record.Usage != nil {
@@ -81,7 +83,10 @@ func (p *progress) apply(record store.Record) {
 	case api.EventMessage:
 		p.addCalls(record)
 	case api.EventToolStarted:
-		p.updateCall(record.ParentCallID, record.CallID, func(call *pendingCall) { call.started = true })
+		p.updateCall(record.ParentCallID, record.CallID, func(call *pendingCall) {
+			call.started = true
+			call.startedAt = record.Time
+		})
 	case api.EventToolResult:
 		p.removeCall(record)
 		if record.Refused {

@@ -44,11 +44,13 @@ func (t *Turn) awaitRetry(ctx context.Context, reason string, wait time.Duration
 	if visible {
 		t.announceRetry(reason, wait)
 	}
+	began := time.Now()
 	select {
 	case <-time.After(wait):
 	case <-t.handover():
 	case <-ctx.Done():
 	}
+	t.recorder.spend(0, time.Since(began))
 	return context.Cause(ctx)
 }
 

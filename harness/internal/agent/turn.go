@@ -12,6 +12,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/journal"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
@@ -27,16 +28,20 @@ type Request struct {
 	Instructions string
 	// Fingerprint is the same in a client's repeats of a request. It is stored before the turn changes anything.
 	Fingerprint string
+	TraceParent traceparent.Parent
+	// Queued is how long the turn has waited to start.
+	Queued time.Duration
 }
 
 // Turn is a turn that this process works on. Its owner calls [Turn.Run] and then [Turn.Release]. The agent of the
 // session and its subagents share it.
 type Turn struct {
 	Request
-	runner  *Runner
-	session store.Session
-	journal *journal.Journal
-	history *transcript
+	runner   *Runner
+	session  store.Session
+	journal  *journal.Journal
+	history  *transcript
+	recorder *recorder
 	// progress is how far the turn had come before this process took it up.
 	progress *progress
 	// planModeSet says that the session has turned plan mode on since then.
@@ -73,6 +78,7 @@ func (r *Runner) Begin(ctx context.Context, session store.Session, request Reque
 		Event: api.Event{Type: api.EventTurnStarted, Text: request.Text},
 		Details: store.Details{
 			Owner: request.Principal, Interactive: request.Interactive, OutputSchema: string(request.OutputSchema),
+			TraceParent: request.TraceParent, Spent: store.Spent{Queued: request.Queued},
 		},
 	}
 	started.Attach(request.Files)
@@ -100,6 +106,8 @@ func (r *Runner) newTurn(ctx context.Context, session store.Session, request Req
 		cost:       p.cost,
 		onProgress: func() {},
 	}
+	t.recorder = r.newRecorder(session, p)
+	t.journal.OnStage = t.recorder.observe
 	t.refusedCalls.Store(int64(p.refusedCalls))
 	return t, nil
 }

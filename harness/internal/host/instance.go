@@ -20,7 +20,8 @@ type instance struct {
 	lifetime      context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.
 	endLifetime   context.CancelFunc
 	contributions plugin.Contributions
-	queues        []*auditQueue
+	queues        []*sinkQueue[plugin.AuditEvent]
+	spanQueues    []*sinkQueue[plugin.Span]
 	toolSources   []*toolSource
 
 	mu      sync.Mutex

@@ -92,7 +92,10 @@ func (r *Registry) add(in *instance) error {
 		return err
 	}
 	for _, sink := range in.contributions.AuditSinks {
-		in.queues = append(in.queues, newAuditQueue(in, sink, &r.dropped))
+		in.queues = append(in.queues, newSinkQueue(in, "audit", sink, &r.dropped))
+	}
+	for _, sink := range in.contributions.SpanSinks {
+		in.spanQueues = append(in.spanQueues, newSinkQueue(in, "span", sink, new(atomic.Int64)))
 	}
 	r.table.Store(next)
 	return nil

@@ -48,7 +48,7 @@ func (in *instance) awaitCalls(ctx context.Context) error {
 	}
 }
 
-// cleanUp flushes the plugin's audit queues and then closes its resources.
+// cleanUp flushes the plugin's queues and then closes its resources.
 func (in *instance) cleanUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, Bound)
 	defer cancel()
@@ -56,6 +56,9 @@ func (in *instance) cleanUp(ctx context.Context) error {
 	defer cancelFlush()
 	var errs []error
 	for _, q := range in.queues {
+		errs = append(errs, q.flush(flush))
+	}
+	for _, q := range in.spanQueues {
 		errs = append(errs, q.flush(flush))
 	}
 	done := make(chan error, 1)

@@ -21,6 +21,8 @@ type Journal struct {
 	session int64
 	turnID  string
 	durable bool
+	// OnStage, if it is set before the first record, may complete each one once it is stamped.
+	OnStage func(*store.Record)
 
 	mu      sync.Mutex
 	lastSeq int64
@@ -76,7 +78,11 @@ func (j *Journal) Stage(record store.Record) store.Record {
 	record.Cost = record.ShownCost()
 	j.charges = nil
 	j.staged = append(j.staged, record)
-	return record
+	staged := &j.staged[len(j.staged)-1]
+	if j.OnStage != nil {
+		j.OnStage(staged)
+	}
+	return *staged
 }
 
 // Commit stores the staged records and publishes them.

@@ -8,6 +8,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 
@@ -93,7 +94,7 @@ func New(turns *service.Service, describe func() api.Context, access Access, ada
 		open.Handle(route.Pattern, s.guard.adapted(route))
 	}
 	web.Mount(open)
-	return s.guard.refuseForeignPages(open)
+	return traceparent.Handler(s.guard.refuseForeignPages(open))
 }
 
 func (g *guard) adapted(route protocol.Route) http.Handler {

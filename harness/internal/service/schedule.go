@@ -68,8 +68,11 @@ func (s *Service) nextTurn(
 	if err != nil {
 		return session, nil, err
 	}
-	queued := agent.Request{TurnRequest: request, ID: next.ID, Durable: true, Files: files}
-	turn, err = s.runner.Begin(ctx, session, queued)
+	arrived := s.arrivals.take(queuedTurn{session.Number, next.ID})
+	turn, err = s.runner.Begin(ctx, session, agent.Request{
+		TurnRequest: request, ID: next.ID, Durable: true, Files: files,
+		TraceParent: arrived.parent, Queued: time.Since(arrived.at),
+	})
 	return session, turn, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 	"github.com/oharness/oharness-operator/internal/schema"
 )
 
@@ -93,6 +94,7 @@ func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.T
 }
 
 func (s *Service) startChecked(ctx context.Context, sessionID string, request agent.Request) (*Run, error) {
+	request.TraceParent = traceparent.Of(ctx)
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
 	if s.slots.isDraining() {
@@ -149,6 +151,7 @@ func (s *Service) Submit(
 
 // accept starts a durable turn at once if it can, which spares it a commit. Otherwise it queues it.
 func (s *Service) accept(ctx context.Context, l *lane, session store.Session, request agent.Request) (api.Turn, error) {
+	request.TraceParent = traceparent.Of(ctx)
 	if s.ephemeral && s.slots.isDraining() {
 		return api.Turn{}, shuttingDown()
 	}
@@ -176,6 +179,7 @@ func (s *Service) enqueue(
 	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest, request.Files); err != nil {
 		return api.Turn{}, err
 	}
+	s.arrivals.add(queuedTurn{session.Number, request.ID}, request.TraceParent)
 	l.hasQueue = true
 	if l.run == nil {
 		s.slots.schedule(session.Session)

@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 )
 
 // titleLength is how many characters of its first prompt an untitled session takes as its title.
@@ -44,6 +46,12 @@ type Details struct {
 	OutputSchema string `json:"outputSchema,omitempty"`
 	// AttachedText, at the start of a turn, is what the model reads of its attachments.
 	AttachedText string `json:"attachedText,omitempty"`
+	// TraceParent, at the start of a turn, is the span of its caller.
+	TraceParent traceparent.Parent `json:"traceParent,omitzero"`
+	// Spent is what the times of the records cannot tell of the time before this one.
+	Spent Spent `json:"spent,omitzero"`
+	// TakenUp says that no process worked on the turn between the record before and this one.
+	TakenUp bool `json:"takenUp,omitempty"`
 	// Refused, in a call's result, says that it counts among the turn's refused calls.
 	Refused bool `json:"refused,omitempty"`
 	// Native, in a message, is what the provider wants back.
@@ -61,6 +69,13 @@ type Details struct {
 	// Rule and Plugin, in a request for approval, are the rule that asks and the plugin whose tool it is.
 	Rule   string `json:"rule,omitempty"`
 	Plugin string `json:"plugin,omitempty"`
+}
+
+// Spent is time that a turn has spent.
+type Spent struct {
+	Queued time.Duration `json:"queuedNs,omitempty"`
+	Model  time.Duration `json:"modelNs,omitempty"`
+	Retry  time.Duration `json:"retryNs,omitempty"`
 }
 
 // Request returns what the turn that this record starts was accepted with.

@@ -84,6 +84,18 @@ type (
 		Output       json.RawMessage `json:"output,omitempty"`
 		RefusedCalls int             `json:"refusedCalls,omitempty"`
 		Cost         Cost            `json:"cost,omitzero"`
+		Model        string          `json:"model,omitempty"`
+		Timing       storedTiming    `json:"timing,omitzero"`
+	}
+
+	storedTiming struct {
+		TotalMS   int64 `json:"totalMs"`
+		QueuedMS  int64 `json:"queuedMs,omitempty"`
+		ModelMS   int64 `json:"modelMs,omitempty"`
+		RetryMS   int64 `json:"retryMs,omitempty"`
+		ToolMS    int64 `json:"toolMs,omitempty"`
+		WaitingMS int64 `json:"waitingMs,omitempty"`
+		PausedMS  int64 `json:"pausedMs,omitempty"`
 	}
 
 	storedError struct {
@@ -113,6 +125,7 @@ func encodeRecord(r Record) (string, error) {
 		stored.Turn = &storedOutcome{
 			ID: t.ID, State: string(t.State), Text: t.Text, Usage: storedUsage(t.Usage),
 			Output: json.RawMessage(t.Output), RefusedCalls: t.RefusedCalls, Cost: storedCost(t.Cost),
+			Model: t.Model, Timing: storedTiming(t.Timing),
 		}
 		if t.Error != nil {
 			stored.Turn.Error = &storedError{Code: string(t.Error.Code), Message: t.Error.Message}
@@ -152,6 +165,7 @@ func decodeRecord(session, seq int64, data []byte) (Record, error) {
 		event.Turn = &api.Turn{
 			ID: t.ID, State: api.TurnState(t.State), Text: t.Text, Usage: plugin.Usage(t.Usage),
 			Output: api.JSON(t.Output), RefusedCalls: t.RefusedCalls, Cost: t.Cost.Shown(),
+			Model: t.Model, Timing: api.Timing(t.Timing),
 		}
 		if t.Error != nil {
 			event.Turn.Error = &api.Error{Code: api.Code(t.Error.Code), Message: t.Error.Message}

@@ -66,6 +66,9 @@ func (s *server) contributionMethods() map[string]method {
 		methodPageAct: voidMethod(func(ctx context.Context, i int, action plugin.PageAction) error {
 			return current().Pages[i].Act(ctx, action)
 		}),
+		methodSpan: voidMethod(func(ctx context.Context, i int, span plugin.Span) error {
+			return current().SpanSinks[i](ctx, span)
+		}),
 		methodAudit: voidMethod(func(ctx context.Context, i int, event plugin.AuditEvent) error {
 			return current().AuditSinks[i](ctx, event)
 		}),

@@ -26,6 +26,7 @@ const (
 	methodExecute    = "tool.execute"
 	methodStream     = "model.stream"
 	methodCredential = "auth.credential" //nolint:gosec // It is a method's name.
+	methodSpan       = "trace.span"
 	methodAudit      = "audit.event"
 	methodPrompt     = "prompt.section"
 	methodPageRead   = "page.read"
@@ -99,6 +100,7 @@ type manifest struct {
 	AuthProviders  []string               `json:"authProviders,omitempty"`
 	Hooks          [][]string             `json:"hooks,omitempty"`
 	AuditSinks     int                    `json:"auditSinks,omitempty"`
+	SpanSinks      int                    `json:"spanSinks,omitempty"`
 	PromptSources  int                    `json:"promptSources,omitempty"`
 	Pages          []pageEntry            `json:"pages,omitempty"`
 }

@@ -92,10 +92,10 @@ func (m *process) callbackMethods() map[string]method {
 // register registers a proxy for each contribution of the module. The registrar keeps each refusal, and fails the
 // setup with it.
 func (m *process) register(r *plugin.Registrar, contributions manifest) error {
-	if max(contributions.AuditSinks, contributions.PromptSources) > maxCountedContributions {
-		r.Logger().Error("the module has more audit sinks or prompt sources than the limit",
+	if max(contributions.AuditSinks, contributions.SpanSinks, contributions.PromptSources) > maxCountedContributions {
+		r.Logger().Error("the module has more audit sinks, span sinks or prompt sources than the limit",
 			"limit", maxCountedContributions)
-		return errors.New("too many audit sinks or prompt sources")
+		return errors.New("too many sinks or prompt sources")
 	}
 	for i, entry := range contributions.Tools {
 		_ = r.Tool(m.tool(r.Context(), i, entry))
@@ -123,6 +123,9 @@ func (m *process) register(r *plugin.Registrar, contributions manifest) error {
 	}
 	for i := range contributions.AuditSinks {
 		_ = r.AuditSink(voidCall[plugin.AuditEvent](m, methodAudit, i))
+	}
+	for i := range contributions.SpanSinks {
+		_ = r.SpanSink(voidCall[plugin.Span](m, methodSpan, i))
 	}
 	for i := range contributions.PromptSources {
 		_ = r.PromptSource(func(ctx context.Context, request plugin.PromptRequest) (string, error) {

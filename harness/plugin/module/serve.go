@@ -127,6 +127,7 @@ func manifestOf(contributions plugin.Contributions) manifest {
 		Skills:         contributions.Skills,
 		ModelProviders: contributions.ModelProviders,
 		AuditSinks:     len(contributions.AuditSinks),
+		SpanSinks:      len(contributions.SpanSinks),
 		PromptSources:  len(contributions.PromptSources),
 	}
 	for _, tool := range contributions.Tools {

@@ -26,7 +26,11 @@ func (c *chat) show(event api.Event) {
 		c.reply.rewind()
 	case api.EventRetry:
 		c.reply.end()
-		c.note("Trying again: %s.", event.Text)
+		if event.WaitMS > 0 {
+			c.note("Trying again in %s: %s.", shortDuration(event.WaitMS), event.Text)
+		} else {
+			c.note("Trying again: %s.", event.Text)
+		}
 	case api.EventOutputRejected:
 		c.note("The answer does not fit the schema: %s.", abbreviate(event.Text, errorWidth))
 	case api.EventMessage:
@@ -49,6 +53,9 @@ func (c *chat) show(event api.Event) {
 		}
 	case api.EventTurnEnded:
 		c.reply.end()
+		if summary := turnSummary(*event.Turn); summary != "" {
+			c.note("%s", summary)
+		}
 		if event.Turn.State == api.TurnCancelled {
 			c.note("\nTurn cancelled.")
 		} else if event.Turn.Error != nil {

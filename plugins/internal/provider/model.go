@@ -117,6 +117,15 @@ func secretsIn(value any) (secrets []string) {
 	return secrets
 }
 
+// Without returns the model with one field fewer in its requests.
+func (m Model) Without(name string) Model {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(m.fields, &fields) // They were encoded from a map.
+	delete(fields, name)
+	m.fields, _ = json.Marshal(fields)
+	return m
+}
+
 // Encode returns head, which is a struct, as a JSON object that also has the model's fields.
 func (m Model) Encode(head any) ([]byte, error) {
 	encoded, err := json.Marshal(head)
