@@ -34,7 +34,7 @@ type companion[P any] struct {
 func (rec *reconciliation) ensureCompanions(ctx context.Context) error {
 	// Once an agent has served, a fault of its Service or policy must not keep its pod from coming back.
 	neverServed := rec.facts().Rollout.LastServed() == 0
-	_, accountErr := ensure(ctx, rec, companion[*corev1.ServiceAccount]{shape: workload.ServiceAccount, required: true})
+	accountErr := rec.ensureAccount(ctx)
 	_, tokenErr := ensure(ctx, rec, companion[*corev1.Secret]{shape: workload.Token, required: true})
 	hasTools := len(rec.harness.Spec.ToolContainers) > 0 ||
 		slices.ContainsFunc(rec.revisions, func(rev *revision.Stored) bool { return len(rev.ToolContainers) > 0 })

@@ -115,6 +115,11 @@ func (w *world) breakWrites(down bool, resource, operation string) (mend func())
 	if down {
 		server.Close()
 	}
+	return w.addWebhook(server, resource, operation)
+}
+
+// addWebhook has a server judge an operation on a resource. The server must not allow a ConfigMap.
+func (w *world) addWebhook(server *httptest.Server, resource, operation string) (remove func()) {
 	hook := parse[admissionv1.ValidatingWebhookConfiguration](`{metadata: {name: ` + w.namespace + `},
   webhooks: [{name: down.example.com, sideEffects: None,
   admissionReviewVersions: [v1], clientConfig: {url: "` + server.URL + `"},

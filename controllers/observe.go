@@ -30,6 +30,7 @@ type reconciliation struct {
 	revisions  []*revision.Stored
 	pod, check *corev1.Pod
 	claim      *corev1.PersistentVolumeClaim
+	account    *corev1.ServiceAccount
 	keys       status.Keys
 	sandbox    status.Sandbox
 	// keptLog is nil when no failed pod's log is kept.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
+	"github.com/oharness/oharness-operator/controllers/internal/problem"
 	"github.com/oharness/oharness-operator/controllers/internal/revision"
 	"github.com/oharness/oharness-operator/controllers/internal/rollout"
 	"github.com/oharness/oharness-operator/controllers/internal/workload"
@@ -119,6 +120,14 @@ func (rec *reconciliation) start(ctx context.Context, step rollout.Step) (bool, 
 	}
 	pod := build(rec.harness, rec.revision(step.Revision), observed.Revision(step.Revision).Attempt)
 	rec.adopt(pod, true)
+	// A cloud's webhook reads the account when the pod is admitted.
+	if err := rec.annotateAccount(ctx, rec.revision(step.Revision)); err != nil {
+		const remedy = "mend spec.pod.serviceAccountAnnotations, or the policy"
+		if found := refusal(err, v1.ReasonObjectRefused, rec.account, remedy); found != nil {
+			return rec.startRefused(ctx, step, found, false)
+		}
+		return false, rec.tolerate(ctx, "annotate", rec.account, err)
+	}
 	err := rec.create(ctx, pod)
 	if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
 		pod, err = find[corev1.Pod](ctx, rec.live, client.ObjectKeyFromObject(pod))
@@ -129,18 +138,25 @@ func (rec *reconciliation) start(ctx context.Context, step rollout.Step) (bool, 
 		return false, err
 	}
 	if found := refusal(err, v1.ReasonPodRefused, pod, "mend spec.pod, or the policy or quota"); found != nil {
-		byQuota := strings.Contains(err.Error(), "exceeded quota")
-		next := rollout.Refused(observed, step, rollout.Fault{Problem: *found, Transient: true}, byQuota, rec.now)
-		if next.Action == rollout.Wait {
-			rec.recordObstacle(found, false)
-		}
-		return rec.perform(ctx, next)
+		return rec.startRefused(ctx, step, found, strings.Contains(err.Error(), "exceeded quota"))
 	}
 	if err == nil {
 		*slot = pod
 		rec.createdPod = true
 	}
 	return rec.recordStep(ctx, step, err == nil, rec.tolerate(ctx, "create", pod, err))
+}
+
+// startRefused takes the step that follows when the API server refuses a write that a start needs.
+func (rec *reconciliation) startRefused(
+	ctx context.Context, step rollout.Step, found *problem.Problem, byQuota bool,
+) (bool, error) {
+	fault := rollout.Fault{Problem: *found, Transient: true}
+	next := rollout.Refused(rec.facts().Rollout, step, fault, byQuota, rec.now)
+	if next.Action == rollout.Wait {
+		rec.recordObstacle(found, false)
+	}
+	return rec.perform(ctx, next)
 }
 
 func (rec *reconciliation) deletePod(ctx context.Context, pod *corev1.Pod) (bool, error) {

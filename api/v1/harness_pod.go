@@ -55,6 +55,7 @@ type NetworkPolicy struct {
 }
 
 // PodSettings adjusts a Harness's pods.
+// +kubebuilder:validation:XValidation:rule="!has(self.serviceAccountAnnotations) || !has(self.serviceAccountName) || size(self.serviceAccountName) == 0",message="serviceAccountAnnotations are for the Harness's own ServiceAccount; annotate the one in serviceAccountName yourself"
 type PodSettings struct {
 	// labels are added to the pod. The operator's own cannot be set.
 	// +kubebuilder:validation:MaxProperties=64
@@ -98,6 +99,12 @@ type PodSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+	// serviceAccountAnnotations are added to the Harness's own ServiceAccount, to give the agent's pod and the check a
+	// cloud identity. A change replaces the pod. If the change is rejected, the earlier annotations come back.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('oharness.dev/'))",message="annotations under oharness.dev/ are the operator's"
+	// +optional
+	ServiceAccountAnnotations map[string]string `json:"serviceAccountAnnotations,omitempty"`
 	// imagePullSecrets are the pod's.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16

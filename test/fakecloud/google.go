@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -19,9 +20,12 @@ const (
 	googleScope   = "https://www.googleapis.com/auth/cloud-platform"
 )
 
-// NewGoogleKey returns the key file of a service account, for a server at that URL. It replaces the earlier key.
+// accountKey is made once, since that is slow.
+var accountKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
+
+// NewGoogleKey returns the key file of a service account, for a server at that URL.
 func (s *Server) NewGoogleKey(url string) (string, error) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	key, err := accountKey()
 	if err != nil {
 		return "", err
 	}

@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/test/fakecloud"
@@ -178,3 +180,12 @@ var _ = DescribeTable(
 	),
 	Entry(nil, `{"region": "a"}`, "region needs platform"),
 )
+
+var _ = DescribeTable("A cloud's sample has a config that its plugin takes", func(cloud string, f wireFormat) {
+	first, rest, _ := strings.Cut(ReadFile("../../config/samples/clouds", cloud+".yaml"), "\n---\n")
+	var secret struct{ StringData map[string]string }
+	Expect(yaml.Unmarshal([]byte(first), &secret)).To(Succeed())
+	config := Must(yaml.YAMLToJSON([]byte(secret.StringData["config.yaml"])))
+	Expect(StartModel(f.plugin(), string(config)).ID).To(Equal(cloud))
+	Expect(rest).To(And(ContainSubstring("id: "+f.plugin().ID), ContainSubstring("model: "+cloud+"/")))
+}, Entry("Azure", "azure", responses), Entry("Bedrock", "bedrock", messages), Entry("Vertex", "vertex", messages))

@@ -2161,6 +2161,17 @@ spec:
                     - message: a harness does not run as root
                       rule: '!(has(self.runAsUser) && self.runAsUser == 0) && !(has(self.runAsNonRoot)
                         && !self.runAsNonRoot)'
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      serviceAccountAnnotations are added to the Harness's own ServiceAccount, to give the agent's pod and the check a
+                      cloud identity. A change replaces the pod. If the change is rejected, the earlier annotations come back.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: annotations under oharness.dev/ are the operator's
+                      rule: self.all(k, !k.startsWith('oharness.dev/'))
                   serviceAccountName:
                     description: |-
                       serviceAccountName replaces the Harness's own ServiceAccount. No token for the Kubernetes API is mounted either
@@ -2209,6 +2220,11 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+                x-kubernetes-validations:
+                - message: serviceAccountAnnotations are for the Harness's own ServiceAccount;
+                    annotate the one in serviceAccountName yourself
+                  rule: '!has(self.serviceAccountAnnotations) || !has(self.serviceAccountName)
+                    || size(self.serviceAccountName) == 0'
               project:
                 description: |-
                   project mounts files that may add instructions (AGENTS.md), skills, bundles, and deny or ask rules. It can never

@@ -172,3 +172,15 @@ func (o Observed) NextNumber() int64 {
 	}
 	return highest + 1
 }
+
+// AccountRevision returns the number of the revision whose annotations belong on the ServiceAccount, or zero. The pod
+// and the check share the account, so it is the wanted revision from the start of its check until it fails.
+func (o Observed) AccountRevision() int64 {
+	if r := o.rollingOut(); r != nil && (r.Checked || o.currentCheck() != nil) {
+		return r.Number
+	}
+	if o.Pod != nil && !o.Pod.Terminating {
+		return o.Pod.Revision
+	}
+	return 0
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,6 +55,23 @@ func Endpoint(harness *v1.Harness) string {
 // ServiceAccount shapes the pod's identity.
 func ServiceAccount(account *corev1.ServiceAccount) {
 	account.AutomountServiceAccountToken = new(false)
+}
+
+// accountKeysAnnotation lists the annotations that the operator has put on a ServiceAccount.
+const accountKeysAnnotation = "oharness.dev/managed-annotations"
+
+// AnnotateAccount replaces the annotations that it has set before by the wanted ones, and keeps those of others.
+func AnnotateAccount(account *corev1.ServiceAccount, wanted map[string]string) {
+	for key := range strings.SplitSeq(account.Annotations[accountKeysAnnotation], ",") {
+		delete(account.Annotations, key)
+	}
+	delete(account.Annotations, accountKeysAnnotation)
+	if len(wanted) == 0 {
+		return
+	}
+	keys := slices.Sorted(maps.Keys(wanted))
+	metav1.SetMetaDataAnnotation(&account.ObjectMeta, accountKeysAnnotation, strings.Join(keys, ","))
+	maps.Copy(account.Annotations, wanted)
 }
 
 // Token shapes the API token's Secret. A token that somebody has put there stays.
