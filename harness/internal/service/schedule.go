@@ -9,6 +9,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/store"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 )
 
 // retryDelay is how long work that the store has failed rests before it is tried again.
@@ -16,6 +17,7 @@ const retryDelay = 5 * time.Second
 
 // begin enters a turn's prompt and sets it going. The caller holds the lane, and gives up a slot.
 func (s *Service) begin(ctx context.Context, l *lane, session store.Session, request agent.Request) (*Run, error) {
+	request.TraceParent = traceparent.Of(ctx)
 	turn, err := s.runner.Begin(ctx, session, request)
 	if err != nil {
 		s.slots.free(session.Owner)

@@ -94,7 +94,6 @@ func (s *Service) StartTurn(ctx context.Context, sessionID string, request api.T
 }
 
 func (s *Service) startChecked(ctx context.Context, sessionID string, request agent.Request) (*Run, error) {
-	request.TraceParent = traceparent.Of(ctx)
 	l, unlock := s.lanes.lock(sessionID)
 	defer unlock()
 	if s.slots.isDraining() {
@@ -151,7 +150,6 @@ func (s *Service) Submit(
 
 // accept starts a durable turn at once if it can, which spares it a commit. Otherwise it queues it.
 func (s *Service) accept(ctx context.Context, l *lane, session store.Session, request agent.Request) (api.Turn, error) {
-	request.TraceParent = traceparent.Of(ctx)
 	if s.ephemeral && s.slots.isDraining() {
 		return api.Turn{}, shuttingDown()
 	}
@@ -179,7 +177,7 @@ func (s *Service) enqueue(
 	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest, request.Files); err != nil {
 		return api.Turn{}, err
 	}
-	s.arrivals.add(queuedTurn{session.Number, request.ID}, request.TraceParent)
+	s.arrivals.add(queuedTurn{session.Number, request.ID}, traceparent.Of(ctx))
 	l.hasQueue = true
 	if l.run == nil {
 		s.slots.schedule(session.Session)

@@ -1,5 +1,5 @@
 // Package tracesotlp is the plugin traces-otlp, which sends the spans of turns to an OpenTelemetry receiver. It writes
-// OTLP/JSON itself, because the SDK's exporters would bring gRPC and protobuf into every harness.
+// OTLP/JSON itself, because the SDK and its exporter would make every harness larger.
 package tracesotlp
 
 import (
