@@ -37,14 +37,20 @@ func (a *agent) generate(
 		if err := a.checkPause(ctx); err != nil {
 			return modelReply{}, err
 		}
+		loaded, release, err := a.loadImages(ctx, model, request) // It may wait, and a budget may run out meanwhile.
+		if err != nil {
+			return modelReply{}, err
+		}
 		if err := a.Turn.admit(ctx, model); err != nil {
+			release()
 			return modelReply{}, err
 		}
 		began := time.Now()
-		reply, err := a.attempt(ctx, model, request, visible)
+		reply, err := a.attempt(ctx, model, loaded, visible)
 		reply.model = model
 		a.timeModelCall(began, reply, err)
 		a.account(modelCall{model: model, usage: reply.Usage, estimate: reply.estimate, err: err})
+		release()
 		if err == nil {
 			return reply, nil
 		}
@@ -61,11 +67,6 @@ func (a *agent) generate(
 func (t *Turn) attempt(
 	ctx context.Context, model *host.Model, request plugin.ModelRequest, visible bool,
 ) (modelReply, error) {
-	request, release, err := t.loadImages(ctx, model, request)
-	if err != nil {
-		return modelReply{}, err
-	}
-	defer release()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := time.AfterFunc(idleTimeout, func() {
