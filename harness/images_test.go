@@ -82,7 +82,7 @@ var _ = Describe("An image", func() {
 				r.attach(ctx, "Look", paddedPicture(width+1, size))
 			}
 			Expect(r.requests.all()).To(HaveLen(kept + 1))
-			Expect(len(imagesIn(r.requests.last()))).To(BeNumerically("==", kept))
+			Expect(imagesIn(r.requests.last())).To(HaveLen(kept))
 			Expect(r.requests.last().Messages[0].Text).To(ContainSubstring("to make room for newer ones"))
 		},
 		Entry("by number", 1000, 20),

@@ -40,6 +40,7 @@ func ReadUpload(w http.ResponseWriter, r *http.Request, room *attachment.Room) (
 	defer stop()
 	release, err := room.Take(patience, size)
 	if err != nil {
+		discardBody(w, r)
 		return nil, nil, api.CodeTooManyTurns.Errorf("too many attachments are arriving at once; try again shortly")
 	}
 	body.Grow(int(size) - body.Len() + bytes.MinRead)
@@ -57,6 +58,12 @@ func ReadUpload(w http.ResponseWriter, r *http.Request, room *attachment.Room) (
 func uploadTooLarge() error {
 	const format = "a request body has at most %d bytes, or %d MiB with the data of its attachments"
 	return api.CodeTooLarge.Errorf(format, maxBody, maxUpload>>20)
+}
+
+// discardBody lets a client that reads only after it has written get its refusal, and not a broken connection.
+func discardBody(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	_, _ = io.CopyN(io.Discard, r.Body, maxUpload) // The refusal is the same whatever came.
 }
 
 // readUpTo reads until the body ends or the buffer has that size.

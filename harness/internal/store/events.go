@@ -95,7 +95,7 @@ const (
 	OmitNative Omission = "native"
 	// OmitRejected is that, and the newest prompt or results of each turn that was rejected since the last message.
 	OmitRejected Omission = "rejected"
-	// OmitNewImages is the native data, and the images that no provider has answered, but for those of the turn's prompt.
+	// OmitNewImages is the native data, and the images that no provider has answered, except the prompt's.
 	OmitNewImages Omission = "new_images"
 	// OmitImages is that, and all earlier images.
 	OmitImages Omission = "images"
