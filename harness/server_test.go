@@ -132,7 +132,7 @@ var _ = Describe("The HTTP API", func() {
 			api.CodeInvalidRequest),
 		Entry("a wrong type", "POST", "/S/turns", `{"text": 1}`, 400, api.CodeInvalidRequest),
 		Entry("a blank text", "POST", "/S/turns", `{"text": " \n"}`, 400, api.CodeInvalidRequest),
-		Entry("a body past the limit", "POST", "/S/turns", `{"text": "`+strings.Repeat("a", 1<<20)+`"}`, 413,
+		Entry("a body past the limit", "POST", "/S/turns", `{"text": "`+strings.Repeat("a", 1<<20+1)+`"}`, 413,
 			api.CodeTooLarge),
 		Entry("an unknown session", "POST", "/v1/sessions/none/turns", `{"text": "a"}`, 404, api.CodeNotFound),
 		Entry("cancelling an unknown session", "POST", "/v1/sessions/none/cancel", "", 404, api.CodeNotFound),
