@@ -47,7 +47,8 @@ func (s *Server) assumeRole(w http.ResponseWriter, r *http.Request) {
 		<AssumeRoleWithWebIdentityResult><Credentials>
 		<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey>
 		<SessionToken>%s</SessionToken><Expiration>%s</Expiration>
-		</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`, id, secret, token, expiry)
+		</Credentials></AssumeRoleWithWebIdentityResult>
+		</AssumeRoleWithWebIdentityResponse>`, id, secret, token, expiry)
 }
 
 func (s *Server) servePodIdentity(w http.ResponseWriter, r *http.Request) {
@@ -108,8 +109,6 @@ func (s *Server) invoke(w http.ResponseWriter, r *http.Request) {
 }
 
 // frame encodes a message of an event stream: two lengths and their checksum, headers, a payload, and a checksum.
-//
-//nolint:gosec // The lengths are small.
 func frame(value object, namesAndValues ...string) []byte {
 	const stringType, overhead = 7, 16
 	var headers []byte

@@ -21,8 +21,8 @@ import (
 // What the clouds know of their one customer.
 const (
 	// PodToken stands for the ServiceAccount token that a cluster projects into a pod.
-	PodToken = "projected-pod-token" //nolint:gosec // It opens only this fake.
-	APIKey   = "cloud-api-key-0123"  //nolint:gosec // It opens only this fake.
+	PodToken = "projected-pod-token"
+	APIKey   = "cloud-api-key-0123"
 
 	Region  = "north-1"
 	Project = "acme"

@@ -56,7 +56,8 @@ var _ = Describe("The options of a model", func() {
 		sent := &RequestRecorder{Handler: &fakemodel.Server{}}
 		model := StartModel(f.plugin(), fmt.Sprintf(`{"baseURL": %q%s, "headers": {"x-team": "a\n", "X-Tier": "all"},
 			"models": [{"id": "m", "reasoningEffort": "high", "maxOutputTokens": 4000, %s
-				"headers": {"x-tier": "own"}, "body": {"metadata": {"user_id": "u"}}}]}`, Serve(sent), f.config, options))
+				"headers": {"x-tier": "own"}, "body": {"metadata": {"user_id": "u"}}}]}`,
+			Serve(sent), f.config, options))
 		var fields map[string]any
 		Expect(json.Unmarshal([]byte(wanted), &fields)).To(Succeed())
 		fields["metadata"] = map[string]any{"user_id": "u"}

@@ -59,6 +59,7 @@ func podIdentity(service *tokenService) aws.CredentialsProvider {
 		options.HTTPClient = service.nodeClient()
 		options.Retryer = aws.NopRetryer{}
 		options.AuthorizationTokenProvider = endpointcreds.TokenProviderFunc(func() (string, error) {
+			//nolint:gosec // Whoever sets the pod's variables names the file.
 			token, err := os.ReadFile(os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"))
 			return strings.TrimSpace(string(token)), err
 		})
