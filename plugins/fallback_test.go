@@ -148,11 +148,13 @@ var _ = Describe("fallbackModels", func() {
 		servers[gpt].failAfter(0, EventStream(`{"choices":[{"delta":{"content":"Half a"}}]}`))
 		var shown string
 		for _, event := range stream(ctx, a, "/say Whole") {
-			if event.Type == api.EventRetry {
+			switch event.Type {
+			case api.EventRetry:
 				Expect(event.Text).To(And(HavePrefix(gpt), HaveSuffix(claude)))
 				shown = ""
-			} else if event.Type == api.EventDelta {
+			case api.EventDelta:
 				shown += event.Text
+			default:
 			}
 		}
 		Expect(shown).To(Equal("Whole"))

@@ -26,7 +26,8 @@ type conversation struct {
 	// digest covers the request up to here.
 	digest  hash.Hash
 	schemas toolSchemas
-	// inToolLoop says that the assistant has spoken since the user last did, and beganUnthought that it did not think first.
+	// inToolLoop says that the assistant has spoken since the user last did, and beganUnthought that it did not think
+	// first.
 	inToolLoop, beganUnthought bool
 }
 

@@ -117,7 +117,11 @@ func (t *Turn) attempt(
 		return modelReply{estimate: estimate}, err
 	}
 	if err != nil {
-		return modelReply{Reply: plugin.Reply{Text: text.String()}, reasoning: reasoning.String(), estimate: estimate}, err
+		return modelReply{
+			Reply:     plugin.Reply{Text: text.String()},
+			reasoning: reasoning.String(),
+			estimate:  estimate,
+		}, err
 	}
 	if reply.Usage == (plugin.Usage{}) { // Some servers count nothing, and limits must still hold.
 		written := messageSize(plugin.Message{Text: reply.Text, Calls: reply.Calls}) + reasoning.Len()

@@ -33,6 +33,7 @@ type sinkQueue[T any] struct {
 func newSinkQueue[T any](
 	owner *instance, kind string, sink func(context.Context, T) error, dropped *atomic.Int64,
 ) *sinkQueue[T] {
+	//nolint:gosec // flush calls abort.
 	ctx, abort := context.WithCancel(context.WithoutCancel(owner.lifetime))
 	q := &sinkQueue[T]{
 		kind:  kind,

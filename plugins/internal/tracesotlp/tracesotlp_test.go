@@ -113,7 +113,9 @@ var _ = Describe("traces-otlp", func() {
 			Expect(a.RunTurn(ctx, "/call planted {}").State).To(Equal(api.TurnFailed))
 			Expect(a.Close(ctx)).To(Succeed())
 			Expect(r.tree("")).To(Equal([]string{"invoke_agent", "  chat large", "  chat large"}))
-			Expect(r.received()[1:]).To(HaveEach(HaveField("Attributes", HaveKeyWithValue("error.type", "model_rejected"))))
+			Expect(
+				r.received()[1:],
+			).To(HaveEach(HaveField("Attributes", HaveKeyWithValue("error.type", "model_rejected"))))
 			Expect(r.bodies).NotTo(ContainElement(ContainSubstring("planted")))
 		})
 
@@ -136,8 +138,17 @@ var _ = Describe("traces-otlp", func() {
 	It("ignores an invalid traceparent, and sends nothing for a caller who does not sample", func(ctx context.Context) {
 		a := StartAgent(ctx, options)
 		invalid := []string{
-			"junk", strings.ToUpper(traceParent), traceParent + "-more", "ff" + traceParent[2:],
-			strings.Replace(traceParent, callerSpan, "0000000000000000", 1), strings.Replace(traceParent, "f9", "zz", 1),
+			"junk",
+			strings.ToUpper(traceParent),
+			traceParent + "-more",
+			"ff" + traceParent[2:],
+			strings.Replace(
+				traceParent,
+				callerSpan,
+				"0000000000000000",
+				1,
+			),
+			strings.Replace(traceParent, "f9", "zz", 1),
 		}
 		for _, header := range append(invalid, strings.TrimSuffix(traceParent, "1")+"0") {
 			send(ctx, a, http.MethodPost, "/v1/sessions/"+a.SessionID+"/turns", `{"text": "Hello"}`, header)
