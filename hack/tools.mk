@@ -112,3 +112,11 @@ OPENAI_CLIENT := $(OPENAI_CLIENT_DIR)/bin/openai
 
 $(OPENAI_CLIENT):
 	$(call install,openai==$(OPENAI_VERSION),$(call pip-install,openai==$(OPENAI_VERSION)))
+
+# Prometheus parses the queries of the dashboards and the alerts. Without micromamba, those specs are skipped.
+PROMETHEUS_VERSION := 2.34.0
+export PROMETHEUS := $(TOOLS)/prometheus-$(PROMETHEUS_VERSION)/bin/prometheus
+tools test: $(PROMETHEUS)
+
+$(PROMETHEUS):
+	$(call install,prometheus=$(PROMETHEUS_VERSION),true)

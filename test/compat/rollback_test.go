@@ -25,6 +25,10 @@ func describeRollback(r release.Release) {
 			s.expectEverything(ctx)
 		})
 
+		It("a volume on which they spend, which today's then count once", func(ctx context.Context) {
+			restore(r.Fixtures()).expectSpendCountedOnce(ctx, programsOf(ctx, r))
+		})
+
 		It("their own data that today's have changed", func(ctx context.Context) {
 			s := restore(r.Fixtures())
 			s.restoreGateway()
