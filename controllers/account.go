@@ -21,8 +21,8 @@ func (rec *reconciliation) ensureAccount(ctx context.Context) (err error) {
 	return err
 }
 
-// annotateAccount prepares the ServiceAccount for a pod of the revision. An account that could not be had is an obstacle
-// already, and no pod starts.
+// annotateAccount prepares the ServiceAccount for a pod of the revision. An account that could not be had is an
+// obstacle already, and no pod starts.
 func (rec *reconciliation) annotateAccount(ctx context.Context, rev *revision.Stored) error {
 	if rec.account == nil {
 		return nil

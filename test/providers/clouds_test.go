@@ -40,7 +40,6 @@ var _ = Describe("A model on a cloud", func() {
 					options.Settings.Model = "cloud/arn:aws:bedrock:north-1:1:profile/claude@1"
 					agent := StartAgent(ctx, options)
 					Expect(agent.Say(ctx, "/think\n"+`/call demo_echo {"text": "first"}`)).To(ContainSubstring("first"))
-					perSignIn := rig.Issued()
 					rig.Expire()
 					Expect(
 						agent.Say(ctx, "/think\n"+`/call demo_echo {"text": "second"}`),
@@ -48,11 +47,12 @@ var _ = Describe("A model on a cloud", func() {
 
 					Expect(rig.Models.Requests()).To(HaveLen(4))
 					Expect(rig.Models.Refusals()).To(BeEmpty())
-					Expect(
-						perSignIn == 1,
-					).To(Equal(slices.ContainsFunc(withTokens, func(s signIn) bool { return s.name == way.name })))
-					Expect(rig.Issued()).To(Equal(2 * perSignIn))
-					Expect(rig.Refused()).To(Equal(perSignIn))
+					expired := 0
+					if slices.ContainsFunc(withTokens, func(other signIn) bool { return other.name == way.name }) {
+						expired = 1
+					}
+					Expect(rig.Issued()).To(Equal(2 * expired))
+					Expect(rig.Refused()).To(Equal(expired))
 				},
 			)
 		}

@@ -99,7 +99,7 @@ var _ = Describe("The options of a model", func() {
 			MatchError(HavePrefix("providers.p.models[0]." + wanted)))
 	},
 		EntryDescription("%[2]s"),
-		Entry(nil, chat, `"price": {"input": 1, "output": 1, "cacheRead": -1}`, "price must not be negative"),
+		Entry(nil, chat, `"price": {"input": 1, "output": 1, "cacheRead": -1}`, "price must have numbers from 0"),
 		Entry(nil, chat, `"maxOutputTokens": -1`, "maxOutputTokens must not be negative"),
 		Entry(nil, chat, `"reasoningEffort": "hard"`, "reasoningEffort must be one of"),
 		Entry(nil, chat, `"thinkingBudget": 2000`, "thinkingBudget is not in this API"),

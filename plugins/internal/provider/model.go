@@ -35,9 +35,6 @@ func (c *Config) validateModels(fieldsOf func(Model) (Fields, error)) error {
 			const problem = "need an id of their own each, and no negative contextWindow"
 			return &plugin.FieldError{Field: "models", Problem: problem}
 		}
-		if !model.Price.Valid() {
-			return &plugin.FieldError{Field: "models.price", Problem: "must have numbers from 0 to 1000000"}
-		}
 		seen[model.ID] = true
 		err := model.validate(c.Platform)
 		if err == nil {
@@ -53,18 +50,14 @@ func (c *Config) validateModels(fieldsOf func(Model) (Fields, error)) error {
 func (m *Model) validate(cloud string) error {
 	efforts := []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 	switch {
-	case m.Price != nil && hasNegative(&m.Price.Input, &m.Price.Output, m.Price.CacheRead, m.Price.CacheWrite):
-		return &plugin.FieldError{Field: "price", Problem: "must not be negative"}
+	case !m.Price.Valid():
+		return &plugin.FieldError{Field: "price", Problem: "must have numbers from 0 to 1000000"}
 	case m.MaxOutputTokens < 0:
 		return &plugin.FieldError{Field: "maxOutputTokens", Problem: "must not be negative"}
 	case m.ReasoningEffort != "" && !slices.Contains(efforts, m.ReasoningEffort):
 		return &plugin.FieldError{Field: "reasoningEffort", Problem: "must be one of " + strings.Join(efforts, ", ")}
 	}
 	return m.Headers.validate(cloud)
-}
-
-func hasNegative(amounts ...*float64) bool {
-	return slices.ContainsFunc(amounts, func(amount *float64) bool { return amount != nil && *amount < 0 })
 }
 
 func (m *Model) encodeFields(fieldsOf func(Model) (Fields, error)) error {
