@@ -14,11 +14,15 @@ func isReady(harness *v1.Harness) bool {
 		meta.IsStatusConditionTrue(harness.Status.Conditions, v1.ConditionReady)
 }
 
-// emitConditionEvents records an event for each condition that has become true, or is so for a new reason.
+// emitConditionEvents records an event for each condition that has become true, or is so for a new reason, and
+// likewise when ModelReady has become false.
 func (rec *reconciliation) emitConditionEvents(before v1.HarnessStatus) {
 	for _, current := range rec.harness.Status.Conditions {
 		old := meta.FindStatusCondition(before.Conditions, current.Type)
 		unchanged := old != nil && old.Status == current.Status && old.Reason == current.Reason
+		if current.Type == v1.ConditionModelReady && current.Status == metav1.ConditionFalse && !unchanged {
+			rec.event(corev1.EventTypeWarning, current.Reason, "%.900s", current.Message)
+		}
 		if current.Status != metav1.ConditionTrue || unchanged {
 			continue
 		}

@@ -197,6 +197,13 @@ func (rec *reconciliation) facts() status.Facts {
 	if good := rec.revision(o.LastServed()); good != nil && wanted != nil && good.Number != o.Wanted {
 		o.Upgrade = wanted.IsUpgradeOf(&good.Content)
 	}
+	if f.Check != nil {
+		checked := o.Revision(f.Check.Revision)
+		f.Check.JudgeModels(status.Change{
+			From: rec.revision(o.LastServed()), To: rec.revision(f.Check.Revision),
+			Refused: checked != nil && checked.Refused,
+		}, env)
+	}
 	f.Rollout = o
 	return f
 }

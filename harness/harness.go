@@ -16,6 +16,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
+	"github.com/oharness/oharness-operator/harness/internal/readiness"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
@@ -32,6 +33,8 @@ type Harness struct {
 	service *service.Service
 	// team is nil in a harness without "access".
 	team *access.Authenticator
+	// models is nil without [Options.CheckModels].
+	models *readiness.Models
 
 	// cleanups run last first.
 	cleanups  []func(context.Context) error
@@ -97,6 +100,11 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 	if err := l.checkPrices(registry); err != nil {
 		return report.FailureUnpricedModel, err
 	}
+	if l.options.CheckModels {
+		h.models = readiness.New(registry, l.modelIDs(), l.log)
+		h.cleanups = append(h.cleanups, h.models.Watch(ctx))
+	}
+
 	h.service, err = service.New(ctx, agent.Config{
 		Model: l.settings.Model, FallbackModels: l.settings.FallbackModels,
 		Instructions: slices.Concat([]string{l.settings.Instructions, l.project.Instructions}, l.found.Instructions),
@@ -104,6 +112,7 @@ func (h *Harness) start(ctx context.Context) (report.Failure, error) {
 		Budgets:      l.settings.Budgets,
 		AuditEnabled: l.settings.Audit == nil || *l.settings.Audit,
 		Policy:       l.policy,
+		Readiness:    h.models,
 		Gate:         l.gate, Registry: registry, Store: sessions, Log: l.log,
 		Metrics: metrics.New(l.host.Status, registry.DroppedAuditEvents),
 	}, l.options.Ephemeral)
@@ -144,6 +153,9 @@ func (h *Harness) Report() report.Report {
 	current := h.loaded.report()
 	warnings := h.warnings()
 	current.Warnings = warnings[:min(len(warnings), maxReportedWarnings)]
+	if h.models != nil {
+		current.Models = h.models.Report()
+	}
 	return current
 }
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -40,8 +41,8 @@ func (e *StartError) Error() string { return e.cause.Error() }
 
 func (e *StartError) Unwrap() error { return e.cause }
 
-// Check reads all config and has every enabled plugin parse its own. It sets nothing up and touches no data, so it
-// cannot know whether the model exists. Plugins without a fault are reported as stopped.
+// Check reads all config and has every enabled plugin parse its own. It touches no data, and sets nothing up but what
+// [Options.CheckModels] needs. Plugins without a fault are reported as stopped.
 func Check(options Options) (report.Report, error) {
 	l, err := load(options)
 	if err != nil {
@@ -53,6 +54,17 @@ func Check(options Options) (report.Report, error) {
 	}
 	checked := l.report()
 	checked.Warnings = l.found.Warnings
+	if !options.CheckModels {
+		return checked, nil
+	}
+	checked.Models, err = l.askProviders(context.Background())
+	if err != nil {
+		return report.Report{}, l.failed(report.FailureSettings, err)
+	}
+	if err := refusalsIn(checked.Models); err != nil {
+		checked.Failure = report.FailureModelRefused
+		return report.Report{}, &StartError{Report: checked, cause: err}
+	}
 	return checked, nil
 }
 

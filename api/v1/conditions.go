@@ -17,6 +17,9 @@ const (
 	// ConditionSandboxReady is true when the sandbox that the spec describes takes commands. A Harness without a
 	// sandbox lacks it.
 	ConditionSandboxReady = "SandboxReady"
+	// ConditionModelReady is true when the latest call of the serving pod's model succeeded or, before the first, when
+	// the provider knows the key and the model. It does not affect Ready, and is absent while no pod reports on it.
+	ConditionModelReady = "ModelReady"
 	// PluginConditionPrefix, followed by an id, is the type of the condition that is true when that plugin is active.
 	PluginConditionPrefix = "plugin.oharness.dev/"
 )
@@ -88,6 +91,19 @@ const (
 	ReasonClaimDeleted         = "ClaimDeleted"
 	ReasonNameTaken            = "NameTaken"
 	ReasonObjectRefused        = "ObjectRefused"
+)
+
+// Reasons of ModelReady, beside Checking. ModelKeyRefused, ModelNotFound and ModelUnreachable also stall a change.
+const (
+	ReasonModelAvailable   = "ModelAvailable"
+	ReasonFallbackNotReady = "FallbackNotReady"
+	ReasonModelUnverified  = "ModelUnverified"
+	ReasonModelUnreachable = "ModelUnreachable"
+	ReasonModelKeyRefused  = "ModelKeyRefused"
+	ReasonModelKeyMissing  = "ModelKeyMissing"
+	ReasonModelNotFound    = "ModelNotFound"
+	ReasonModelOutOfQuota  = "ModelOutOfQuota"
+	ReasonModelUnavailable = "ModelUnavailable"
 )
 
 // Reasons of a HarnessTrigger, beside Suspended, SecretNotFound, KeyNotFound and SchemaInvalid. It is ready for the

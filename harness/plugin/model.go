@@ -25,6 +25,12 @@ type ModelProvider struct {
 	// minutes, so emit an empty Delta for progress that has no text. Its context ends when the turn is cancelled or
 	// the plugin stops. It must not change the request.
 	Stream func(ctx context.Context, request ModelRequest, emit func(Delta)) (Reply, error) `json:"-"`
+	// Check is optional. It asks the server, at no cost, whether it takes the credential and has the model, and has ten
+	// seconds. It is called after a start, and by "oharness check" if the plugin has [Plugin.SetUpInCheck]. The Check of
+	// a module is not called.
+	Check func(ctx context.Context, model string, credential Secret) ModelVerdict `json:"-"`
+	// KeyField is the field of the plugin's config that holds the key, if one does. Status names it for a refused key.
+	KeyField string `json:"-"`
 }
 
 // Model is one model of a provider.
@@ -165,6 +171,8 @@ type ModelError struct {
 	Message string
 	// RetryAfter is how long the server asked to be left alone, if it did.
 	RetryAfter time.Duration
+	// NoSuchModel says that the server does not have the model, which then counts as not ready.
+	NoSuchModel bool
 }
 
 func (e *ModelError) Error() string { return e.Message }

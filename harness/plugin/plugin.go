@@ -3,7 +3,8 @@
 //
 // A plugin is a value with no state. For each harness, the host
 //
-//  1. parses the config of every enabled plugin, which must have no effect, since "oharness check" stops here;
+//  1. parses the config of every enabled plugin, which must have no effect, since "oharness check" stops here
+//     (but see [Plugin.SetUpInCheck]);
 //  2. runs each [Setup] once, in the configured order; all state is made here, so two harnesses share none;
 //  3. runs the start functions, once every setup is done;
 //  4. at shutdown ends the plugin's context, waits for its calls, withdraws its contributions, flushes its audit
@@ -42,6 +43,9 @@ type Plugin struct {
 	// ForSettings is for a compiled-in plugin that uses mounts or tool containers. A harness that has any takes the
 	// Configure of the plugin that it returns. It must have no effect, and not change the settings.
 	ForSettings func(config.Settings) Plugin
+	// SetUpInCheck is for a compiled-in plugin that does nothing but register models, and needs no data directory. It
+	// lets "oharness check" run the plugin, in order to call [ModelProvider.Check].
+	SetUpInCheck bool
 }
 
 // Setup registers a plugin's contributions. It has one minute. If it fails, the dispose functions that it has

@@ -24,6 +24,8 @@ type Report struct {
 	ProjectSetsPlugins bool `json:"projectSetsPlugins,omitempty"`
 	// Warnings are the faults in spite of which the harness serves, the gravest first. A termination message has none.
 	Warnings []Warning `json:"warnings,omitempty"`
+	// Models has the configured model and then its fallbacks. A check lists those whose providers it could set up.
+	Models []Model `json:"models,omitempty"`
 }
 
 // Plugin is the state of one plugin.
@@ -96,6 +98,9 @@ const (
 	FailureUnknownFallback Failure = "UnknownFallback"
 	// FailureUnpricedModel means that a budget is in dollars, and the model or a fallback has no price.
 	FailureUnpricedModel Failure = "UnpricedModel"
+	// FailureModelRefused means that all config parses, but a provider has said a definite no to a key or a model. Only a
+	// check fails so.
+	FailureModelRefused Failure = "ModelRefused"
 	// FailureSettings means that a flag, a file of the home directory or a permission rule is wrong.
 	FailureSettings Failure = "SettingsInvalid"
 	// FailureProject means that a file of the project is wrong.
@@ -110,18 +115,24 @@ const (
 const maxTerminationMessage = 2048
 
 // TerminationMessage encodes the report as valid JSON of at most 2 KiB. Failed plugins come first, the required ones
-// ahead of the others, and those that do not fit are counted in Omitted.
+// ahead of the others, and those that do not fit are counted in Omitted. Refused models come first too.
 func (r Report) TerminationMessage() []byte {
 	r.Warnings = nil
+	r.Models = slices.Clone(r.Models)
+	slices.SortStableFunc(r.Models, func(a, b Model) int { return b.urgency() - a.urgency() })
 	r.Plugins = append([]Plugin{}, r.Plugins...)
 	slices.SortStableFunc(r.Plugins, func(a, b Plugin) int { return b.urgency() - a.urgency() })
 	for {
 		message, _ := json.Marshal(r) // Strings, numbers and booleans always encode.
-		if len(message) <= maxTerminationMessage || len(r.Plugins) == 0 {
+		switch {
+		case len(message) <= maxTerminationMessage || len(r.Plugins)+len(r.Models) == 0:
 			return message
+		case len(r.Plugins) > 0:
+			r.Plugins = r.Plugins[:len(r.Plugins)-1]
+			r.Omitted++
+		default:
+			r.Models = r.Models[:len(r.Models)-1]
 		}
-		r.Plugins = r.Plugins[:len(r.Plugins)-1]
-		r.Omitted++
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -22,6 +23,8 @@ import (
 const (
 	period      = 30 * time.Second
 	retryPeriod = 5 * time.Second
+	// checkPeriod applies in the few seconds after a start in which a pod waits for its models' providers.
+	checkPeriod = 2 * time.Second
 	timeout     = 4 * time.Second
 	maxReport   = 256 << 10
 )
@@ -101,6 +104,8 @@ func (p *Prober) poll(ctx context.Context, harness types.NamespacedName, w *watc
 		wait := period
 		if err != nil {
 			wait = retryPeriod
+		} else if slices.ContainsFunc(latest.Report.Models, isBeingChecked) {
+			wait = checkPeriod
 		}
 		p.mu.Lock()
 		changed := !reflect.DeepEqual(latest, w.answer)
@@ -119,6 +124,8 @@ func (p *Prober) poll(ctx context.Context, harness types.NamespacedName, w *watc
 		}
 	}
 }
+
+func isBeingChecked(m report.Model) bool { return m.State == report.ModelChecking }
 
 // Forget stops asking a Harness's pod.
 func (p *Prober) Forget(harness types.NamespacedName) {

@@ -48,6 +48,8 @@ type Marks struct {
 	Served bool `json:"served,omitempty"`
 	// Good says that the revision has served through its probation, or had no good one before it.
 	Good bool `json:"good,omitempty"`
+	// Refused says that a model's provider has refused the revision, and that no check has passed since.
+	Refused bool `json:"refused,omitempty"`
 	// Attempt counts the retries.
 	Attempt int      `json:"attempt,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
@@ -77,6 +79,8 @@ type Fault struct {
 	problem.Problem
 	// Transient says that the cause may lie outside the revision, so that it is worth another try.
 	Transient bool `json:"transient,omitempty"`
+	// Refusal says that a model's provider has said a definite no. The revision's marks keep it.
+	Refusal bool `json:"-"`
 }
 
 // Pod is the state of the harness's container, whatever the phase of its pod: sidecars get injected.

@@ -77,7 +77,7 @@ func Next(o Observed, now time.Time) Step {
 func Refused(o Observed, step Step, fault Fault, byQuota bool, now time.Time) Step {
 	r := o.Revision(step.Revision)
 	switch {
-	case step.Action == StartCheck && byQuota:
+	case step.Action == StartCheck && byQuota && !r.Refused:
 		return o.checkedStep(r, SkipCheck)
 	case o.hasFallback(r):
 		return o.failedStep(r, fault, now)
@@ -151,7 +151,7 @@ func recordCheck(o Observed, now time.Time) Step {
 	case o.Check.Passed: // Also after a failure: the kubelet goes on trying to pull an image.
 		return o.checkedStep(r, MarkChecked)
 	case r.Failure != nil:
-	case o.Check.Unplaced && now.Sub(o.Check.Created) >= PlacementTimeout:
+	case o.Check.Unplaced && !r.Refused && now.Sub(o.Check.Created) >= PlacementTimeout:
 		return o.checkedStep(r, SkipCheck)
 	case o.Check.Fault != nil:
 		return o.failedStep(r, *o.Check.Fault, now)
@@ -191,7 +191,7 @@ func keepServing(o Observed, now time.Time) Step {
 		return Step{}
 	}
 	target := o.Wanted
-	if r := o.Revision(target); r == nil || r.Failure != nil {
+	if r := o.Revision(target); r == nil || r.Failure != nil || r.Refused {
 		target = cmp.Or(o.LastServed(), target)
 	}
 	switch pod := o.Pod; {
@@ -251,17 +251,19 @@ func prune(o Observed, _ time.Time) Step {
 // retainedMarks returns the marks that outlast a verdict. The last good revision stays good when it is wanted again,
 // since the one that it is to replace is on probation.
 func (o Observed) retainedMarks(r *Revision) Marks {
-	return Marks{Checked: r.Checked, Attempt: r.Attempt, Good: r.Number == o.LastGood()}
+	return Marks{Checked: r.Checked, Refused: r.Refused, Attempt: r.Attempt, Good: r.Number == o.LastGood()}
 }
 
 func (o Observed) checkedStep(r *Revision, action Action) Step {
 	marks := o.retainedMarks(r)
 	marks.Admitted, marks.Checked = r.Admitted, true
+	marks.Refused = false
 	return Step{action, r.Number, marks}
 }
 
 func (o Observed) failedStep(r *Revision, fault Fault, now time.Time) Step {
 	marks := o.retainedMarks(r)
 	marks.Failure = &Failure{Fault: fault, At: now}
+	marks.Refused = r.Refused || fault.Refusal
 	return Step{MarkFailed, r.Number, marks}
 }

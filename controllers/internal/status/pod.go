@@ -76,11 +76,14 @@ func OfPod(pod *corev1.Pod, env Environment) *Pod {
 		_, p.Failing = failedPlugin(env.Report, true)
 	}
 	p.Delay = delayOf(pod, env, "storage")
-	if p.Ready || p.Passed || p.Terminating {
+	if p.Ready || p.Terminating {
 		return p
 	}
 	if exit != nil {
 		p.ExitReport, _ = ParseReport([]byte(exit.Message), p.Revision) // containerFault tells of an exit without one.
+	}
+	if p.Passed {
+		return p
 	}
 	unreadySince := p.Created
 	if !isCheck && ready.LastTransitionTime.After(unreadySince) {

@@ -58,6 +58,7 @@ func ParseReport(data []byte, number int64) (*report.Report, error) {
 	}
 	parsed.Plugins = plugins
 	parsed.Warnings = knownWarnings(parsed.Warnings)
+	parsed.Models = knownModels(parsed.Models)
 	return &parsed, nil
 }
 

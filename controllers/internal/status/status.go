@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -54,7 +55,7 @@ func Of(f Facts) v1.HarnessStatus {
 		Abnormal(v1.ConditionReconciling, found, found != nil && !found.Stalled && !f.suspended()),
 		Abnormal(v1.ConditionStalled, found, found != nil && found.Stalled),
 		f.degraded(degradation),
-	}, append(f.sandboxConditions(), f.pluginConditions()...)...)
+	}, slices.Concat(f.modelConditions(), f.sandboxConditions(), f.pluginConditions())...)
 	status.Conditions = Stamp(conditions, f.Harness.Status.Conditions, f.Harness.Generation, f.Now)
 	status.Plugins, status.PluginSummary = f.pluginStatus()
 	status.Warnings = f.warnings()

@@ -22,6 +22,7 @@ func (t *Turn) account(call modelCall) {
 	t.charge(call)
 	provider, _, _ := strings.Cut(call.model.ID, "/")
 	t.runner.Metrics.ModelCall(provider, call.err != nil)
+	t.runner.Readiness.Record(call.model.ID, call.err)
 	if call.err == nil {
 		addUsage(&t.budget.used, call.usage)
 		t.runner.Metrics.Tokens(provider, call.usage)

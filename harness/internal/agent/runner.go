@@ -19,6 +19,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/gate"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/metrics"
+	"github.com/oharness/oharness-operator/harness/internal/readiness"
 	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
@@ -36,6 +37,8 @@ type Config struct {
 	AuditEnabled bool
 	// Policy is nil in a harness without "access".
 	Policy *access.Policy
+	// Readiness is nil in a harness that does not report on its models.
+	Readiness *readiness.Models
 
 	Gate     *gate.Gate
 	Registry *host.Registry

@@ -15,6 +15,8 @@ type instance struct {
 	id    string
 	log   *slog.Logger
 	setup plugin.Setup
+	// setUpInCheck says that a check may run the setup.
+	setUpInCheck bool
 
 	// These are set once, during Host.Start.
 	lifetime      context.Context //nolint:containedctx // It is the plugin's lifetime, not a call's.

@@ -73,16 +73,11 @@ func (m *Model) Stream(
 	ctx context.Context, request plugin.ModelRequest, emit func(plugin.Delta),
 ) (plugin.Reply, error) {
 	request.Model = m.name
-	if auth, ok := m.registry.table.Load().authProviders[m.provider.value.ID]; ok {
-		store := credentialFile(filepath.Join(m.registry.base.DataDir, "credentials", auth.value.Provider+".json"))
-		var err error
-		request.Credential, err = invoke(ctx, auth.owner, func(ctx context.Context) (plugin.Secret, error) {
-			return auth.value.Credential(ctx, store)
-		})
-		if err != nil {
-			return plugin.Reply{}, userFacingModelError(ctx, err, auth.owner, "auth provider")
-		}
+	credential, err := m.credential(ctx)
+	if err != nil {
+		return plugin.Reply{}, err
 	}
+	request.Credential = credential
 	reply, err := invoke(ctx, m.provider.owner, func(ctx context.Context) (plugin.Reply, error) {
 		return m.provider.value.Stream(ctx, request, emit)
 	})
@@ -90,6 +85,22 @@ func (m *Model) Stream(
 		return plugin.Reply{}, userFacingModelError(ctx, err, m.provider.owner, "model provider")
 	}
 	return reply, nil
+}
+
+// credential is empty for a provider that has no auth provider.
+func (m *Model) credential(ctx context.Context) (plugin.Secret, error) {
+	auth, ok := m.registry.table.Load().authProviders[m.provider.value.ID]
+	if !ok {
+		return "", nil
+	}
+	store := credentialFile(filepath.Join(m.registry.base.DataDir, "credentials", auth.value.Provider+".json"))
+	credential, err := invoke(ctx, auth.owner, func(ctx context.Context) (plugin.Secret, error) {
+		return auth.value.Credential(ctx, store)
+	})
+	if err != nil {
+		return "", userFacingModelError(ctx, err, auth.owner, "auth provider")
+	}
+	return credential, nil
 }
 
 // userFacingModelError passes on a [plugin.ModelError], which is meant to be read, and redacts any other error.

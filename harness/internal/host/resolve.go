@@ -141,4 +141,5 @@ func (in *instance) configure(p plugin.Plugin, entry config.PluginEntry) {
 		return
 	}
 	in.setup = setup
+	in.setUpInCheck = p.SetUpInCheck
 }

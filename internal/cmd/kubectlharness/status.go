@@ -80,6 +80,10 @@ func (a *app) showStatus(ctx context.Context, k *kube, h *v1.Harness) {
 	if ready != nil && ready.Status != metav1.ConditionTrue {
 		a.showProblem(ctx, k, h, "Not ready", ready)
 	}
+	model := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionModelReady)
+	if model != nil && model.Reason != v1.ReasonModelAvailable {
+		a.showProblem(ctx, k, h, "Model", model)
+	}
 	degraded := meta.FindStatusCondition(h.Status.Conditions, v1.ConditionDegraded)
 	if degraded != nil && degraded.Status == metav1.ConditionTrue {
 		a.showProblem(ctx, k, h, "Degraded", degraded)

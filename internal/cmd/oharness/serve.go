@@ -108,6 +108,7 @@ func (p *process) start(ctx context.Context, f serveFlags) (*harness.Harness, er
 	if err != nil {
 		return nil, err
 	}
+	options.CheckModels = true
 	options.DataDir = f.dataDir
 	if options.DataDir == "" && !options.Ephemeral {
 		options.DataDir = filepath.Join(options.HomeDir, "data")

@@ -1,0 +1,36 @@
+package revision
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/oharness/oharness-operator/harness/config"
+)
+
+// SameModel reports whether the first revision uses the model too, with the same config of its plugin and with the same
+// identity. It reports false if either is nil.
+func SameModel(from, to *Stored, model, plugin string) bool {
+	if from == nil || to == nil {
+		return false
+	}
+	return slices.Contains(from.models(), model) && bytes.Equal(from.configOf(plugin), to.configOf(plugin)) &&
+		from.Pod.ServiceAccountName == to.Pod.ServiceAccountName && slices.Equal(from.Pod.Env, to.Pod.Env)
+}
+
+func (c *Content) models() []string {
+	var settings config.Settings
+	_ = json.Unmarshal(c.data[config.SettingsFile], &settings) // A file that does not decode names no model.
+	return []string{settings.Model}
+}
+
+func (c *Content) configOf(plugin string) json.RawMessage {
+	var file config.Plugins
+	_ = json.Unmarshal(c.data[config.PluginsFile], &file) // A file that does not decode has no config.
+	for _, entry := range file.RuntimePlugins {
+		if entry.ID == plugin {
+			return entry.Config
+		}
+	}
+	return nil
+}

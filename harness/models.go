@@ -1,0 +1,46 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/internal/readiness"
+	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/harness/report"
+)
+
+// modelIDs returns the model and then its fallbacks.
+func (l *loaded) modelIDs() []string { return []string{l.settings.Model} }
+
+// askProviders sets up the plugins that allow it in a check, asks their providers, and stops them again.
+func (l *loaded) askProviders(ctx context.Context) ([]report.Model, error) {
+	// A check has no data, so no credential can be stored or loaded.
+	base := host.Base{DataDir: os.DevNull, ModelProviders: l.options.ModelProviders}
+	registry, err := host.NewRegistry(ctx, base, l.log)
+	if err != nil {
+		return nil, fmt.Errorf("the program's own models: %w", err)
+	}
+	plugins := l.host.ForCheck()
+	defer func() { _ = plugins.Close(ctx) }() // The host logs a cleanup that fails.
+	if err := plugins.Start(ctx, plugin.Environment{HomeDir: l.options.HomeDir}, registry); err != nil {
+		return nil, err
+	}
+	models := readiness.New(registry, l.modelIDs(), l.log)
+	models.Ask(ctx)
+	return models.Report(), nil
+}
+
+// refusalsIn returns an error that names each model to which its provider has said a definite no, or nil.
+func refusalsIn(models []report.Model) (err error) {
+	for _, model := range models {
+		if model.State == report.ModelKeyRefused {
+			err = errors.Join(err, fmt.Errorf("the provider of model %q refuses the key", model.ID))
+		} else if model.Refused() {
+			err = errors.Join(err, fmt.Errorf("the provider has no model %q", model.ID))
+		}
+	}
+	return err
+}
