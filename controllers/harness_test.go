@@ -172,8 +172,9 @@ var _ = Describe("A new Harness", func() {
 
 	It("works from each sample", func() {
 		w.startOperator()
-		w.putSecret("openai", "apiKey", "key")
-		w.putSecret("anthropic", "apiKey", "key")
+		model := startProvider()
+		w.putSecret("openai", "apiKey", "key", "baseURL", model.url)
+		w.putSecret("anthropic", "apiKey", "key", "baseURL", model.url)
 		for _, sample := range must(filepath.Glob(filepath.Join(root, "config", "samples", "*.yaml"))) {
 			if filepath.Base(sample) != "kustomization.yaml" { // Each is applied as an editor on Windows would save it.
 				text := "\ufeff" + strings.ReplaceAll(string(must(os.ReadFile(sample))), "\n", "\r\n")

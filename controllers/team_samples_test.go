@@ -26,7 +26,7 @@ var _ = Describe("The team sample", func() {
 
 	BeforeEach(func() {
 		w.startOperator()
-		w.putSecret("openai", "apiKey", "key")
+		w.putSecret("openai", "apiKey", "key", "baseURL", startProvider().url)
 		w.putSecret("team-sso", "secret", "secret")
 		w.putSecret("team-keys", "ci", "key-1")
 		apply(strings.ReplaceAll(sample("harness.yaml"), "https://sso.example.com", startDownIssuer()), "{.kind}")

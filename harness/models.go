@@ -13,7 +13,7 @@ import (
 )
 
 // modelIDs returns the model and then its fallbacks.
-func (l *loaded) modelIDs() []string { return []string{l.settings.Model} }
+func (l *loaded) modelIDs() []string { return append([]string{l.settings.Model}, l.settings.FallbackModels...) }
 
 // askProviders sets up the plugins that allow it in a check, asks their providers, and stops them again.
 func (l *loaded) askProviders(ctx context.Context) ([]report.Model, error) {

@@ -15,9 +15,12 @@ import (
 func Model() plugin.Plugin {
 	return plugin.Define("demo-model", version, func(r *plugin.Registrar, _ plugin.NoConfig) error {
 		models := []plugin.Model{{ID: "scripted"}}
-		return r.ModelProvider(plugin.ModelProvider{ID: "demo", Models: models, Stream: stream})
+		return r.ModelProvider(plugin.ModelProvider{ID: "demo", Models: models, Stream: stream, Check: check})
 	})
 }
+
+// check is asked only about the listed model, which needs no key and no server.
+func check(context.Context, string, plugin.Secret) plugin.ModelVerdict { return plugin.ModelFound }
 
 func stream(_ context.Context, request plugin.ModelRequest, emit func(plugin.Delta)) (plugin.Reply, error) {
 	var prompt string

@@ -26,13 +26,15 @@ const (
 
 // Plugin returns model-anthropic. It reads no ANTHROPIC_ variable of the environment.
 func Plugin() plugin.Plugin {
-	return plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
+	p := plugin.Define("model-anthropic", "1.0.0", func(r *plugin.Registrar, c config) error {
 		var err error
 		for _, id := range slices.Sorted(maps.Keys(c.byID)) {
 			err = errors.Join(err, c.byID[id].register(r, id))
 		}
 		return err
 	})
+	p.SetUpInCheck = true
+	return p
 }
 
 func (s server) register(r *plugin.Registrar, id string) error {
@@ -42,7 +44,16 @@ func (s server) register(r *plugin.Registrar, id string) error {
 		schemas:   provider.NewSchemaCache(adaptSchema),
 	}
 	cloudAPI := platform.API{AzureKeyHeader: "X-Api-Key", AzureScope: "https://ai.azure.com/.default"}
-	return s.Register(r, id, "https://api.anthropic.com/", cloudAPI, messages.stream)
+	routes := provider.Routes{Models: "v1/models", Call: "v1/messages", Header: headerFor}
+	return s.Register(r, id, "https://api.anthropic.com/", cloudAPI, routes, messages.stream)
+}
+
+func headerFor(key plugin.Secret) http.Header {
+	header := http.Header{"Anthropic-Version": {apiVersion}}
+	if key != "" {
+		header.Set("X-Api-Key", string(key))
+	}
+	return header
 }
 
 type messagesAPI struct {

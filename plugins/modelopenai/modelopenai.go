@@ -27,22 +27,33 @@ const (
 
 // Plugin returns model-openai. It reads no OPENAI_ variable of the environment.
 func Plugin() plugin.Plugin {
-	return plugin.Define("model-openai", "1.0.0", func(r *plugin.Registrar, c config) error {
+	p := plugin.Define("model-openai", "1.0.0", func(r *plugin.Registrar, c config) error {
 		var err error
 		for _, id := range slices.Sorted(maps.Keys(c.byID)) {
 			err = errors.Join(err, c.byID[id].register(r, id))
 		}
 		return err
 	})
+	p.SetUpInCheck = true
+	return p
 }
 
 func (s server) register(r *plugin.Registrar, id string) error {
 	stream := responsesAPI{newEncoder(itemsOf)}.stream
+	routes := provider.Routes{Models: "models", Call: "responses", Header: headerFor}
 	if s.API == apiChat {
+		routes.Call = "chat/completions"
 		stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
 	}
 	cloudAPI := platform.API{AzureKeyHeader: "Api-Key", AzureScope: "https://cognitiveservices.azure.com/.default"}
-	return s.Register(r, id, "https://api.openai.com/v1/", cloudAPI, stream)
+	return s.Register(r, id, "https://api.openai.com/v1/", cloudAPI, routes, stream)
+}
+
+func headerFor(key plugin.Secret) http.Header {
+	if key == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {"Bearer " + string(key)}}
 }
 
 // post sends a request once. The caller finishes the response.

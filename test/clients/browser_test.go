@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/oharness/oharness-operator/test/fakemodel"
 )
 
 var _ = Describe("The web chat", Label("browser"), func() {
@@ -83,7 +85,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 	})
 
 	It("keeps a reply that was stopped through a reload, and marks it", func() {
-		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		model := httptest.NewServer(fakemodel.CallsOnly(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "text/event-stream")
 			_, _ = fmt.Fprint(w, `data: {"choices": [{"delta": {"content": "Once upon a"}}]}`+"\n\n")
 			_ = http.NewResponseController(w).Flush()

@@ -20,6 +20,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/test/binary"
 	"github.com/oharness/oharness-operator/test/compat/release"
+	"github.com/oharness/oharness-operator/test/fakemodel"
 )
 
 var _ = Describe("The web chat's durable turns", Label("browser"), func() {
@@ -44,7 +45,7 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 	// useModel puts a model in place that streams the chunks of each reply as the spec hands them over.
 	useModel := func() chan<- string {
 		chunks := make(chan string, 10)
-		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		model := httptest.NewServer(fakemodel.CallsOnly(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.Header().Set("Content-Type", "text/event-stream")
 			for {

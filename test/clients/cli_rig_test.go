@@ -34,7 +34,7 @@ type stallingModel struct {
 func useStallingModel() *stallingModel {
 	model := &stallingModel{released: make(chan struct{})}
 	model.release = sync.OnceFunc(func() { close(model.released) })
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	listener := httptest.NewServer(fakemodel.CallsOnly(func(w http.ResponseWriter, r *http.Request) {
 		model.ServeHTTP(stallingWriter{w, model}, r)
 	}))
 	DeferCleanup(listener.Close)

@@ -70,7 +70,7 @@ var _ = Describe("OpenAI's package for Python", func() {
 		}
 		python = filepath.Join(dir, "bin", "python")
 		model = &troubledModel{}
-		provider := httptest.NewServer(model)
+		provider := httptest.NewServer(fakemodel.CallsOnly(model.ServeHTTP))
 		DeferCleanup(provider.Close)
 		home = GinkgoT().TempDir()
 		for name, content := range map[string]string{

@@ -72,7 +72,7 @@ func (s *site) startGateway(ctx context.Context, version programs) {
 // startHarness needs the gateway to be running.
 func (s *site) startHarness(ctx context.Context, version programs, args ...string) {
 	GinkgoHelper()
-	modelURL := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	modelURL := serve(fakemodel.CallsOnly(func(w http.ResponseWriter, r *http.Request) {
 		s.beforeModel(r)
 		s.model.ServeHTTP(w, r)
 	}))

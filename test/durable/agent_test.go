@@ -14,6 +14,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/client"
 	"github.com/oharness/oharness-operator/test/binary"
+	"github.com/oharness/oharness-operator/test/fakemodel"
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
@@ -35,7 +36,7 @@ func startAgent(reach pointFunc) *agent {
 	GinkgoHelper()
 	o := &outside{reach: reach, runs: map[string]int{}}
 	provider := fmt.Sprintf(`{"baseURL": %q, "models": [{"id": "large"}, {"id": "small", "contextWindow": 2400}]}`,
-		Serve(http.HandlerFunc(o.serveModel)))
+		Serve(fakemodel.CallsOnly(o.serveModel)))
 	a := &agent{outside: o, serving: make(chan struct{}), home: DirWith(
 		"config.json", `{"model": "openai/large", "permissions": {"mode": "auto", "ask": ["relay_publish"]}}`,
 		"plugins.json", fmt.Sprintf(`{"runtimePlugins": [

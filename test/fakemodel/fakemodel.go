@@ -26,7 +26,7 @@ import (
 	"time"
 )
 
-// Server serves any path that ends in /chat/completions, /responses or /messages.
+// Server serves any path that ends in /chat/completions, /responses or /messages, and the routes of /models.
 type Server struct {
 	mu       sync.Mutex
 	requests []string
@@ -79,6 +79,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // Half a body does not parse.
 	api := s.formatOf(r.URL.Path)
 	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"))
+	if serveAccount(w, r, key) {
+		return
+	}
 	messages, err := api.read(body, key)
 	if err == nil {
 		err = checkConversation(messages)

@@ -21,7 +21,7 @@ func SameModel(from, to *Stored, model, plugin string) bool {
 func (c *Content) models() []string {
 	var settings config.Settings
 	_ = json.Unmarshal(c.data[config.SettingsFile], &settings) // A file that does not decode names no model.
-	return []string{settings.Model}
+	return append(settings.FallbackModels, settings.Model)
 }
 
 func (c *Content) configOf(plugin string) json.RawMessage {

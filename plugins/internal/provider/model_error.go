@@ -57,9 +57,11 @@ func (f *Fault) modelError(secrets []string) *plugin.ModelError {
 }
 
 // toModelError returns what a user may see of an error. It never uses the error's own text, which may hold the URL.
-func toModelError(err error, secrets []string) error {
+func toModelError(err error, model string, secrets []string) error {
 	if fault, ok := errors.AsType[*Fault](err); ok {
-		return fault.modelError(secrets)
+		modelErr := fault.modelError(secrets)
+		modelErr.NoSuchModel = fault.lacksModel(model)
+		return modelErr
 	}
 	_, unknownHost := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

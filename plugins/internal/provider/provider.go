@@ -55,20 +55,20 @@ func (e Endpoint) Send(
 }
 
 // modelError returns what a user may see of a call's error.
-func (e Endpoint) modelError(err error) error {
+func (e Endpoint) modelError(err error, model string) error {
 	if failedSignIn, ok := errors.AsType[*plugin.ModelError](err); ok {
 		return failedSignIn
 	}
 	secrets := slices.Concat(secretsOf(e.BaseURL, e.key), e.headers.secrets(), e.Model.secrets)
 	if e.cloud == nil {
-		return toModelError(err, secrets)
+		return toModelError(err, model, secrets)
 	}
 	if fault, ok := errors.AsType[*Fault](err); ok && fault.kind() == plugin.ModelUnauthorized {
 		const format = "%s refused the key or identity (HTTP %d); check it, and that it may call this model"
 		message := fmt.Sprintf(format, e.Platform.Platform, fault.httpStatus())
 		return &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: message}
 	}
-	return toModelError(err, append(secrets, e.cloud.Secrets()...))
+	return toModelError(err, model, append(secrets, e.cloud.Secrets()...))
 }
 
 // Path adds the query of the base URL to a path below it, since the SDKs drop that query.
@@ -84,7 +84,9 @@ func (e Endpoint) Path(path string) string {
 type Stream func(context.Context, Endpoint, plugin.ModelRequest, func(plugin.Delta)) (plugin.Reply, error)
 
 // Register adds the provider. Without a key it adds no auth provider, so that another plugin can.
-func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, cloudAPI platform.API, stream Stream) error {
+func (c *Config) Register(
+	r *plugin.Registrar, id, vendorURL string, cloudAPI platform.API, routes Routes, stream Stream,
+) error {
 	transport := newTransport()
 	endpoint := Endpoint{
 		BaseURL: cmp.Or(string(c.BaseURL), c.Server(), vendorURL), Client: newClient(transport),
@@ -107,15 +109,28 @@ func (c *Config) Register(r *plugin.Registrar, id, vendorURL string, cloudAPI pl
 		at.key = request.Credential
 		reply, err := stream(ctx, at, request, emit)
 		if err != nil {
-			return plugin.Reply{}, at.modelError(err)
+			return plugin.Reply{}, at.modelError(err, request.Model)
 		}
 		return reply, nil
+	}
+	check := func(ctx context.Context, model string, key plugin.Secret) plugin.ModelVerdict {
+		if key == "" && needsKey {
+			return plugin.ModelKeyMissing
+		}
+		if endpoint.cloud != nil {
+			return signIn(ctx, endpoint.cloud, key)
+		}
+		at := endpoint
+		at.Model = options[model]
+		return question{at: at, routes: routes, model: model, key: key}.ask(ctx)
 	}
 	err := r.OnDispose(func(context.Context) error {
 		endpoint.Client.CloseIdleConnections()
 		return nil
 	})
-	models := plugin.ModelProvider{ID: id, Models: offered, AnyModel: true, TakesImages: true, Stream: call}
+	models := plugin.ModelProvider{
+		ID: id, Models: offered, AnyModel: true, TakesImages: true, Stream: call, Check: check, KeyField: c.keyField(),
+	}
 	err = errors.Join(err, r.ModelProvider(models))
 	if key := c.APIKey; key != "" {
 		credential := func(context.Context, plugin.CredentialStore) (plugin.Secret, error) { return key, nil }

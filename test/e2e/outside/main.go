@@ -84,6 +84,9 @@ func serve() error {
 	mux := http.NewServeMux()
 	mux.Handle("/", composio)
 	mux.Handle("/model/", &fakemodel.Server{})
+	mux.HandleFunc("/outage/", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
 	mux.HandleFunc("/executions", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(composio.State().Executions)
 	})
