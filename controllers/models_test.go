@@ -83,6 +83,15 @@ var _ = Describe("The model's provider", func() {
 		Eventually(probed).Should(haveCondition(v1.ConditionModelReady, "True", v1.ReasonModelAvailable))
 	})
 
+	It("has a fallback that it lacks named in status, and keeps that from becoming the model", func() {
+		setKey("good")
+		w.serve("{id: model-openai, configSecretRef: {name: openai}}", "fallbackModels: [openai/absent]")
+		Eventually(probed).Should(
+			haveCondition(v1.ConditionModelReady, "True", v1.ReasonFallbackNotReady, `no model "openai/absent"`))
+		w.patch("model: openai/absent, fallbackModels: null")
+		Eventually(w.status).Should(beStalled(v1.ReasonModelNotFound, olderServes))
+	})
+
 	It("lets a change through while it is down", func() {
 		pod := serve("good")
 		provider.status.Store(http.StatusServiceUnavailable)

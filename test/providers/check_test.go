@@ -13,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
+	"github.com/oharness/oharness-operator/plugins/demo"
 	"github.com/oharness/oharness-operator/plugins/modelanthropic"
 	"github.com/oharness/oharness-operator/plugins/modelopenai"
 	"github.com/oharness/oharness-operator/test/fakemodel"
@@ -97,6 +98,7 @@ var _ = Describe("The provider check", func() {
 		options := OptionsWith(PluginEntry("model-openai", `{"baseURL": "`+Serve(modelRoutes{badKey, badKey, badKey})+`"}`))
 		options.Settings.Model = "openai/big"
 		options.CheckModels = true
+		options.Catalog = []plugin.Plugin{modelopenai.Plugin(), demo.Model()}
 		Expect(harness.Check(options)).To(HaveField("Models", ConsistOf(HaveField("State", report.ModelKeyMissing))))
 	})
 

@@ -18,10 +18,16 @@ func SameModel(from, to *Stored, model, plugin string) bool {
 		from.Pod.ServiceAccountName == to.Pod.ServiceAccountName && slices.Equal(from.Pod.Env, to.Pod.Env)
 }
 
+// Promotes reports whether the model is the second revision's main one, and not the first's.
+func Promotes(from, to *Stored, model string) bool {
+	return from != nil && to != nil && to.models()[0] == model && from.models()[0] != model
+}
+
+// models returns the model and then its fallbacks.
 func (c *Content) models() []string {
 	var settings config.Settings
 	_ = json.Unmarshal(c.data[config.SettingsFile], &settings) // A file that does not decode names no model.
-	return append(settings.FallbackModels, settings.Model)
+	return append([]string{settings.Model}, settings.FallbackModels...)
 }
 
 func (c *Content) configOf(plugin string) json.RawMessage {

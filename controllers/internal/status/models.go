@@ -122,8 +122,9 @@ func (p *Pod) JudgeModels(change Change, env Environment) {
 // changes, such as a tighter permission. The fault is transient, since a key or model may come into being later.
 func (c Change) fault(models []report.Model, env Environment) *rollout.Fault {
 	models = slices.DeleteFunc(slices.Clone(models), func(m report.Model) bool {
-		return revision.SameModel(c.From, c.To, m.ID, m.Plugin) ||
-			m.Refused() && env.Report != nil && slices.Contains(env.Report.Models, m)
+		untouched := revision.SameModel(c.From, c.To, m.ID, m.Plugin)
+		suffered := m.Refused() && env.Report != nil && slices.Contains(env.Report.Models, m)
+		return (untouched || suffered) && !revision.Promotes(c.From, c.To, m.ID)
 	})
 	if i := slices.IndexFunc(models, report.Model.Refused); i >= 0 {
 		return &rollout.Fault{Problem: *modelProblem(models[i], env.Sources), Transient: true, Refusal: true}
