@@ -119,3 +119,13 @@ var _ = Describe("The provider check", func() {
 		Expect(a.Report().Models).To(ConsistOf(HaveField("State", report.ModelNotFound)))
 	})
 })
+
+var _ = DescribeTable("The provider check of a cloud", func(ctx context.Context, way signIn) {
+	rig := newCloudRig()
+	verdict := func() plugin.ModelVerdict { return rig.model(messages, way).Check(ctx, "m", "") }
+	Expect(verdict()).To(Equal(plugin.ModelUnverified))
+	rig.BreakSignIn(response{status: http.StatusServiceUnavailable})
+	Expect(verdict()).To(Equal(plugin.ModelUnreachable))
+	rig.BreakSignIn(response{status: http.StatusUnauthorized})
+	Expect(verdict()).To(Equal(plugin.ModelKeyRefused))
+}, Entry("on Azure", azureIdentity), Entry("on Bedrock", awsRole), Entry("on Vertex", googleKey))
