@@ -17,7 +17,7 @@ var _ = Describe("A budget", func() {
 		DeferCleanup(model.Close)
 		w.putSecret("openai", "config.json", fmt.Sprintf(
 			`{"baseURL": %q, "models": [{"id": "dear", "price": {"input": 0, "output": 50000}}]}`, model.URL))
-		w.serve("{id: model-openai, configSecretRef: {name: openai}}",
+		pod := w.serve("{id: model-openai, configSecretRef: {name: openai}}",
 			"model: openai/dear, budgets: [{period: month, usd: 0.5}, {period: day, usd: 200, per: caller}]")
 		Expect(w.turn("hi").CostUSD).To(Equal(0.5))
 
@@ -28,5 +28,6 @@ var _ = Describe("A budget", func() {
 
 		w.patch("model: openai/unpriced")
 		Eventually(w.status).Should(beStalled(v1.ReasonUnpricedModel, "keeps serving"))
+		w.expectPodKept(pod)
 	})
 })

@@ -120,6 +120,7 @@ var _ = Describe("A budget", func() {
 		r := newRig().withPrices(monthly(1))
 		r.options.Settings.Model = model
 		r.options.Settings.FallbackModels = fallbacks
+		Expect(harness.Check(r.options)).Error().To(HaveField("Report.Failure", report.FailureUnpricedModel))
 		Expect(r.failToStart(ctx).Report.Failure).To(Equal(report.FailureUnpricedModel))
 	},
 		Entry("for the model", "test/unlisted", nil),

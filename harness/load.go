@@ -16,6 +16,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/home"
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/project"
+	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/harness/report"
 )
 
@@ -42,7 +43,7 @@ func (e *StartError) Error() string { return e.cause.Error() }
 func (e *StartError) Unwrap() error { return e.cause }
 
 // Check reads all config and has every enabled plugin parse its own. It touches no data, and sets nothing up but what
-// [Options.CheckModels] needs. Plugins without a fault are reported as stopped.
+// [Options.CheckModels] or a budget in dollars needs. Plugins without a fault are reported as stopped.
 func Check(options Options) (report.Report, error) {
 	l, err := load(options)
 	if err != nil {
@@ -54,12 +55,12 @@ func Check(options Options) (report.Report, error) {
 	}
 	checked := l.report()
 	checked.Warnings = l.found.Warnings
-	if !options.CheckModels {
+	if !options.CheckModels && !spend.NeedPrices(l.settings.Budgets) {
 		return checked, nil
 	}
-	checked.Models, err = l.askProviders(context.Background())
+	checked.Models, err = l.checkModels(context.Background())
 	if err != nil {
-		return report.Report{}, l.failed(report.FailureSettings, err)
+		return report.Report{}, err
 	}
 	if err := refusalsIn(checked.Models); err != nil {
 		checked.Failure = report.FailureModelRefused

@@ -15,18 +15,25 @@ import (
 // modelIDs returns the model and then its fallbacks.
 func (l *loaded) modelIDs() []string { return append([]string{l.settings.Model}, l.settings.FallbackModels...) }
 
-// askProviders sets up the plugins that allow it in a check, asks their providers, and stops them again.
-func (l *loaded) askProviders(ctx context.Context) ([]report.Model, error) {
+// checkModels sets up the plugins that allow it in a check, looks at the models' prices, asks their providers if the
+// options say so, and stops the plugins again. Its error is a [*StartError].
+func (l *loaded) checkModels(ctx context.Context) ([]report.Model, error) {
 	// A check has no data, so no credential can be stored or loaded.
 	base := host.Base{DataDir: os.DevNull, ModelProviders: l.options.ModelProviders}
 	registry, err := host.NewRegistry(ctx, base, l.log)
 	if err != nil {
-		return nil, fmt.Errorf("the program's own models: %w", err)
+		return nil, l.failed(report.FailureSettings, fmt.Errorf("the program's own models: %w", err))
 	}
 	plugins := l.host.ForCheck()
 	defer func() { _ = plugins.Close(ctx) }() // The host logs a cleanup that fails.
 	if err := plugins.Start(ctx, plugin.Environment{HomeDir: l.options.HomeDir}, registry); err != nil {
-		return nil, err
+		return nil, l.failed(report.FailureSettings, err)
+	}
+	if err := l.checkPrices(registry); err != nil {
+		return nil, l.failed(report.FailureUnpricedModel, err)
+	}
+	if !l.options.CheckModels {
+		return nil, nil
 	}
 	models := readiness.New(registry, l.modelIDs(), l.log)
 	models.Ask(ctx)

@@ -15,9 +15,9 @@ func (h *Harness) Usage(ctx context.Context, query api.UsageQuery, cursor string
 
 // checkPrices refuses a config whose budgets could not count the calls of its model or of a fallback.
 func (l *loaded) checkPrices(registry *host.Registry) error {
-	for _, id := range append([]string{l.settings.Model}, l.settings.FallbackModels...) {
+	for _, id := range l.modelIDs() {
 		model, err := registry.Model(id)
-		if err != nil { // A model that does not exist is not called.
+		if err != nil { // In a check, its plugin may not be set up; the start then looks again.
 			continue
 		}
 		if err := spend.CheckPrice(l.settings.Budgets, id, model.Price); err != nil {
