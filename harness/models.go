@@ -13,7 +13,9 @@ import (
 )
 
 // modelIDs returns the model and then its fallbacks.
-func (l *loaded) modelIDs() []string { return append([]string{l.settings.Model}, l.settings.FallbackModels...) }
+func (l *loaded) modelIDs() []string {
+	return append([]string{l.settings.Model}, l.settings.FallbackModels...)
+}
 
 // checkModels sets up the plugins that allow it in a check, looks at the models' prices, asks their providers if the
 // options say so, and stops the plugins again. Its error is a [*StartError].

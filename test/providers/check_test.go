@@ -50,7 +50,8 @@ var _ = Describe("The provider check", func() {
 		return modelRoutes{read: noModel, list: `200 {"data": [{` + fields + `}]}`}
 	}
 
-	DescribeTable("says no only when it is sure",
+	DescribeTable(
+		"says no only when it is sure",
 		func(ctx context.Context, model string, server modelRoutes, wanted plugin.ModelVerdict) {
 			config := fmt.Sprintf(`{"baseURL": %q}`, Serve(server))
 			Expect(StartModel(modelopenai.Plugin(), config).Check(ctx, model, "key")).To(Equal(wanted))
@@ -69,8 +70,14 @@ var _ = Describe("The provider check", func() {
 		Entry("a key for calls alone", "big", modelRoutes{badKey, badKey, noPrompt}, plugin.ModelUnverified),
 		Entry("no such routes", "big", modelRoutes{}, plugin.ModelUnverified),
 		Entry("a list alone", "big", modelRoutes{list: `200 {"data": [{"id": "other"}]}`}, plugin.ModelUnverified),
-		Entry("a 404 that repeats the path", "big",
-			modelRoutes{read: `404 {"error": {"message": "Invalid URL (GET /v1/models/big)"}}`}, plugin.ModelUnverified),
+		Entry(
+			"a 404 that repeats the path",
+			"big",
+			modelRoutes{
+				read: `404 {"error": {"message": "Invalid URL (GET /v1/models/big)"}}`,
+			},
+			plugin.ModelUnverified,
+		),
 		Entry("a web page", "big", modelRoutes{read: "200 <html>"}, plugin.ModelUnverified),
 		Entry("a redirect", "big", modelRoutes{read: "302"}, plugin.ModelUnverified),
 		Entry("Ollama's tag", "big", listing(`"id": "big:latest"`), plugin.ModelUnverified),
@@ -78,7 +85,12 @@ var _ = Describe("The provider check", func() {
 		Entry("OpenRouter's suffix", "a/big:nitro", listing(`"id": "a/big"`), plugin.ModelUnverified),
 		Entry("a gateway's wildcard", "a/big", listing(`"id": "a/*"`), plugin.ModelUnverified),
 		Entry("llama.cpp", "big", listing(`"id": "x.gguf", "owned_by": "llamacpp"`), plugin.ModelUnverified),
-		Entry("an Azure deployment", "big", listing(`"id": "x", "lifecycle_status": "preview"`), plugin.ModelUnverified),
+		Entry(
+			"an Azure deployment",
+			"big",
+			listing(`"id": "x", "lifecycle_status": "preview"`),
+			plugin.ModelUnverified,
+		),
 		Entry("an outage", "big", modelRoutes{read: "503"}, plugin.ModelUnreachable),
 		Entry("a rate limit", "big", modelRoutes{read: "429"}, plugin.ModelUnreachable),
 	)
@@ -95,7 +107,9 @@ var _ = Describe("The provider check", func() {
 	})
 
 	It("rejects nothing for a missing key, which another plugin may have", func() {
-		options := OptionsWith(PluginEntry("model-openai", `{"baseURL": "`+Serve(modelRoutes{badKey, badKey, badKey})+`"}`))
+		options := OptionsWith(
+			PluginEntry("model-openai", `{"baseURL": "`+Serve(modelRoutes{badKey, badKey, badKey})+`"}`),
+		)
 		options.Settings.Model = "openai/big"
 		options.CheckModels = true
 		options.Catalog = []plugin.Plugin{modelopenai.Plugin(), demo.Model()}

@@ -154,7 +154,8 @@ func (f *Fault) lacksModel(model string) bool {
 	if f.StatusCode != http.StatusNotFound {
 		return false
 	}
-	if labels := f.labels(); strings.Contains(labels, "model_not_found") || strings.Contains(labels, "DeploymentNotFound") {
+	if labels := f.labels(); strings.Contains(labels, "model_not_found") ||
+		strings.Contains(labels, "DeploymentNotFound") {
 		return true
 	}
 	return strings.Contains(message, "model") && strings.Contains(f.Message, model) &&
