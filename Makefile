@@ -21,12 +21,12 @@ export GOFLAGS += -tags=grpcnotrace
 
 include hack/tools.mk
 
-.PHONY: browser bench compat freeze help tools demo test lint vet generate build images push deploy e2e
+.PHONY: browser bench compat freeze help tools demo test lint lint-web vet generate build images push deploy e2e
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
 
-tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) $(OPENAI_CLIENT) ## Install all tools; each target installs its own anyway
+tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) $(OPENAI_CLIENT) $(AXE_CORE) $(ESLINT) $(TSC) ## Install all tools; each target installs its own anyway
 
 demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1 exits after a turn and a run
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
@@ -37,7 +37,7 @@ test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OPENAI_CLIENT) ## Run t
 	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 
-browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
+browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) $(AXE_CORE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags grpcnotrace,browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
 
 compat-suite = go test -tags grpcnotrace,compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color
@@ -56,8 +56,12 @@ bench: build ## Measure the harness and the operator; BENCH selects parts
 
 # golangci-lint caches findings by a file's content but keeps its absolute path in them. Replayed in another checkout, or in this
 # one after a move, they escape the exclusions and nolint comments. So each location has a cache of its own.
-lint: $(GOLANGCI_LINT) ## Lint all code
+lint: lint-web $(GOLANGCI_LINT) ## Lint all code
 	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache$(CURDIR) $(GOLANGCI_LINT) run
+
+lint-web: $(ESLINT) $(TSC) ## Lint the web chat's modules, and check their JSDoc types
+	cd harness/internal/web && NODE_PATH=$(ESLINT_DIR)/node_modules $(ESLINT) --max-warnings 0 static
+	$(TSC) --project harness/internal/web
 
 vet: ## Vet all code
 	go vet -tags grpcnotrace,e2e,browser,compat ./...

@@ -13,6 +13,10 @@ MCP_TYPESCRIPT_SDK_VERSION := 2.6.0
 MCP_KUBERNETES_VERSION := 0.0.67
 A2A_SDK_VERSION := 1.3.0
 OIDC_PROVIDER_VERSION := 9.16.1
+AXE_CORE_VERSION := 4.14.1
+ESLINT_VERSION := 10.17.0
+ESLINT_JS_VERSION := 10.0.1
+TYPESCRIPT_VERSION := 7.1.2
 NODE_VERSION := 22
 MCP_FETCH_VERSION := 2025.4.7
 MCP_PYTHON_SDK_VERSION := 1.28.1
@@ -41,6 +45,12 @@ MCP_SERVERS := $(MCP_EVERYTHING) $(MCP_FETCH) $(MCP_KUBERNETES)
 # The browser specs sign in at this issuer.
 export OIDC_PROVIDER_DIR := $(TOOLS)/oidc-provider-$(OIDC_PROVIDER_VERSION)
 OIDC_PROVIDER := $(OIDC_PROVIDER_DIR)/node_modules/oidc-provider/package.json
+
+# These check the web chat.
+export AXE_CORE := $(TOOLS)/axe-core-$(AXE_CORE_VERSION)/node_modules/axe-core/axe.min.js
+ESLINT_DIR := $(TOOLS)/eslint-$(ESLINT_VERSION)-js-$(ESLINT_JS_VERSION)
+ESLINT := $(ESLINT_DIR)/node_modules/.bin/eslint
+TSC := $(TOOLS)/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 
 ifeq ($(shell command -v npm),)
 NPM := $(TOOLS)/node-$(NODE_VERSION)/bin/npm
@@ -84,6 +94,15 @@ $(MCP_EVERYTHING): | $(NPM)
 
 $(OIDC_PROVIDER): | $(NPM)
 	npm install --silent --ignore-scripts --prefix $(OIDC_PROVIDER_DIR) oidc-provider@$(OIDC_PROVIDER_VERSION)
+
+$(AXE_CORE): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(TOOLS)/axe-core-$(AXE_CORE_VERSION) axe-core@$(AXE_CORE_VERSION)
+
+$(ESLINT): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(ESLINT_DIR) eslint@$(ESLINT_VERSION) @eslint/js@$(ESLINT_JS_VERSION)
+
+$(TSC): | $(NPM)
+	npm install --silent --ignore-scripts --prefix $(TOOLS)/typescript-$(TYPESCRIPT_VERSION) typescript@$(TYPESCRIPT_VERSION)
 
 # The tests call the harness with the official A2A client.
 export A2A_SDK_DIR := $(TOOLS)/a2a-sdk-$(A2A_SDK_VERSION)

@@ -65,6 +65,7 @@ func openTab(parent context.Context, link string) Tab {
 	focused := emulation.SetFocusEmulationEnabledParams{Enabled: true}
 	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, focused)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	tab.Resize(Laptop)
 	tab.Do(chromedp.Navigate(link))
 	return tab
 }
@@ -92,4 +93,22 @@ func (t Tab) Shows(selector, text string) {
 	ginkgo.GinkgoHelper()
 	texts := fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.innerText || e.value)", selector)
 	gomega.Eventually(t.Eval).WithArguments(texts).Should(gomega.ContainSubstring(text))
+}
+
+// Lacks waits until no visible element matches the selector.
+func (t Tab) Lacks(selector string) {
+	ginkgo.GinkgoHelper()
+	visible := fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility())", selector)
+	gomega.Eventually(t.Eval).WithArguments(visible).Should(gomega.Equal("false"), "the page still has %s", selector)
+}
+
+// InView waits until the middle of the first element that matches the selector is on the screen, and not covered.
+func (t Tab) InView(selector string) {
+	ginkgo.GinkgoHelper()
+	const script = `(element => {
+	  const box = element.getBoundingClientRect();
+	  return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})(document.querySelector(%q))`
+	gomega.Eventually(t.Eval).WithArguments(fmt.Sprintf(script, selector)).
+		Should(gomega.Equal("true"), "%s is out of view", selector)
 }

@@ -41,3 +41,10 @@ func (t Tab) Press(key string, modifiers ...kb.Modifier) {
 		gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	}
 }
+
+// Insert enters text at once where the focus is, as an input method does. It suits text that is too long to type.
+func (t Tab) Insert(text string) {
+	ginkgo.GinkgoHelper()
+	_, err := chromedp.Call(t.Context, input.InsertText, input.InsertTextParams{Text: text})
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+}

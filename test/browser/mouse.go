@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/onsi/ginkgo/v2"
@@ -57,4 +58,14 @@ func (t Tab) Send(click Click) {
 		event.ClickCount = click.Count
 	}
 	t.Do(chromedp.MouseClickXY(click.X, click.Y, stamp))
+}
+
+// Wheel turns the mouse wheel over a point. A negative distance scrolls up.
+func (t Tab) Wheel(x, y, distance float64) {
+	ginkgo.GinkgoHelper()
+	event := map[string]any{"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": distance}
+	// The typed parameters leave out a delta of zero, which Chromium requires.
+	command := cdp.Command[map[string]any, struct{}]{Method: input.CommandDispatchMouseEvent}
+	_, err := chromedp.Call(t.Context, command, event)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 }

@@ -32,7 +32,9 @@ var _ = Describe("kubectl harness usage", func() {
 			MatchRegexp(`(?m)^TOTAL +1 +%d `, input),
 			MatchRegexp(`(?m)^5 tokens a month +0.0000 +%d +spent +\d{4}-\d\d-01$`, input+10),
 		))
-		Expect(output(0, "", "usage", "--to", "2001-02-03")).To(HavePrefix("No model calls from 2001-02-01 to 2001-02-03"))
+		Expect(
+			output(0, "", "usage", "--to", "2001-02-03"),
+		).To(HavePrefix("No model calls from 2001-02-01 to 2001-02-03"))
 		Expect(output(2, "", "usage", "--from", "May")).To(ContainSubstring(`"from" must be a day`))
 	})
 })

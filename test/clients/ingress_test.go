@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -22,6 +24,9 @@ import (
 // ingress is a proxy in front of the harness. It answers 502 while the harness is down.
 type ingress struct {
 	proxy *httputil.ReverseProxy
+	// url is where the browser finds the chat, with no slash at its end.
+	url   string
+	delay atomic.Int64
 
 	mu     sync.Mutex
 	faults []fault
@@ -45,6 +50,10 @@ func newIngress() *ingress {
 	in.proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) {
 		http.Error(w, "no upstream", http.StatusBadGateway)
 	}
+	in.proxy.ModifyResponse = func(reply *http.Response) error {
+		in.travel(reply.Request)
+		return nil
+	}
 	in.proxy.ErrorLog = log.New(GinkgoWriter, "ingress: ", 0)
 	return in
 }
@@ -52,14 +61,35 @@ func newIngress() *ingress {
 // signedInThroughIngress opens the chat of the running harness behind a new ingress.
 func signedInThroughIngress() (tab, *ingress) {
 	GinkgoHelper()
+	return signedInBelow("")
+}
+
+// signedInBelow opens the chat behind a new ingress that serves it below a path, such as "/agents/support", and strips
+// that path from requests.
+func signedInBelow(path string) (tab, *ingress) {
+	GinkgoHelper()
 	in := newIngress()
-	front := httptest.NewServer(in)
+	front := httptest.NewServer(http.StripPrefix(path, in))
 	DeferCleanup(front.Close)
-	origin := strings.Replace(front.URL, "127.0.0.1", browser.PlainHost, 1)
-	return browse(origin + "/#ticket=" + must(agent.Ticket(bg)).Code), in
+	in.url = strings.Replace(front.URL, "127.0.0.1", browser.PlainHost, 1) + path
+	return browse(in.url + "/#ticket=" + must(agent.Ticket(bg)).Code), in
+}
+
+// slowLink is the round trip of a bad connection.
+const slowLink = 700 * time.Millisecond
+
+// slowDown adds a round trip to each request from now on: half on its way in, and half before its reply begins.
+func (in *ingress) slowDown(roundTrip time.Duration) { in.delay.Store(int64(roundTrip / 2)) }
+
+func (in *ingress) travel(r *http.Request) {
+	select {
+	case <-time.After(time.Duration(in.delay.Load())):
+	case <-r.Context().Done():
+	}
 }
 
 func (in *ingress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	in.travel(r)
 	in.mu.Lock()
 	faults := in.faults
 	in.mu.Unlock()

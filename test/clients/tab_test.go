@@ -5,11 +5,8 @@ package clients_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -70,23 +67,10 @@ func (t tab) chooseModel(id string) {
 	t.Shows("#model :checked", id)
 }
 
-// checkLayout checks that the page fits a phone, and keeps pictures of it in $SCREENSHOTS.
+// checkLayout checks the page on both screens and in both colour schemes.
 func (t tab) checkLayout(name string) {
 	GinkgoHelper()
-	for _, view := range []struct {
-		width, height int64
-		scheme        string
-	}{{390, 720, "dark"}, {1100, 640, "light"}} {
-		t.Do(chromedp.EmulateViewport(view.width, view.height))
-		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}}
-		must(chromedp.Call(t.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
-		const fits = `[document.body, document.getElementById("main")].every(e => e.scrollWidth <= innerWidth)`
-		Expect(t.Eval(fits)).To(Equal("true"))
-		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-			picture := must(chromedp.Run(t.Context, chromedp.CaptureScreenshot()))
-			Expect(os.WriteFile(filepath.Join(dir, name+"-"+view.scheme+".png"), picture, 0o600)).To(Succeed())
-		}
-	}
+	t.CheckLayout(name)
 }
 
 // consent clicks Connect on the card, and Allow on the page that this opens.
