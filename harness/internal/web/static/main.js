@@ -1,32 +1,30 @@
-import { get } from "./api.js";
-import { followOtherTabs, identify, isRefusal } from "./caller.js";
-import { showChat } from "./chat.js";
-import { ignoreHastyClicks } from "./clicks.js";
-import { byID, el, notify } from "./dom.js";
-import { showContext } from "./context.js";
-import { offerInbox, showInbox } from "./inbox.js";
-import { showPage } from "./pages.js";
-import { arrive, showSignIn } from "./signin.js";
+import { get, messageOf } from "./net/api.js";
+import { signIn } from "./state/caller.js";
+import { startRouter } from "./state/router.js";
+import { state } from "./state/state.js";
+import { drawWith, notify, update } from "./state/store.js";
+import { render } from "./vendor/preact.js";
+import { app, documentTitle } from "./views/app.js";
+import { ignoreHastyClicks } from "./views/clicks.js";
+import { routeOf } from "./views/routes.js";
 
-const main = byID("main");
+function draw() {
+  render(app(state), /** @type {Element} */ (document.getElementById("app")));
+  const title = documentTitle(state);
+  if (document.title !== title) document.title = title;
+}
 
 async function start() {
-  await arrive().catch((error) => notify(error.message));
-  followOtherTabs();
-  try {
-    await identify();
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return showSignIn(main, error);
-  }
-  const pages = (await get("/v1/pages")).items;
-  byID("pages").append(...pages.map((page) => el("a", { href: `/pages/${page.id}` }, page.title)));
-  offerInbox();
-  for (const link of byID("pages").children) link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
-  const [, kind, id] = location.pathname.split("/");
-  await { "": showChat, context: showContext, inbox: showInbox, pages: showPage }[kind](main, id);
+  if (!(await signIn())) return update(() => (state.phase = "signed-out"));
+  const { items } = await get("/v1/pages");
+  update(() => {
+    state.pages = items;
+    state.phase = "ready";
+  });
+  return startRouter((route, signal) => routeOf(route).enter?.(route, signal));
 }
 
 ignoreHastyClicks();
-window.onhashchange = () => location.reload();
-start().catch((error) => notify(error.message));
+addEventListener("hashchange", () => location.reload());
+drawWith(draw);
+start().catch((error) => notify(messageOf(error)));

@@ -1,0 +1,70 @@
+import { url } from "../net/api.js";
+import { closeMenu, openMenu } from "../state/menu.js";
+import { sessionLink } from "../state/router.js";
+import { notify } from "../state/store.js";
+import { h } from "../vendor/preact.js";
+import { icon } from "./icons.js";
+import { iconButton, link } from "./parts.js";
+import { routeOf } from "./routes.js";
+import { callerView, signInView } from "./signin.js";
+
+/** @import { State } from "../state/state.js" */
+/** @import { Child } from "../vendor/preact.js" */
+
+/** @param {State} state */
+export function app(state) {
+  if (state.phase !== "ready") {
+    return h("main", { id: "main", class: "alone" }, notice(state), state.phase === "signed-out" && signInView());
+  }
+  const route = routeOf(state.route);
+  return h("div", { class: state.isMenuOpen ? "app menu-open" : "app" },
+    sidebar(state),
+    h("div", { class: "scrim", onClick: closeMenu }),
+    h("div", { class: "content", inert: state.isMenuOpen },
+      h("header", { class: "bar" },
+        iconButton("menu", "Menu", {
+          id: "toggle", "aria-expanded": state.isMenuOpen, "aria-controls": "sidebar", "data-harmless": true,
+          onClick: openMenu,
+        }),
+        route.bar?.(state) ?? h("span", { class: "bar-title" }, route.title(state))),
+      notice(state),
+      h("main", { id: "main", key: state.route.name, class: state.route.name, tabIndex: -1 }, route.view(state))),
+    h("div", { id: "announcement", class: "unseen", role: "status" }, state.announcement));
+}
+
+/** @param {State} state */
+export function documentTitle(state) {
+  if (state.phase !== "ready") return "OHarness";
+  return [routeOf(state.route).title(state), "OHarness"].filter(Boolean).join(" · ");
+}
+
+/** @param {State} state */
+function notice(state) {
+  return h("div", { class: "notice", hidden: !state.notice },
+    h("p", { id: "notice", role: "alert" }, state.notice),
+    iconButton("close", "Dismiss", { "data-harmless": true, onClick: () => notify() }));
+}
+
+/** @param {State} state */
+function sidebar(state) {
+  return h("aside", { id: "sidebar", "aria-label": "Sidebar" },
+    h("div", { class: "brand" },
+      h("strong", null, "OHarness"),
+      iconButton("close", "Close the menu", { id: "close-menu", "data-harmless": true, onClick: closeMenu })),
+    h("nav", { id: "pages", "aria-label": "Pages" },
+      pageLink(state.route.name === "chat", sessionLink(state.chat.id), "chat", "Chat"),
+      pageLink(state.route.name === "context", url("/context"), "context", "Context"),
+      state.pages.map(({ id, title }) =>
+        pageLink(state.route.name === "pages" && state.route.id === id, url(`/pages/${id}`), "page", title))),
+    callerView(state));
+}
+
+/**
+ * @param {boolean} isCurrent
+ * @param {string} href
+ * @param {import("./icons.js").IconName} iconName
+ * @param {Child} label
+ */
+function pageLink(isCurrent, href, iconName, label) {
+  return link({ href, "aria-current": isCurrent ? "page" : null, "data-harmless": true }, icon(iconName), label);
+}
