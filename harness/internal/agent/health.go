@@ -24,20 +24,10 @@ type modelHealth struct {
 }
 
 type healthRecord struct {
-	// fault is nil if the model answered.
-	fault     *plugin.ModelError
+	// restUntil is zero unless the last call found the model down.
 	restUntil time.Time
 	// probing says that one call is finding out whether the model is back.
 	probing bool
-}
-
-// LastModelFault returns the fault of the last call of a model, which is nil if it answered. A call that was stopped,
-// or was too long for the model, does not count.
-func (r *Runner) LastModelFault(id string) (fault *plugin.ModelError, called bool) {
-	r.health.mu.Lock()
-	defer r.health.mu.Unlock()
-	record, called := r.health.records[id]
-	return record.fault, called
 }
 
 // isOutage reports whether a model cannot serve now, whatever it is asked.
@@ -60,7 +50,7 @@ func (h *modelHealth) note(id string, configured bool, err error) {
 	if !known && !configured && len(h.records) >= maxHealthRecords {
 		return
 	}
-	record := healthRecord{fault: fault, probing: before.probing}
+	record := healthRecord{probing: before.probing}
 	if isFault && isOutage(fault.Kind) {
 		record.restUntil = time.Now().Add(min(cmp.Or(fault.RetryAfter, defaultRest), maxRest))
 	}
