@@ -65,7 +65,11 @@ func (a *agent) askEachModel(ctx context.Context) (reply modelReply, faults []*p
 		}
 		reply, err = a.replyOrRepair(ctx, model)
 		fault, isFault := errors.AsType[*plugin.ModelError](err)
-		if !isFault || ctx.Err() != nil || !givesWay(fault.Kind, i > 0) {
+		if !isFault || ctx.Err() != nil {
+			return reply, nil, err
+		}
+		givesWay := isOutage(fault.Kind) || i > 0 && a.isUnfit(model, fault)
+		if !givesWay {
 			return reply, nil, err
 		}
 		faults[i] = fault
@@ -74,10 +78,12 @@ func (a *agent) askEachModel(ctx context.Context) (reply modelReply, faults []*p
 	return reply, faults, nil
 }
 
-// givesWay reports whether the next model is tried after a fault. A fallback with a bad key, or with too small a
-// window, must not keep a turn from the models that would serve it.
-func givesWay(kind plugin.ModelErrorKind, isFallback bool) bool {
-	return isOutage(kind) || isFallback && (kind == plugin.ModelUnauthorized || kind == plugin.ModelContextOverflow)
+// isUnfit reports whether a fault lies with a model or its config, and is no verdict on the content. Such a fallback
+// must not keep a turn from the models that would serve it.
+func (a *agent) isUnfit(model *host.Model, fault *plugin.ModelError) bool {
+	cannotSeePrompt := !model.TakesImages() && a.history.promptHasImages()
+	return cannotSeePrompt || fault.NoSuchModel ||
+		fault.Kind == plugin.ModelUnauthorized || fault.Kind == plugin.ModelContextOverflow
 }
 
 // modelsByHealth yields each of the turn's models with its index, but those that are known to be down last.

@@ -83,7 +83,7 @@ func (t *Turn) replaceImages(model *host.Model, messages []plugin.Message) error
 // withImageHint says what to do about a rejected prompt that has images, since providers seldom do.
 func (t *transcript) withImageHint(err error) error {
 	fault, ok := errors.AsType[*plugin.ModelError](err)
-	if !ok || fault.Kind != plugin.ModelRejected || !t.promptHasImages() {
+	if !ok || fault.Kind != plugin.ModelRejected || fault.NoSuchModel || !t.promptHasImages() {
 		return err
 	}
 	const hint = "; the prompt has images, so choose a model that takes them, or ask again without them"
