@@ -143,3 +143,19 @@ var _ = DescribeTable("The provider check of a cloud", func(ctx context.Context,
 	rig.BreakSignIn(response{status: http.StatusUnauthorized})
 	Expect(verdict()).To(Equal(plugin.ModelKeyRefused))
 }, Entry("on Azure", azureIdentity), Entry("on Bedrock", awsRole), Entry("on Vertex", googleKey))
+
+var _ = DescribeTable("A call tells a missing model from other faults", func(
+	ctx context.Context, status int, body string, missing bool,
+) {
+	for _, f := range formats {
+		model := f.start(response{status: status, body: body})
+		Expect(model.Call(ctx, Prompt("Hi"))).Error().To(HaveField("NoSuchModel", missing))
+	}
+},
+	Entry("on Azure", 404, `{"error": {"code": "DeploymentNotFound", "message": "No such deployment"}}`, true),
+	Entry("on Bedrock", 400, `{"message": "The provided model identifier is invalid."}`, true),
+	Entry("on Vertex", 404,
+		`{"error": {"message": "Publisher Model projects/p/locations/l/publishers/a/models/m was not found."}}`, true),
+	Entry("such as a bad request", 400, `{"message": "The model takes no such field."}`, false),
+	Entry("such as a missing route", 404, `{"error": {"message": "Invalid URL (POST /v1/models/m)"}}`, false),
+)

@@ -149,10 +149,14 @@ func (f *Fault) isOutage() bool {
 }
 
 // lacksModel reports whether the fault is a 404 of the model. One of the route names no model, or repeats the path.
+// Bedrock says it with a 400, and Vertex names the model by its path.
 func (f *Fault) lacksModel(model string) bool {
 	message := strings.ToLower(f.Message)
 	if f.StatusCode != http.StatusNotFound {
-		return false
+		return f.StatusCode == http.StatusBadRequest && strings.Contains(message, "model identifier is invalid")
+	}
+	if strings.HasPrefix(message, "publisher model") {
+		return true
 	}
 	if labels := f.labels(); strings.Contains(labels, "model_not_found") ||
 		strings.Contains(labels, "DeploymentNotFound") {
