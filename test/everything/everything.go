@@ -3,8 +3,10 @@ package everything
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,6 +52,10 @@ func Plugin() plugin.Plugin {
 			r.ModelProvider(plugin.ModelProvider{
 				ID: "every", Models: []plugin.Model{{ID: "model", ContextWindow: 9000}}, Stream: s.stream,
 			}),
+			r.ModelProvider(plugin.ModelProvider{
+				ID: "seeing", Models: []plugin.Model{{ID: "model", Price: &plugin.Price{Input: 1000}}},
+				AnyModel: true, TakesImages: true, Stream: describeImages,
+			}),
 			r.AuthProvider(plugin.AuthProvider{Provider: "every", Credential: s.credential}),
 			r.Hooks(plugin.Hooks{
 				SessionStart: func(context.Context, plugin.SessionStart) error { return s.record("sessionStart") },
@@ -91,6 +97,8 @@ func Plugin() plugin.Plugin {
 
 type input struct {
 	What string `json:"what"`
+	// Image is a PNG in base64.
+	Image string `json:"image,omitempty"`
 }
 
 func (in input) Subject() string { return in.What }
@@ -127,6 +135,10 @@ func (s *state) do(ctx context.Context, call plugin.Call) (result plugin.Result,
 		if err == nil {
 			result.Text = strconv.Itoa(os.Getpid()) + " " + strconv.Itoa(sleeper.Process.Pid)
 		}
+	case "image":
+		var data []byte
+		data, err = base64.StdEncoding.DecodeString(in.Image)
+		result.Images = &plugin.Images{{MediaType: "image/png", Data: data}}
 	case "exit":
 		s.r.Exit()
 	}
@@ -154,6 +166,20 @@ func (s *state) stream(_ context.Context, request plugin.ModelRequest, emit func
 	emit(plugin.Delta{Reasoning: "one "})
 	emit(plugin.Delta{Reasoning: "two"})
 	return plugin.Reply{Text: native + request.System, Usage: plugin.Usage{InputTokens: 7}}, nil
+}
+
+// describeImages answers with the images of the conversation. It has only the model "model".
+func describeImages(_ context.Context, request plugin.ModelRequest, _ func(plugin.Delta)) (plugin.Reply, error) {
+	if request.Model != "model" {
+		return plugin.Reply{}, &plugin.ModelError{Kind: plugin.ModelRejected, Message: "unknown", NoSuchModel: true}
+	}
+	var text strings.Builder
+	for _, message := range request.Messages {
+		for _, image := range message.Images {
+			fmt.Fprintf(&text, "%s %s %x;", message.Role, image.MediaType, image.Data)
+		}
+	}
+	return plugin.Reply{Text: text.String(), Usage: plugin.Usage{InputTokens: 10}}, nil
 }
 
 func (s *state) read(context.Context) (plugin.PageView, error) {

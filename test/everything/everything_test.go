@@ -2,6 +2,7 @@ package everything_test
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"log/slog"
 	"os"
@@ -123,6 +124,22 @@ var _ = Describe("A plugin that uses every contribution", Ordered, func() {
 			Eventually(a.ToolNames).WithArguments("everything").Should(BeEmpty())
 		})
 	}
+
+	It("gives and takes images, has prices, and says which model it lacks, as a module", func(ctx context.Context) {
+		options := OptionsWith(ModuleEntry("everything", path, secretConfig))
+		options.Settings.FallbackModels = []string{"seeing/other", "seeing/model"}
+		a := StartAgent(ctx, options)
+		ofTool, ofPrompt := PNG(1, 1), PNG(2, 2)
+		a.Say(ctx, fmt.Sprintf(`/call do {"what": "image", "image": %q}`, base64.StdEncoding.EncodeToString(ofTool)))
+		Must(a.UpdateSession(ctx, a.SessionID, api.SessionSettings{Model: new("seeing/model")}))
+		request := api.TurnRequest{Text: "Look", Attachments: &api.Attachments{{Name: "a.png", Data: ofPrompt}}}
+		Expect(a.Run(ctx, a.SessionID, request)).To(And(
+			HaveField("Text", fmt.Sprintf("tool image/png %x;user image/png %x;", ofTool, ofPrompt)),
+			HaveField("CostUSD", 0.01)))
+
+		Must(a.UpdateSession(ctx, a.SessionID, api.SessionSettings{Model: new("every/model")}))
+		Expect(a.RunTurn(ctx, "fail").Model).To(Equal("seeing/model"))
+	})
 
 	It("is found in the home, gets secrets over its pipe alone, and logs under its id", func(ctx context.Context) {
 		GinkgoT().Setenv("SOME_KEY", Marker)

@@ -16,6 +16,7 @@ type errorData struct {
 	Field        string                `json:"field,omitempty"`
 	Kind         plugin.ModelErrorKind `json:"kind,omitempty"`
 	RetryAfterMS int64                 `json:"retryAfterMs,omitempty"`
+	NoSuchModel  bool                  `json:"noSuchModel,omitempty"`
 }
 
 // The values of errorData.Type, beside the keys of connectErrors.
@@ -42,7 +43,10 @@ func encodeError(err error) *jsonrpc2.Error {
 		data = errorData{Type: typeField, Field: field.Field}
 	} else if model, ok := errors.AsType[*plugin.ModelError](err); ok {
 		wire.Message = model.Message
-		data = errorData{Type: typeModel, Kind: model.Kind, RetryAfterMS: model.RetryAfter.Milliseconds()}
+		data = errorData{
+			Type: typeModel, Kind: model.Kind, RetryAfterMS: model.RetryAfter.Milliseconds(),
+			NoSuchModel: model.NoSuchModel,
+		}
 	} else if input, ok := errors.AsType[*plugin.InputError](err); ok {
 		wire.Message = input.Message
 		data = errorData{Type: typeInput}
@@ -70,7 +74,9 @@ func decodeError(wire *jsonrpc2.Error) error {
 		return &plugin.FieldError{Field: data.Field, Problem: wire.Message}
 	case data.Type == typeModel:
 		retryAfter := time.Duration(data.RetryAfterMS) * time.Millisecond
-		return &plugin.ModelError{Kind: data.Kind, Message: wire.Message, RetryAfter: retryAfter}
+		return &plugin.ModelError{
+			Kind: data.Kind, Message: wire.Message, RetryAfter: retryAfter, NoSuchModel: data.NoSuchModel,
+		}
 	case data.Type == typeInput:
 		return &plugin.InputError{Message: wire.Message}
 	case connectErrors[data.Type] != nil:
