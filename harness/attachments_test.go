@@ -6,6 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
 	"io"
 	"net/http"
 	"os"
@@ -34,6 +37,18 @@ func paddedPicture(width, size int) api.Attachment {
 	return file
 }
 
+func inJPEG(into io.Writer, dot image.Image) error { return jpeg.Encode(into, dot, nil) }
+
+func inGIF(into io.Writer, dot image.Image) error { return gif.Encode(into, dot, nil) }
+
+// writing stands in for an encoder of WebP, which Go lacks, with a file of one pixel in base64.
+func writing(file string) func(io.Writer, image.Image) error {
+	return func(into io.Writer, _ image.Image) error {
+		_, err := io.Copy(into, base64.NewDecoder(base64.StdEncoding, strings.NewReader(file)))
+		return err
+	}
+}
+
 func textFile(content string) api.Attachment {
 	return api.Attachment{Name: "a.txt", Data: []byte(content)}
 }
@@ -55,8 +70,8 @@ func (r *rig) attach(ctx context.Context, text string, files ...api.Attachment) 
 
 func imagesIn(request plugin.ModelRequest) (images [][]byte) {
 	for _, message := range request.Messages {
-		for _, image := range message.Images {
-			images = append(images, image.Data)
+		for _, one := range message.Images {
+			images = append(images, one.Data)
 		}
 	}
 	return images
@@ -70,6 +85,22 @@ var _ = Describe("An attachment", func() {
 		Entry("plain", "é\nb"),
 		Entry("with a BOM and CRLF", "\xef\xbb\xbfé\r\nb\r\n"),
 		Entry("in UTF-16", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00"),
+	)
+
+	DescribeTable("that is an image reaches the model under its type, named or not",
+		func(ctx context.Context, mediaType string, encode func(io.Writer, image.Image) error) {
+			var data bytes.Buffer
+			Expect(encode(&data, image.NewGray(image.Rect(0, 0, 1, 1)))).To(Succeed())
+			named := api.Attachment{Name: "a", MediaType: mediaType, Data: data.Bytes()}
+			r := newImageRig().start(ctx)
+			r.attach(ctx, "Look", named, api.Attachment{Name: "b", Data: data.Bytes()})
+			Expect(r.requests.last().Messages[0].Images).To(And(
+				HaveLen(2), HaveEach(And(HaveField("MediaType", mediaType), HaveField("Data", data.Bytes())))))
+		},
+		Entry("JPEG", "image/jpeg", inJPEG),
+		Entry("GIF", "image/gif", inGIF),
+		Entry("lossy WebP", "image/webp", writing("UklGRiIAAABXRUJQVlA4IBYAAAAwAQCdASoBAAEADsD+JaQAA3AAAAAA")),
+		Entry("lossless WebP", "image/webp", writing("UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==")),
 	)
 
 	It("is refused if it is not what it says, or past a limit", func(ctx context.Context) {
@@ -123,16 +154,16 @@ var _ = Describe("An attachment", func() {
 		r := newImageRig().start(ctx)
 		s := serve(r)
 		c := client.Client{URL: s.URL, Token: token, HTTP: s.Client()}
-		image := paddedPicture(1, 3<<20)
-		copy(image.Data[2<<20:], secret)
+		photo := paddedPicture(1, 3<<20)
+		copy(photo.Data[2<<20:], secret)
 		page := api.Attachment{Name: "a.html", MediaType: "text/html", Data: []byte("<script>")}
-		testbed.Must(c.Run(ctx, r.session, attaching("Look", image, page)))
+		testbed.Must(c.Run(ctx, r.session, attaching("Look", photo, page)))
 
 		named := testbed.Must(c.History(ctx, r.session, "")).Items[0].Attachments
 		Expect(named).To(HaveExactElements(HaveField("Size", 3<<20), HaveField("Name", "a.html")))
 		Expect(len(s.get(ctx, "/v1/sessions/"+r.session+"/events", "Accept", "application/json").body)).
 			To(BeNumerically("<", 4000))
-		Expect(bytes.Equal(testbed.Must(c.Attachment(ctx, r.session, named[0].ID)), image.Data)).To(BeTrue())
+		Expect(bytes.Equal(testbed.Must(c.Attachment(ctx, r.session, named[0].ID)), photo.Data)).To(BeTrue())
 		Expect(r.Attachment(ctx, r.session, named[1].ID)).To(Equal(page.Data))
 		Expect(s.get(ctx, "/v1/sessions/"+r.session+"/attachments/"+named[1].ID).header).To(And(
 			HaveKeyWithValue("Content-Type", ConsistOf("application/octet-stream")),
