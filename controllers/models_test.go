@@ -83,6 +83,15 @@ var _ = Describe("The model's provider", func() {
 		Eventually(probed).Should(haveCondition(v1.ConditionModelReady, "True", v1.ReasonModelAvailable))
 	})
 
+	It("keeps an identity that it refuses from the serving pod", func() {
+		pod := serve("good")
+		Eventually(probed).Should(haveCondition(v1.ConditionModelReady, "True", v1.ReasonModelAvailable))
+		provider.status.Store(http.StatusUnauthorized)
+		w.patch("pod: {serviceAccountAnnotations: {eks.amazonaws.com/role-arn: wrong}}")
+		Eventually(w.status).Should(beStalled(v1.ReasonModelKeyRefused, olderServes))
+		w.expectPodKept(pod)
+	})
+
 	It("has a fallback that it lacks named in status, and keeps that from becoming the model", func() {
 		setKey("good")
 		w.serve("{id: model-openai, configSecretRef: {name: openai}}", "fallbackModels: [openai/absent]")

@@ -3,6 +3,7 @@ package revision
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/config"
@@ -15,7 +16,15 @@ func SameModel(from, to *Stored, model, plugin string) bool {
 		return false
 	}
 	return slices.Contains(from.models(), model) && bytes.Equal(from.configOf(plugin), to.configOf(plugin)) &&
-		from.Pod.ServiceAccountName == to.Pod.ServiceAccountName && slices.Equal(from.Pod.Env, to.Pod.Env)
+		sameIdentity(from, to)
+}
+
+// sameIdentity compares what a cloud knows a pod by.
+func sameIdentity(from, to *Stored) bool {
+	const azureLabel = "azure.workload.identity/use"
+	return from.Pod.ServiceAccountName == to.Pod.ServiceAccountName && slices.Equal(from.Pod.Env, to.Pod.Env) &&
+		maps.Equal(from.Pod.ServiceAccountAnnotations, to.Pod.ServiceAccountAnnotations) &&
+		from.Pod.Labels[azureLabel] == to.Pod.Labels[azureLabel]
 }
 
 // Promotes reports whether the model is the second revision's main one, and not the first's.
