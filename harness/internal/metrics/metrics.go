@@ -62,10 +62,12 @@ func New(plugins func() []report.Plugin, droppedAuditEvents func() int64) *Metri
 		modelCalls: counter("oharness_model_calls_total", "Model calls, retries included.", "provider", "outcome"),
 		tokens: counter("oharness_tokens_total", "Tokens used. The cache kinds are parts of input.", "provider",
 			"kind"),
-		spend:          counter("oharness_spend_usd_total", "What model calls have cost, in US dollars.", "model", "basis"),
+		spend: counter("oharness_spend_usd_total", "What model calls have cost, in US dollars.", "model",
+			"basis"),
 		budgetRefusals: counter("oharness_budget_refusals_total", "Model calls that a spent budget refused.", "budget"),
 		toolCalls:      counter("oharness_tool_calls_total", "Tool calls that were executed.", "tool", "outcome"),
-		decisions:      counter("oharness_permission_decisions_total", "Decisions about tool calls.", "decision", "source"),
+		decisions: counter("oharness_permission_decisions_total", "Decisions about tool calls.", "decision",
+			"source"),
 	}
 }
 
