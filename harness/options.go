@@ -33,8 +33,9 @@ type Options struct {
 	// Tools and ModelProviders are the program's own, and belong to no plugin.
 	Tools          []plugin.Tool
 	ModelProviders []plugin.ModelProvider
-	// CheckModels asks the providers, at no cost, whether the key, the model and its fallbacks exist. [Check] fails for a
-	// definite no. [New] asks in the background, and the harness's report has the answers and then follows real calls.
+	// CheckModels asks the providers, at no cost, whether the key, the model and its fallbacks exist. [Check] fails for
+	// a definite no. [New] asks in the background, and the harness's report has the answers and then follows real
+	// calls.
 	CheckModels bool
 
 	// Logger defaults to [slog.Default].

@@ -81,8 +81,8 @@ type HarnessSpec struct {
 	// limits bound one turn, its subagents included, and how long approvals and idle sessions are kept.
 	// +optional
 	Limits Limits `json:"limits,omitzero"`
-	// budgets cap what all turns together take in a day, a week or a month. A spent budget refuses model calls until its
-	// period ends. An ephemeral Harness counts from zero in each new pod.
+	// budgets cap what all turns together take in a day, a week or a month. A spent budget refuses model calls until
+	// its period ends. An ephemeral Harness counts from zero in each new pod.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
 	// +optional

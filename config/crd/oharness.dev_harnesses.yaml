@@ -203,8 +203,8 @@ spec:
                 type: boolean
               budgets:
                 description: |-
-                  budgets cap what all turns together take in a day, a week or a month. A spent budget refuses model calls until its
-                  period ends. An ephemeral Harness counts from zero in each new pod.
+                  budgets cap what all turns together take in a day, a week or a month. A spent budget refuses model calls until
+                  its period ends. An ephemeral Harness counts from zero in each new pod.
                 items:
                   description: Budget caps what the agent's model calls take in each
                     period. It is spent when usd or tokens is reached.

@@ -26,8 +26,8 @@ type ModelProvider struct {
 	// the plugin stops. It must not change the request.
 	Stream func(ctx context.Context, request ModelRequest, emit func(Delta)) (Reply, error) `json:"-"`
 	// Check is optional. It asks the server, at no cost, whether it takes the credential and has the model, and has ten
-	// seconds. It is called after a start, and by "oharness check" if the plugin has [Plugin.SetUpInCheck]. The Check of
-	// a module is not called.
+	// seconds. It is called after a start, and by "oharness check" if the plugin has [Plugin.SetUpInCheck]. The Check
+	// of a module is not called.
 	Check func(ctx context.Context, model string, credential Secret) ModelVerdict `json:"-"`
 	// KeyField is the field of the plugin's config that holds the key, if one does. Status names it for a refused key.
 	KeyField string `json:"-"`

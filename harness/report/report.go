@@ -98,8 +98,8 @@ const (
 	FailureUnknownFallback Failure = "UnknownFallback"
 	// FailureUnpricedModel means that a budget is in dollars, and the model or a fallback has no price.
 	FailureUnpricedModel Failure = "UnpricedModel"
-	// FailureModelRefused means that all config parses, but a provider has said a definite no to a key or a model. Only a
-	// check fails so.
+	// FailureModelRefused means that all config parses, but a provider has said a definite no to a key or a model. Only
+	// a check fails so.
 	FailureModelRefused Failure = "ModelRefused"
 	// FailureSettings means that a flag, a file of the home directory or a permission rule is wrong.
 	FailureSettings Failure = "SettingsInvalid"

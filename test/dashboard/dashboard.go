@@ -21,7 +21,7 @@ type Query struct {
 // Queries returns those of a dashboard. A variable's is given as the PromQL that names the same metric and label.
 func Queries(path string) (queries []Query) {
 	ginkgo.GinkgoHelper()
-	data, err := os.ReadFile(path) //nolint:gosec // The path is a test's.
+	data, err := os.ReadFile(path)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	var dashboard struct {
 		Panels []struct {

@@ -8,7 +8,8 @@ import (
 
 // An older harness writes messages without charges, and leaves a session's charged_seq behind its last_seq.
 const (
-	// importPortion is how many events of a session are read at once, and importSessions how many sessions share a sync.
+	// importPortion is how many events of a session are read at once, and importSessions how many sessions share a
+	// sync.
 	importPortion  = 200
 	importSessions = 50
 
