@@ -20,7 +20,8 @@ import (
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
 
-// mount writes a container's volumes into directories, and returns what turns a path in the container into one of those.
+// mount writes a container's volumes into directories, and returns what turns a path in the container into one of
+// those.
 // Paths in the files are turned too.
 func (r *podRunner) mount(ctx context.Context, container corev1.Container) (*strings.Replacer, error) {
 	pairs := []string{

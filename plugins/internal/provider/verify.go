@@ -110,8 +110,8 @@ func isAzure(baseURL string) bool {
 	return err == nil && strings.Contains(strings.ToLower(base.Hostname()), ".azure")
 }
 
-// verdictOn judges a reply that says nothing of the model. A key may be good for calls and still be refused at the list,
-// so a refusal counts only if the route of calls repeats it. That request names no model and has no prompt.
+// verdictOn judges a reply that says nothing of the model. A key may be good for calls and still be refused at the
+// list, so a refusal counts only if the route of calls repeats it. That request names no model and has no prompt.
 func (q question) verdictOn(ctx context.Context, err error) plugin.ModelVerdict {
 	if refusesKey(err) {
 		err = q.send(ctx, http.MethodPost, q.routes.Call, &struct{}{})
