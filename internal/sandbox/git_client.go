@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -54,15 +53,11 @@ func (c *Client) dialGit(ctx context.Context) (net.Conn, error) {
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) { conn = info.Conn },
 	})
-	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {gitProtocol}}
-	response, err := c.do(ctx, http.MethodGet, gitPath, header, nil)
+	upgraded, err := c.upgrade(ctx, http.MethodGet, gitPath, gitProtocol, nil)
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode != http.StatusSwitchingProtocols {
-		return nil, errors.Join(errors.New("the sandbox did not upgrade the connection"), response.Body.Close())
-	}
-	return upgradedConn{Conn: conn, body: response.Body}, nil
+	return upgradedConn{Conn: conn, body: upgraded}, nil
 }
 
 // upgradedConn reads through the body of the reply, which holds what had been read ahead.

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -107,12 +106,11 @@ func (g *gitRelay) accept(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUpgradeRequired, "this route needs an upgrade to "+gitProtocol)
 		return
 	}
-	conn, _, err := http.NewResponseController(w).Hijack() // Nothing is buffered: the harness waits for the reply.
+	conn, _, err := switchProtocol(w, gitProtocol) // Nothing was read ahead: the harness waits for the reply.
 	if err != nil {
-		refuse(w, http.StatusInternalServerError, err.Error())
 		return
 	}
-	harness, err := switchToGit(r.Context(), conn)
+	harness, err := gitClientOn(r.Context(), conn)
 	if err != nil {
 		g.log.Warn("cannot take the harness's connection for git", "error", err.Error())
 		_ = conn.Close()
@@ -125,11 +123,7 @@ func (g *gitRelay) accept(w http.ResponseWriter, r *http.Request) {
 	g.arrived = make(chan struct{})
 }
 
-func switchToGit(ctx context.Context, conn net.Conn) (*http.ClientConn, error) {
-	const switching = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + gitProtocol + "\r\n\r\n"
-	if _, err := io.WriteString(conn, switching); err != nil {
-		return nil, err
-	}
+func gitClientOn(ctx context.Context, conn net.Conn) (*http.ClientConn, error) {
 	transport := &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 		Protocols:   onlyHTTP2(),

@@ -55,17 +55,11 @@ func (s *Server) runProgram(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer p.close()
-	conn, buffered, err := http.NewResponseController(w).Hijack()
+	conn, buffered, err := switchProtocol(w, programProtocol)
 	if err != nil {
-		refuse(w, http.StatusBadRequest, "the connection cannot be upgraded")
 		return
 	}
 	defer conn.Close()
-	const upgraded = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n" +
-		"Upgrade: " + programProtocol + "\r\n\r\n"
-	if _, err := io.WriteString(conn, upgraded); err != nil {
-		return
-	}
 
 	var workers sync.WaitGroup
 	defer workers.Wait()

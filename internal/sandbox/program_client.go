@@ -42,11 +42,6 @@ type Stream struct {
 	workers sync.WaitGroup
 }
 
-type halfCloser interface {
-	io.ReadWriteCloser
-	CloseWrite() error
-}
-
 // writeSide closes only the direction to the server.
 type writeSide struct{ halfCloser }
 
@@ -58,17 +53,12 @@ func (c *Client) StartProgram(ctx context.Context, program Program, log func(lin
 	if err != nil {
 		return nil, err
 	}
-	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {programProtocol}}
-	response, err := c.do(ctx, http.MethodPost, programsPath, header, bytes.NewReader(body))
+	conn, err := c.upgrade(ctx, http.MethodPost, programsPath, programProtocol, bytes.NewReader(body))
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusFailedDependency {
 		return nil, ErrNoProgram
 	}
 	if err != nil {
 		return nil, err
-	}
-	conn, isUpgraded := response.Body.(halfCloser)
-	if !isUpgraded {
-		return nil, errors.Join(errors.New("the command server did not open a stream"), response.Body.Close())
 	}
 	input := child.NewQueue(writeSide{conn})
 	input.Backlog = maxInputBacklog
