@@ -2,6 +2,7 @@ package providers_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -106,15 +107,24 @@ var _ = Describe("The provider check", func() {
 		Expect(sent.Header.Get("X-Team")).To(Equal("a"))
 	})
 
-	It("rejects nothing for a missing key, which another plugin may have", func() {
-		options := OptionsWith(
-			PluginEntry("model-openai", `{"baseURL": "`+Serve(modelRoutes{badKey, badKey, badKey})+`"}`),
-		)
-		options.Settings.Model = "openai/big"
-		options.CheckModels = true
-		options.Catalog = []plugin.Plugin{modelopenai.Plugin(), demo.Model()}
-		Expect(harness.Check(options)).To(HaveField("Models", ConsistOf(HaveField("State", report.ModelKeyMissing))))
-	})
+	DescribeTable("tells a key that is missing, which another plugin may have, from one in a header",
+		func(headers string, wanted report.ModelState) {
+			url := Serve(modelRoutes{badKey, badKey, badKey})
+			options := OptionsWith(PluginEntry("model-openai", `{"baseURL": "`+url+`", "headers": `+headers+`}`))
+			options.Settings.Model = "openai/big"
+			options.CheckModels = true
+			options.Catalog = []plugin.Plugin{modelopenai.Plugin(), demo.Model()}
+			checked, err := harness.Check(options)
+			if refused, ok := errors.AsType[*harness.StartError](err); ok {
+				checked = refused.Report
+			}
+			Expect(err != nil).To(Equal(wanted == report.ModelKeyRefused), "the check's error is %v", err)
+			Expect(checked).To(HaveField("Models", ConsistOf(HaveField("State", wanted))))
+		},
+		Entry("no header", `{}`, report.ModelKeyMissing),
+		Entry("a header for routing", `{"X-Team": "a"}`, report.ModelKeyMissing),
+		Entry("a key in a header", `{"Api-Key": "wrong"}`, report.ModelKeyRefused),
+	)
 
 	It("holds up no start, and is overruled by a real call", func(ctx context.Context) {
 		url := Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -45,6 +45,17 @@ func isOwnHeader(name string) bool {
 	return false
 }
 
+// signIn reports whether a header's name says that it holds a credential.
+func (h Headers) signIn() bool {
+	for name := range h {
+		name = strings.ToLower(name)
+		if strings.Contains(name, "auth") || strings.Contains(name, "key") || strings.Contains(name, "token") {
+			return true
+		}
+	}
+	return false
+}
+
 func (h Headers) addTo(request *http.Request) {
 	for name, value := range h {
 		request.Header.Set(name, string(value))

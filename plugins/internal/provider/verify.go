@@ -118,7 +118,7 @@ func (q question) verdictOn(ctx context.Context, err error) plugin.ModelVerdict 
 	}
 	fault, answered := errors.AsType[*Fault](err)
 	switch {
-	case refusesKey(err) && q.key == "" && len(q.at.headers)+len(q.at.Model.Headers) == 0:
+	case refusesKey(err) && q.key == "" && !q.at.headers.signIn() && !q.at.Model.Headers.signIn():
 		return plugin.ModelKeyMissing
 	case refusesKey(err):
 		return plugin.ModelKeyRefused
