@@ -15,6 +15,14 @@ paths:
       - {$ref: "#/components/parameters/cursor"}
       - {$ref: "#/components/parameters/limit"}
       - {name: owner, in: query, schema: {type: string}, description: Only this caller's. Only an admin may name another.}
+      - {name: order, in: query, schema: {type: string, enum: [created, recent]}, description: "With recent, the most recently used come first. A search has no other order."}
+      - name: q
+        in: query
+        allowEmptyValue: true
+        schema: {type: string, maxLength: 256}
+        description: >-
+          Only the sessions that have all these words, or words that begin so, in their title, prompts or replies. Case, accents
+          and punctuation are ignored, and there are no operators.
       responses:
         "200":
           description: A page
@@ -150,6 +158,22 @@ paths:
                 type: object
                 required: [items]
                 properties: {items: {type: array, items: {$ref: "#/components/schemas/Event"}}, next: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sessions/{id}/history:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: Read the stored events of a session's last turns
+      description: >-
+        A page has fewer turns than were asked for if they take more than 1 MiB. Of a turn that is larger by itself, it has the
+        end, from one of the agent's messages on, so that results and questions come with their calls. Only a step of more
+        than 8 MiB is cut elsewhere.
+      parameters:
+      - {name: turns, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+      - {name: before, in: query, allowEmptyValue: true, schema: {type: string}, description: A page's earlier.}
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/sessions/{id}/cancel:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -347,8 +371,22 @@ components:
         model: {type: string}
         planMode: {type: boolean}
         busy: {type: boolean}
+        state: {type: string, enum: [queued, running, waiting], description: That of its oldest turn that has not ended. Absent if it has none.}
+        snippet: {type: string, description: "In the result of a search, plain text from around what was found."}
         createdAt: {type: string, format: date-time}
         updatedAt: {type: string, format: date-time}
+    History:
+      type: object
+      description: The usage and the cost are the sums of all the session's turns that have ended.
+      required: [items, cursor, usage]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Event"}, description: Oldest first.}
+        earlier: {type: string, description: The before of the page that precedes this one. Absent at the session's beginning.}
+        cursor: {type: string, description: "The id of the last item, from which to follow the session's events."}
+        usage: {$ref: "#/components/schemas/Usage"}
+        costUsd: {type: number}
+        costEstimated: {type: boolean}
+        costUnpriced: {type: boolean}
     Usage:
       type: object
       description: The cache counts are parts of inputTokens, and reasoningTokens is a part of outputTokens.

@@ -33,7 +33,11 @@ type Session struct {
 	Model    string `json:"model,omitempty"`
 	PlanMode bool   `json:"planMode"`
 	// Busy says that a turn is queued, running or waiting.
-	Busy      bool      `json:"busy"`
+	Busy bool `json:"busy"`
+	// State is that of its oldest turn that has not ended, and empty if it has none.
+	State TurnState `json:"state,omitempty"`
+	// Snippet, in the result of a search, is some of the text around what was found.
+	Snippet   string    `json:"snippet,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
 }

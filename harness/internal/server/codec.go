@@ -35,16 +35,19 @@ func decodeBody[T any](data []byte) (body T, err error) {
 	return body, nil
 }
 
-func limitOf(r *http.Request) (int, error) {
-	text := r.URL.Query().Get("limit")
+func limitOf(r *http.Request) (int, error) { return positiveParameter(r, "limit", "the limit") }
+
+// positiveParameter returns zero for one that is absent.
+func positiveParameter(r *http.Request, name, inWords string) (int, error) {
+	text := r.URL.Query().Get(name)
 	if text == "" {
 		return 0, nil
 	}
-	limit, err := strconv.Atoi(text)
-	if err != nil || limit < 1 {
-		return 0, api.CodeInvalidRequest.Errorf("the limit must be a positive number")
+	number, err := strconv.Atoi(text)
+	if err != nil || number < 1 {
+		return 0, api.CodeInvalidRequest.Errorf("%s must be a positive number", inWords)
 	}
-	return limit, nil
+	return number, nil
 }
 
 func accepts(r *http.Request, mediaType string) bool {

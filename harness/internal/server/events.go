@@ -151,6 +151,19 @@ func (ew *eventWriter) flush() error {
 // writeEventPage replies with a batch as an [api.List]. An event that cannot be read ends the page early, and so fails
 // the request for the next.
 func (s *server) writeEventPage(ctx context.Context, w http.ResponseWriter, page service.Batch, more bool) error {
+	return s.writeItems(ctx, w, page, func(lastID string, endedEarly bool) string {
+		if more || endedEarly {
+			return `,"next":"` + lastID + `"}`
+		}
+		return "}"
+	})
+}
+
+// writeItems replies with an object that begins with a batch as its "items". The function gives the rest of it.
+func (s *server) writeItems(
+	ctx context.Context, w http.ResponseWriter, page service.Batch, rest func(lastID string, endedEarly bool) string,
+) error {
+	endedEarly := false
 	ew := s.newEventWriter(w, "application/json")
 	ew.addText(`{"items":[`)
 	separator, lastID := "", ""
@@ -160,7 +173,7 @@ func (s *server) writeEventPage(ctx context.Context, w http.ResponseWriter, page
 			return err
 		}
 		if _, unreadable := errors.AsType[unreadableEvent](err); unreadable {
-			more = true
+			endedEarly = true
 			break
 		}
 		if err != nil {
@@ -168,11 +181,7 @@ func (s *server) writeEventPage(ctx context.Context, w http.ResponseWriter, page
 		}
 		separator, lastID = ",", item.At.String()
 	}
-	ew.addText("]")
-	if more {
-		ew.addText(`,"next":"` + lastID + `"`)
-	}
-	ew.addText("}\n")
+	ew.addText("]" + rest(lastID, endedEarly) + "\n")
 	_ = ew.write() // The client has gone, and cannot be told.
 	return nil
 }

@@ -48,6 +48,7 @@ func (s *server) routes() []route {
 		{http.MethodPost, "/v1/sessions/{id}/turns/{turnId}/cancel", s.cancelTurn},
 		{http.MethodGet, "/v1/sessions/{id}/attachments/{attachmentId}", s.getAttachment},
 		{http.MethodGet, "/v1/sessions/{id}/events", s.events},
+		{http.MethodGet, "/v1/sessions/{id}/history", s.history},
 		{http.MethodPost, "/v1/sessions/{id}/cancel", s.cancel},
 		{http.MethodGet, "/v1/interactions", s.listInteractions},
 		{http.MethodPost, "/v1/interactions/{id}", s.answer},

@@ -13,7 +13,10 @@ func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	query := service.SessionQuery{Cursor: r.URL.Query().Get("cursor"), Limit: limit, Owner: r.URL.Query().Get("owner")}
+	asked := r.URL.Query()
+	query := service.SessionQuery{
+		Cursor: asked.Get("cursor"), Limit: limit, Owner: asked.Get("owner"), Order: asked.Get("order"),
+	}
 	list, err := s.service.Sessions(r.Context(), query)
 	return reply(w, http.StatusOK, list, err)
 }

@@ -56,7 +56,7 @@ func (s *Service) cancelUnlessRunning(ctx context.Context, sessionID, turnID str
 	var turn api.Turn
 	switch row.State {
 	case api.TurnQueued:
-		turn, err = s.cancelQueued(ctx, session, row)
+		turn, err = s.cancelQueued(ctx, row)
 	case api.TurnRunning, api.TurnWaiting:
 		turn, err = s.cancelPaused(ctx, session)
 	default:
@@ -65,11 +65,10 @@ func (s *Service) cancelUnlessRunning(ctx context.Context, sessionID, turnID str
 	return turn, nil, err
 }
 
-func (s *Service) cancelQueued(ctx context.Context, session store.Session, row store.Turn) (api.Turn, error) {
+func (s *Service) cancelQueued(ctx context.Context, row store.Turn) (api.Turn, error) {
 	if err := s.Store.CancelQueuedTurn(ctx, row); err != nil {
 		return api.Turn{}, err
 	}
-	s.arrivals.take(queuedTurn{session.Number, row.ID})
 	s.Metrics.TurnEnded(api.TurnCancelled, 0)
 	return api.Turn{ID: row.ID, State: api.TurnCancelled, Error: cancelled()}, nil
 }

@@ -51,7 +51,11 @@ func (s *Service) Events(ctx context.Context, sessionID, after string, limit int
 }
 
 func (s *Service) storedBatch(ctx context.Context, session, from, to int64, size int) (Batch, error) {
-	rows, err := s.Store.Page(ctx, session, from, to, store.PageSize{Listed: size, Loaded: feed.BatchBytes})
+	return s.pageOf(ctx, session, from, to, store.PageSize{Listed: size, Loaded: feed.BatchBytes})
+}
+
+func (s *Service) pageOf(ctx context.Context, session, from, to int64, size store.PageSize) (Batch, error) {
+	rows, err := s.Store.Page(ctx, session, from, to, size)
 	batch := Batch{Session: session, Items: make([]feed.Item, len(rows))}
 	for i, row := range rows {
 		batch.Items[i] = feed.Item{At: feed.Cursor{Seq: row.Seq}, Event: row.Event, Size: row.Size}

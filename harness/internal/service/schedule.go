@@ -62,7 +62,7 @@ func (s *Service) nextTurn(
 		turn, err = s.runner.Resume(ctx, session)
 		return session, turn, err
 	}
-	request, err := s.Store.QueuedRequest(ctx, next)
+	request, arrival, err := s.Store.QueuedRequest(ctx, next)
 	if err != nil {
 		return session, nil, err
 	}
@@ -70,10 +70,9 @@ func (s *Service) nextTurn(
 	if err != nil {
 		return session, nil, err
 	}
-	arrived := s.arrivals.take(queuedTurn{session.Number, next.ID})
 	turn, err = s.runner.Begin(ctx, session, agent.Request{
 		TurnRequest: request, ID: next.ID, Durable: true, Files: files,
-		TraceParent: arrived.parent, Queued: time.Since(arrived.at),
+		TraceParent: arrival.TraceParent, Queued: max(time.Since(arrival.Time), 0),
 	})
 	return session, turn, err
 }

@@ -25,9 +25,8 @@ type Service struct {
 	background context.Context //nolint:containedctx // It is never cancelled, and only carries values.
 	closed     chan struct{}
 
-	lanes    lanes
-	slots    slots
-	arrivals arrivals
+	lanes lanes
+	slots slots
 
 	approvalAlarm, retentionAlarm, temporaryAlarm, retryAlarm alarm
 }
@@ -37,7 +36,6 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s := &Service{ephemeral: ephemeral, background: context.WithoutCancel(ctx), closed: make(chan struct{})}
 	s.runner = agent.NewRunner(cfg, s.lanes.notify)
 	s.Config = s.runner.Config
-	s.arrivals = arrivals{since: time.Now(), turns: map[queuedTurn]arrival{}}
 	s.slots.start = s.runNext
 	s.slots.isShared = cfg.Policy != nil
 	s.approvalAlarm.ring = s.expireApprovals

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -106,43 +105,17 @@ func (s *Service) describeSession(session store.Session, err error) (api.Session
 }
 
 func (s *Service) shownSession(session store.Session) api.Session {
-	session.Busy = session.Busy || s.lanes.hasRun(session.ID)
+	if s.lanes.hasRun(session.ID) { // Only a durable turn's state is stored, and only with its approvals.
+		session.Busy = true
+		if session.State != api.TurnWaiting {
+			session.State = api.TurnRunning
+		}
+		if s.runner.HasLiveQuestion(session.ID) {
+			session.State = api.TurnWaiting
+		}
+	}
 	session.Owner = s.runner.ShownName(session.Owner)
 	return session.Session
-}
-
-// SessionQuery selects a page of sessions.
-type SessionQuery struct {
-	Cursor string
-	Limit  int
-	// Owner narrows an admin's list to the sessions of one caller.
-	Owner string
-}
-
-// Sessions returns a page of the caller's sessions, or for an admin of all, newest first.
-func (s *Service) Sessions(ctx context.Context, query SessionQuery) (api.List[api.Session], error) {
-	list := api.List[api.Session]{Items: []api.Session{}}
-	owner, err := ownerToList(ctx, query.Owner)
-	if err != nil {
-		return list, err
-	}
-	limit, err := pageSize(query.Limit)
-	if err != nil {
-		return list, err
-	}
-	before, err := parseCursor(query.Cursor, math.MaxInt64)
-	if err != nil {
-		return list, err
-	}
-	sessions, err := s.Store.Sessions(ctx, owner, before, limit+1)
-	if len(sessions) > limit {
-		sessions = sessions[:limit]
-		list.Next = strconv.FormatInt(sessions[limit-1].Number, 10)
-	}
-	for _, session := range sessions {
-		list.Items = append(list.Items, s.shownSession(session))
-	}
-	return list, err
 }
 
 func pageSize(limit int) (int, error) {

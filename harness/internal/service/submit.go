@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/agent"
@@ -174,10 +175,11 @@ func (s *Service) enqueue(
 	if err := s.checkQueue(ctx, session); err != nil {
 		return api.Turn{}, err
 	}
-	if err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest, request.Files); err != nil {
+	arrival := store.Arrival{Time: time.Now(), TraceParent: traceparent.Of(ctx)}
+	err := s.Store.QueueTurn(ctx, session.Number, request.ID, request.TurnRequest, request.Files, arrival)
+	if err != nil {
 		return api.Turn{}, err
 	}
-	s.arrivals.add(queuedTurn{session.Number, request.ID}, traceparent.Of(ctx))
 	l.hasQueue = true
 	if l.run == nil {
 		s.slots.schedule(session.Session)

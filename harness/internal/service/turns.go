@@ -196,7 +196,7 @@ func (s *Service) describeTurn(ctx context.Context, l *lane, session store.Sessi
 	case row.LastSeq > 0:
 		return s.Store.Outcome(ctx, session.Number, row)
 	case row.State == api.TurnQueued:
-		request, err := s.Store.QueuedRequest(ctx, row)
+		request, _, err := s.Store.QueuedRequest(ctx, row)
 		turn.Prompt = request.Text
 		return turn, err
 	case row.State == api.TurnCancelled:

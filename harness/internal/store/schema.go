@@ -106,6 +106,11 @@ CREATE TABLE attachments (
 	data       BLOB    NOT NULL,
 	PRIMARY KEY (session, id, part)
 ) STRICT;
+`, `
+ALTER TABLE turns ADD COLUMN arrival TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN totals TEXT NOT NULL DEFAULT '';
+CREATE INDEX sessions_by_use ON sessions (updated_ms);
+CREATE INDEX sessions_of_owner_by_use ON sessions (owner, updated_ms);
 `}
 
 func (s *Store) migrate(ctx context.Context) error {

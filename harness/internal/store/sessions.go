@@ -27,7 +27,8 @@ type Session struct {
 }
 
 const sessionColumns = `number, id, owner, title, model, plan_mode, created_ms, updated_ms, last_seq, open_seq,
-	context_seq, durable_seq, indexed_seq, ` + hasUnfinishedTurn
+	context_seq, durable_seq, indexed_seq,
+	coalesce((SELECT state FROM ` + unfinishedTurns + ` AND session = sessions.number ORDER BY number LIMIT 1), '')`
 
 const hasUnfinishedTurn = `EXISTS (SELECT 1 FROM ` + unfinishedTurns + ` AND session = sessions.number)`
 
@@ -40,7 +41,8 @@ func scanSession(scan scanFunc) (Session, error) {
 	var s Session
 	var created, updated int64
 	err := scan(&s.Number, &s.ID, &s.Owner, &s.Title, &s.Model, &s.PlanMode, &created, &updated,
-		&s.LastSeq, &s.OpenSeq, &s.ContextSeq, &s.DurableSeq, &s.IndexedSeq, &s.Busy)
+		&s.LastSeq, &s.OpenSeq, &s.ContextSeq, &s.DurableSeq, &s.IndexedSeq, &s.State)
+	s.Busy = s.State != ""
 	s.CreatedAt, s.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return s, err
 }
@@ -86,6 +88,21 @@ func (s *Store) Sessions(ctx context.Context, owner string, before int64, limit 
 		return query(ctx, s, scanSession, from+page, before, limit)
 	}
 	return query(ctx, s, scanSession, from+`owner = ? AND `+page, owner, before, limit)
+}
+
+// Use is a place in the order of use. Sessions that last changed in the same millisecond are ordered by Number.
+type Use struct{ UpdatedMS, Number int64 }
+
+// RecentSessions is [Store.Sessions] with the most recently used first.
+func (s *Store) RecentSessions(ctx context.Context, owner string, before Use, limit int) ([]Session, error) {
+	const (
+		from = `SELECT ` + sessionColumns + ` FROM sessions WHERE `
+		page = `(updated_ms, number) < (?, ?) AND NOT ` + isTombstone + ` ORDER BY updated_ms DESC, number DESC LIMIT ?`
+	)
+	if owner == "" {
+		return query(ctx, s, scanSession, from+page, before.UpdatedMS, before.Number, limit)
+	}
+	return query(ctx, s, scanSession, from+`owner = ? AND `+page, owner, before.UpdatedMS, before.Number, limit)
 }
 
 // UnsettledSessions returns those whose OpenSeq is not their DurableSeq.

@@ -12,7 +12,8 @@ import (
 // catches up with what those wrote.
 const (
 	startTurn = `INSERT INTO turns (session, id, state, owner, digest, interactive) VALUES (?, ?, 'running', ?, ?, ?)
-		ON CONFLICT (session, id) DO UPDATE SET state = 'running', prompt = '', output_schema = '', attachments = ''`
+		ON CONFLICT (session, id) DO UPDATE
+		SET state = 'running', prompt = '', output_schema = '', attachments = '', arrival = ''`
 	endTurn = `UPDATE turns SET state = ?, last_seq = ? WHERE session = ? AND id = ?`
 
 	addQuestion    = `INSERT INTO questions (id, session, seq, created_ms) VALUES (?, ?, ?, ?)`

@@ -8,9 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
+	"github.com/oharness/oharness-operator/harness/internal/traceparent"
 )
 
 const (
@@ -98,18 +100,29 @@ func (s *Store) Outcome(ctx context.Context, session int64, turn Turn) (api.Turn
 	return *ended.Turn, nil
 }
 
+// Arrival is when a queued turn was accepted, and in which trace. It is a part of the format on disk.
+type Arrival struct {
+	Time        time.Time          `json:"time"`
+	TraceParent traceparent.Parent `json:"traceParent,omitzero"`
+}
+
 // QueueTurn adds a durable turn that has not started.
 func (s *Store) QueueTurn(
-	ctx context.Context, session int64, id string, request api.TurnRequest, files []attachment.File,
+	ctx context.Context, session int64, id string, request api.TurnRequest, files []attachment.File, arrival Arrival,
 ) error {
+	arrived, err := json.Marshal(arrival)
+	if err != nil {
+		return s.classify(err)
+	}
 	infos := attachment.Infos(files)
 	digest := digestOf(request, infos)
 	return s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO turns (session, id, state, owner, digest, interactive, prompt, output_schema, attachments)
-			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?)`,
+			INSERT INTO turns
+				(session, id, state, owner, digest, interactive, prompt, output_schema, attachments, arrival)
+			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?)`,
 			session, id, request.Principal, digest, request.Interactive, request.Text, string(request.OutputSchema),
-			encodeAttachments(infos))
+			encodeAttachments(infos), string(arrived))
 		if err != nil {
 			return err
 		}
@@ -117,20 +130,25 @@ func (s *Store) QueueTurn(
 	})
 }
 
-// QueuedRequest returns what a queued turn was accepted with.
-func (s *Store) QueuedRequest(ctx context.Context, turn Turn) (api.TurnRequest, error) {
+// QueuedRequest returns what a queued turn was accepted with. One that was stored without its arrival arrives now.
+func (s *Store) QueuedRequest(ctx context.Context, turn Turn) (api.TurnRequest, Arrival, error) {
+	var arrived []byte
 	var request api.TurnRequest
 	row := s.reader.QueryRowContext(ctx,
-		`SELECT prompt, interactive, output_schema, owner FROM turns WHERE number = ?`, turn.Number)
-	err := row.Scan(&request.Text, &request.Interactive, &request.OutputSchema, &request.Principal)
-	return request, s.classify(err)
+		`SELECT prompt, interactive, output_schema, owner, arrival FROM turns WHERE number = ?`, turn.Number)
+	err := row.Scan(&request.Text, &request.Interactive, &request.OutputSchema, &request.Principal, &arrived)
+	var arrival Arrival
+	if json.Unmarshal(arrived, &arrival) != nil {
+		arrival = Arrival{Time: time.Now()}
+	}
+	return request, arrival, s.classify(err)
 }
 
 // CancelQueuedTurn ends a turn that has not started. Nothing of it enters the log.
 func (s *Store) CancelQueuedTurn(ctx context.Context, turn Turn) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx,
-			`UPDATE turns SET state = 'cancelled', prompt = '', output_schema = '' WHERE number = ?`, turn.Number)
+		_, err := tx.ExecContext(ctx, `UPDATE turns
+			SET state = 'cancelled', prompt = '', output_schema = '', arrival = '' WHERE number = ?`, turn.Number)
 		return err
 	})
 }
