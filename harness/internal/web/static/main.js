@@ -1,5 +1,6 @@
 import { get, messageOf } from "./net/api.js";
 import { signIn } from "./state/caller.js";
+import { watchQuestions } from "./state/inbox.js";
 import { startRouter } from "./state/router.js";
 import { state } from "./state/state.js";
 import { drawWith, notify, update } from "./state/store.js";
@@ -21,7 +22,10 @@ async function start() {
     state.pages = items;
     state.phase = "ready";
   });
-  return startRouter((route, signal) => routeOf(route).enter?.(route, signal));
+  return startRouter((route, signal) => {
+    watchQuestions(signal);
+    return routeOf(route).enter?.(route, signal);
+  });
 }
 
 ignoreHastyClicks();

@@ -1,3 +1,4 @@
+import { initialCards, initialInbox } from "./cards-state.js";
 import { initialChat } from "./chat-state.js";
 
 /** @import { Caller, Route } from "./types.js" */
@@ -21,4 +22,6 @@ export const state = {
   isMenuOpen: false,
 
   chat: initialChat(),
+  cards: initialCards(),
+  inbox: initialInbox(),
 };

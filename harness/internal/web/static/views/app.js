@@ -1,9 +1,11 @@
 import { url } from "../net/api.js";
+import { hasInbox } from "../state/inbox.js";
 import { closeMenu, openMenu } from "../state/menu.js";
 import { sessionLink } from "../state/router.js";
 import { notify } from "../state/store.js";
 import { h } from "../vendor/preact.js";
 import { icon } from "./icons.js";
+import { inboxCount } from "./inbox.js";
 import { iconButton, link } from "./parts.js";
 import { routeOf } from "./routes.js";
 import { callerView, signInView } from "./signin.js";
@@ -35,7 +37,8 @@ export function app(state) {
 /** @param {State} state */
 export function documentTitle(state) {
   if (state.phase !== "ready") return "OHarness";
-  return [routeOf(state.route).title(state), "OHarness"].filter(Boolean).join(" · ");
+  const title = [routeOf(state.route).title(state), "OHarness"].filter(Boolean).join(" · ");
+  return `${inboxCount(state)} ${title}`.trim();
 }
 
 /** @param {State} state */
@@ -53,6 +56,7 @@ function sidebar(state) {
       iconButton("close", "Close the menu", { id: "close-menu", "data-harmless": true, onClick: closeMenu })),
     h("nav", { id: "pages", "aria-label": "Pages" },
       pageLink(state.route.name === "chat", sessionLink(state.chat.id), "chat", "Chat"),
+      hasInbox(state) && pageLink(state.route.name === "inbox", url("/inbox"), "inbox", `Inbox ${inboxCount(state)}`),
       pageLink(state.route.name === "context", url("/context"), "context", "Context"),
       state.pages.map(({ id, title }) =>
         pageLink(state.route.name === "pages" && state.route.id === id, url(`/pages/${id}`), "page", title))),

@@ -1,6 +1,8 @@
 import { enterChat } from "../state/chat.js";
+import { enterInbox } from "../state/inbox.js";
 import { h } from "../vendor/preact.js";
 import { chatView } from "./chat.js";
+import { inboxView } from "./inbox.js";
 
 /** @import { State } from "../state/state.js" */
 /** @import { Child } from "../vendor/preact.js" */
@@ -18,6 +20,7 @@ import { chatView } from "./chat.js";
  * @type {Record<string, Page>}
  */
 const routes = {
+  inbox: { title: () => "Inbox", view: inboxView, enter: enterInbox },
   chat: { title: () => "Chat", view: chatView, enter: enterChat },
 };
 
