@@ -4,18 +4,27 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 
 	"github.com/oharness/oharness-operator/cloud/composio"
 	"github.com/oharness/oharness-operator/cloud/wire"
 )
 
-func (g *Gateway) listCatalog(ctx context.Context, _ caller, request wire.AppRequest) (reply wire.Catalog, _ error) {
+func (g *Gateway) listCatalog(
+	ctx context.Context, who caller, request wire.CatalogRequest,
+) (reply wire.Catalog, _ error) {
+	if request.App != "" && request.Accounts {
+		return reply, refusal(wire.CodeInvalidRequest, `"app" and "accounts" exclude each other`)
+	}
 	if request.App == "" {
 		apps, err := g.catalog.allApps(ctx)
 		reply.Apps = []wire.App{}
 		for _, app := range apps {
 			reply.Apps = append(reply.Apps, wire.App{Slug: app.Slug})
+		}
+		if err == nil && request.Accounts {
+			reply.Accounts, err = g.accounts(ctx, who)
 		}
 		return reply, err
 	}
@@ -69,8 +78,19 @@ func (g *Gateway) status(ctx context.Context, who caller, request wire.AppReques
 	return wire.Status{User: who.user, Connected: access.account != ""}, err
 }
 
-func (g *Gateway) link(ctx context.Context, who caller, request wire.AppRequest) (link wire.Link, _ error) {
-	access, err := g.lookUpAccess(ctx, who, request.App)
+func (g *Gateway) linkOrRemove(ctx context.Context, who caller, request wire.LinkRequest) (any, error) {
+	switch {
+	case request.Remove == "":
+		return g.link(ctx, who, request.App)
+	case request.App != "":
+		return nil, refusal(wire.CodeInvalidRequest, `"app" and "remove" exclude each other`)
+	default:
+		return g.remove(ctx, who, request.Remove)
+	}
+}
+
+func (g *Gateway) link(ctx context.Context, who caller, slug string) (link wire.Link, _ error) {
+	access, err := g.lookUpAccess(ctx, who, slug)
 	if err != nil {
 		return link, err
 	}
@@ -78,7 +98,7 @@ func (g *Gateway) link(ctx context.Context, who caller, request wire.AppRequest)
 		return link, access.planRefusal
 	}
 	if access.account != "" { // Composio would make a second account, and then neither could be used.
-		return link, refusal(wire.CodeAlreadyConnected, "the app is connected already")
+		return link, composio.ErrAlreadyConnected
 	}
 	link.URL, link.ExpiresAt, err = g.service.Link(ctx, who.user, access.app)
 	return link, err
@@ -99,16 +119,19 @@ func (g *Gateway) execute(ctx context.Context, who caller, request wire.Executio
 		return wire.Result{}, composio.ErrNotConnected
 	}
 	result, err := g.service.Execute(ctx, who.user, access.account, allowed, request.Arguments)
-	log := g.log
-	if who.person != "" {
-		log = log.With("person", who.person)
-	}
-	log.InfoContext(ctx, "executed",
+	g.logFor(who).InfoContext(ctx, "executed",
 		"user", who.user, "app", request.App, "tool", allowed.Slug, "successful", result.Successful)
 	if errors.Is(err, composio.ErrNoReply) {
 		err = refusal(wire.CodeOutcomeUnknown, "%v", err)
 	}
 	return wire.Result(result), err
+}
+
+func (g *Gateway) logFor(who caller) *slog.Logger {
+	if who.person == "" {
+		return g.log
+	}
+	return g.log.With("person", who.person)
 }
 
 // validateExecution returns the tool to run, if the catalog allows it at that version and with those arguments.

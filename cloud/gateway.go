@@ -114,7 +114,7 @@ func (g *Gateway) Handler() http.Handler {
 	mux := http.NewServeMux()
 	handle(g, mux, wire.PathCatalog, g.listCatalog)
 	handle(g, mux, wire.PathStatus, g.status)
-	handle(g, mux, wire.PathLink, g.link)
+	handle(g, mux, wire.PathLink, g.linkOrRemove)
 	handle(g, mux, wire.PathExecute, g.execute)
 	if g.memories != nil {
 		handle(g, mux, wire.PathMemoryGet, g.memories.get)

@@ -126,6 +126,8 @@ func classifyError(err error) *wire.Error {
 	switch {
 	case errors.Is(err, composio.ErrNotConnected), upstream != nil && upstream.AccountGone():
 		return refusal(wire.CodeConnectionRequired, "the app is not connected, or its grant has ended")
+	case errors.Is(err, composio.ErrAlreadyConnected):
+		return refusal(wire.CodeAlreadyConnected, "%v", err)
 	case errors.Is(err, composio.ErrMultipleAccounts):
 		return refusal(wire.CodeMultipleAccounts, "%v", err)
 	case upstream != nil && upstream.Status == http.StatusTooManyRequests:

@@ -42,10 +42,13 @@ var _ = Describe("Admission of access", func() {
 	},
 		Entry("on url", "access.url",
 			func(url string) v1.Access { return v1.Access{URL: url} },
-			[]string{"", "https://a.example.com", "https://A.example.com/", "http://localhost:8080", "http://[::1]:80"},
 			[]string{
-				"a.example.com", "ftp://a", "https://", "https://a/chat", "https://a//", "https://me@a", "https://a?",
-				"https://a#", "https://a b", "https://a:x",
+				"", "https://a.example.com", "https://A.example.com/", "http://localhost:8080", "http://[::1]:80",
+				"https://a/chat", "https://a/agents/v1.2/",
+			},
+			[]string{
+				"a.example.com", "ftp://a", "https://", "https://a/../b", "https://a//", "https://me@a", "https://a?",
+				"https://a#", "https://a b", "https://a:x", "https://a//b", "https://a/%62",
 			}),
 		Entry("on the issuer", "access.oidc.issuer",
 			func(issuer string) v1.Access { return v1.Access{OIDC: &v1.OIDC{Issuer: issuer, ClientID: "a"}} },

@@ -547,7 +547,15 @@ components:
           items:
             type: object
             required: [reason, message]
-            properties: {reason: {type: string}, message: {type: string}}
+            properties: {reason: {type: string}, message: {type: string}, name: {type: string}}
+        fallbackModels: {type: array, items: {type: string}}
+        models:
+          type: array
+          description: How the model and its fallbacks stand.
+          items:
+            type: object
+            required: [id, state]
+            properties: {id: {type: string}, state: {type: string}, plugin: {type: string}, keyField: {type: string}}
         plugins:
           type: array
           items:
@@ -561,7 +569,15 @@ components:
           type: array
           items:
             type: object
-            properties: {name: {type: string}, description: {type: string}, plugin: {type: string}, readOnly: {type: boolean}, sessionLocal: {type: boolean}}
+            properties:
+              name: {type: string}
+              description: {type: string}
+              plugin: {type: string}
+              readOnly: {type: boolean}
+              sessionLocal: {type: boolean}
+              permission: {type: string, enum: [allow, ask, deny], description: The answer to a call that no rule with a glob matches.}
+              rule: {type: string, description: The rule that gives that answer. Absent when the mode does.}
+              exceptions: {type: boolean, description: A rule with a glob may give some calls another answer.}
         skills:
           type: array
           items: {type: object, properties: {name: {type: string}, description: {type: string}, source: {type: string}, plugin: {type: string}}}
@@ -577,13 +593,14 @@ components:
           properties:
             sections:
               type: array
-              items: {type: object, properties: {title: {type: string}, text: {type: string}, forms: {type: array, items: {$ref: "#/components/schemas/PageForm"}}}}
+              items: {type: object, properties: {title: {type: string}, text: {type: string}, warning: {type: boolean}, forms: {type: array, items: {$ref: "#/components/schemas/PageForm"}}}}
     PageForm:
       type: object
       required: [action, label]
       properties:
         action: {type: string}
         label: {type: string}
+        confirm: {type: string, description: A question to ask before the form is submitted.}
         fields:
           type: array
           items:

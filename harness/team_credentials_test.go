@@ -141,7 +141,7 @@ var _ = Describe("The credentials of a team", func() {
 			Expect(t.failToStart(ctx)).To(MatchError(ContainSubstring(message)))
 		},
 		Entry("a name with no kind", func(a *config.Access) { a.Admins = []string{"*@example.com"} }, "access.admins"),
-		Entry("a URL with a path", func(a *config.Access) { a.URL += "/chat" }, "access.url"),
+		Entry("a URL with an odd path", func(a *config.Access) { a.URL += "//chat" }, "access.url"),
 		Entry(
 			"a public issuer over HTTP",
 			func(a *config.Access) { a.OIDC.Issuer = "http://sso.example.com" },

@@ -5,9 +5,10 @@ package v1
 // +kubebuilder:validation:XValidation:rule="!(has(self.keysSecretRef) && has(self.oidc) && has(self.oidc.clientSecretRef) && self.keysSecretRef.name == self.oidc.clientSecretRef.name)",message="each entry of keysSecretRef is an API key, so the client secret needs another Secret"
 type Access struct {
 	// url is the agent's public address, such as "https://support.example.com". Browsers sign on only with it. The
-	// issuer must allow this address, followed by /web/callback, as a redirect URI.
+	// issuer must allow this address, followed by /web/callback, as a redirect URI. It may have a path, which the
+	// proxy in front must strip.
 	// +kubebuilder:validation:MaxLength=512
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?/?$')`,message="must be a scheme and a host with no path, such as https://support.example.com"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?$')`,message="must be a scheme, a host and at most a plain path, such as https://example.com/support"
 	// +optional
 	URL string `json:"url,omitempty"`
 	// oidc lets people sign in with an OpenID Connect issuer, and programs send its JWTs.

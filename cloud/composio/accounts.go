@@ -3,9 +3,7 @@ package composio
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -36,9 +34,14 @@ type account struct {
 
 func (a account) key() string { return a.ID }
 
+func (a account) private() bool { return a.Experimental.Type == "" || a.Experimental.Type == "PRIVATE" }
+
 func (a account) usable() bool {
-	private := a.Experimental.Type == "" || a.Experimental.Type == "PRIVATE"
-	return a.ID != "" && a.Status == "ACTIVE" && !a.Disabled && !a.AuthConfig.Disabled && private
+	return a.ID != "" && a.Status == "ACTIVE" && !a.Disabled && !a.AuthConfig.Disabled && a.private()
+}
+
+func (a account) awaitsConsent() bool {
+	return a.ID != "" && (a.Status == "INITIALIZING" || a.Status == "INITIATED") && a.private()
 }
 
 func (a account) belongsTo(app App) bool {
@@ -50,21 +53,43 @@ type Connections struct {
 	accounts []account
 }
 
-// Connections returns the user's accounts for these apps. The list's filter is what proves the owner: an item need not
-// name one. So a user id that the filter could read as none, or as several, is refused.
+// Connections returns the user's accounts for these apps.
 func (c *Client) Connections(ctx context.Context, user string, apps []App) (Connections, error) {
-	if user == "" || user != strings.TrimSpace(user) || strings.Contains(user, ",") {
-		return Connections{}, errors.New("the user id is empty, padded or has a comma")
-	}
-	listed, err := list[account](ctx, c, "/connected_accounts", url.Values{"user_ids": {user}, "statuses": {"ACTIVE"}})
-	if slices.ContainsFunc(listed, func(a account) bool { return a.UserID != nil && *a.UserID != user }) {
-		return Connections{}, errors.New("the connector service listed another user's account")
-	}
+	listed, err := c.accountsOf(ctx, user, url.Values{"statuses": {"ACTIVE"}})
 	usable := slices.DeleteFunc(listed,
 		func(a account) bool { return !a.usable() || !slices.ContainsFunc(apps, a.belongsTo) })
-	slices.SortFunc(usable,
-		func(a, b account) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
 	return Connections{usable}, err
+}
+
+// accountsOf lists a user's accounts, oldest first. The list's filter is what proves the owner: an item need not name
+// one. So a user id that the filter could read as none, or as several, is refused.
+func (c *Client) accountsOf(ctx context.Context, user string, filter url.Values) ([]account, error) {
+	if user == "" || user != strings.TrimSpace(user) || strings.Contains(user, ",") {
+		return nil, errors.New("the user id is empty, padded or has a comma")
+	}
+	filter.Set("user_ids", user)
+	listed, err := list[account](ctx, c, "/connected_accounts", filter)
+	if slices.ContainsFunc(listed, func(a account) bool { return a.UserID != nil && *a.UserID != user }) {
+		return nil, errors.New("the connector service listed another user's account")
+	}
+	slices.SortFunc(listed,
+		func(a, b account) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
+	return listed, err
+}
+
+// Connection is one usable account.
+type Connection struct {
+	ID, App string
+	Created time.Time
+}
+
+// All returns the accounts, also the several of one app.
+func (c Connections) All() []Connection {
+	var all []Connection
+	for _, a := range c.accounts {
+		all = append(all, Connection{ID: a.ID, App: a.Toolkit.Slug, Created: a.Created})
+	}
+	return all
 }
 
 // Account returns the id of the app's one account.
@@ -94,18 +119,4 @@ func (c Connections) Before(slug string) int {
 		others[a.Toolkit.Slug] = true
 	}
 	return len(others)
-}
-
-// Link makes a new account for the user, and returns where they consent to it.
-func (c *Client) Link(ctx context.Context, user string, app App) (address string, expires time.Time, _ error) {
-	request := map[string]string{"auth_config_id": app.AuthConfigID, "user_id": user}
-	body, _ := json.Marshal(request) // Strings always encode.
-	link, err := send[struct {
-		URL     string    `json:"redirect_url"`
-		Expires time.Time `json:"expires_at"`
-	}](ctx, c, readTimeout, http.MethodPost, "/connected_accounts/link", body)
-	if err == nil && link.URL == "" {
-		err = ErrNoReply
-	}
-	return link.URL, link.Expires, err
 }

@@ -19,10 +19,40 @@ type AppRequest struct {
 	App string `json:"app,omitempty"`
 }
 
+// CatalogRequest is an [AppRequest] with the optional field of the catalog route. A gateway that is older than a field
+// refuses it with [CodeInvalidRequest].
+type CatalogRequest struct {
+	App string `json:"app,omitempty"`
+	// Accounts asks for the caller's accounts beside the apps. It excludes App.
+	Accounts bool `json:"accounts,omitempty"`
+}
+
+// LinkRequest is an [AppRequest] with the optional field of the link route.
+type LinkRequest struct {
+	App string `json:"app,omitempty"`
+	// Remove is the id of one of the caller's accounts, which is removed, and no link is made. It excludes App, so that
+	// no gateway can take a removal for the request of a link.
+	Remove string `json:"remove,omitempty"`
+}
+
+// Removal is the link route's reply to a request with Remove.
+type Removal struct {
+	Removed bool `json:"removed"`
+}
+
 // Catalog has the apps or, when the request named one, its tools.
 type Catalog struct {
 	Apps  []App  `json:"apps,omitzero"`
 	Tools []Tool `json:"tools,omitzero"`
+	// Accounts is nil unless it was asked for. The oldest is first.
+	Accounts []Account `json:"accounts,omitzero"`
+}
+
+// Account is an active connection of the caller to an app.
+type Account struct {
+	ID        string    `json:"id"`
+	App       string    `json:"app"`
+	CreatedAt time.Time `json:"createdAt"`
 }
 
 // App is a service that a user may connect.

@@ -171,12 +171,14 @@ spec:
                   url:
                     description: |-
                       url is the agent's public address, such as "https://support.example.com". Browsers sign on only with it. The
-                      issuer must allow this address, followed by /web/callback, as a redirect URI.
+                      issuer must allow this address, followed by /web/callback, as a redirect URI. It may have a path, which the
+                      proxy in front must strip.
                     maxLength: 512
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a scheme and a host with no path, such as https://support.example.com
-                      rule: self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?/?$')
+                    - message: must be a scheme, a host and at most a plain path,
+                        such as https://example.com/support
+                      rule: self.matches('^https?://([A-Za-z0-9._-]+|[[][0-9A-Fa-f:]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?$')
                   users:
                     description: |-
                       users may start sessions, and see only their own. An entry is "user:NAME", "group:NAME" or "key:NAME", where "*"

@@ -17,12 +17,18 @@ type Context struct {
 	Skills       []Skill         `json:"skills"`
 	// Warnings are the faults in spite of which the agent serves.
 	Warnings []Warning `json:"warnings,omitempty"`
+	// FallbackModels are tried in order when Model cannot serve.
+	FallbackModels []string `json:"fallbackModels,omitempty"`
+	// Models says how Model and its fallbacks stand. It is empty if the harness does not check them.
+	Models []report.Model `json:"models,omitempty"`
 }
 
 // Warning is a [report.Warning] with its message.
 type Warning struct {
 	Reason  report.WarningReason `json:"reason"`
 	Message string               `json:"message"`
+	// Name is what the warning is about, such as a tool that is left out.
+	Name string `json:"name,omitempty"`
 }
 
 // Bundle is a folder of skills and instructions. Nothing in it is executed.
@@ -42,6 +48,12 @@ type Tool struct {
 	Plugin       string `json:"plugin,omitempty"`
 	ReadOnly     bool   `json:"readOnly"`
 	SessionLocal bool   `json:"sessionLocal"`
+	// Permission is "allow", "ask" or "deny": the gate's answer to a call that no rule with a glob matches. Rule is the
+	// rule that gives it, and is empty when the mode does.
+	Permission string `json:"permission,omitempty"`
+	Rule       string `json:"rule,omitempty"`
+	// Exceptions says that a rule with a glob may give some calls another answer.
+	Exceptions bool `json:"exceptions,omitempty"`
 }
 
 // Skill describes a skill.

@@ -29,6 +29,8 @@ type PageSection struct {
 	Title string     `json:"title,omitempty"`
 	Text  string     `json:"text,omitempty"`
 	Forms []PageForm `json:"forms,omitempty"`
+	// Warning marks Text as a fault that the person should see.
+	Warning bool `json:"warning,omitempty"`
 }
 
 // PageForm is a button, with the fields that it submits.
@@ -37,6 +39,8 @@ type PageForm struct {
 	Action string      `json:"action"`
 	Label  string      `json:"label"`
 	Fields []PageField `json:"fields,omitempty"`
+	// Confirm is a question that the web chat asks before it submits the form, for an action that cannot be undone.
+	Confirm string `json:"confirm,omitempty"`
 }
 
 // PageField is one text value of a form.

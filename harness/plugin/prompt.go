@@ -13,7 +13,7 @@ import (
 // instructions. Text that changes between turns, such as the time, defeats the provider's prompt cache.
 type PromptSource func(context.Context, PromptRequest) (string, error)
 
-// PromptRequest names the turn that a prompt is for.
+// PromptRequest names the turn that a prompt is for. It is empty when a person views the prompt on the page Context.
 type PromptRequest struct {
 	SessionID string `json:"sessionId"`
 	TurnID    string `json:"turnId"`

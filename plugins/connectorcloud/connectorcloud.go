@@ -32,11 +32,15 @@ type connector struct {
 	flows      flows
 }
 
-// Plugin returns connector-cloud. It does not use the network until a tool is called.
+// Plugin returns connector-cloud. It does not use the network until a tool is called or its page is opened.
 func Plugin() plugin.Plugin {
 	return plugin.Define("connector-cloud", "1.0.0", func(r *plugin.Registrar, settings config) error {
 		cloud, err := gateway.New(r, settings.Config)
 		c := &connector{cloud: cloud, pricingURL: cmp.Or(settings.PricingURL, cloud.Origin()+"/pricing")}
+		if cloud.Origin() != "" {
+			page := plugin.Page{ID: "connections", Title: "Connections", Read: c.view, Act: c.act}
+			err = errors.Join(err, r.Page(page))
+		}
 		return errors.Join(err,
 			r.Tool(toolWithConnect("cloud_app_tools", toolsDescription, c.tools)),
 			r.Tool(toolWithConnect("cloud_app_execute", executeDescription, c.execute)))
@@ -108,11 +112,13 @@ func (c *connector) connectAfterRefusal(
 	return text, c.withNextStep(err)
 }
 
-// withNextStep adds the next step to a refusal.
+// withNextStep adds the next step to a refusal. A person reads those of a link, too.
 func (c *connector) withNextStep(err error) error {
 	switch gateway.CodeOf(err) {
 	case wire.CodePlanRequired:
-		return fmt.Errorf("%w. Tell the person that using more apps needs a paid plan: %s", err, c.pricingURL)
+		return fmt.Errorf("%w; using more apps needs a paid plan: %s", err, c.pricingURL)
+	case wire.CodeMultipleAccounts:
+		return fmt.Errorf("%w, on the page Connections of the web chat", err)
 	case wire.CodeVersionChanged:
 		return fmt.Errorf("%w. Call cloud_app_tools again for the current schema and version", err)
 	case wire.CodeUnauthorized:

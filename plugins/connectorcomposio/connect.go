@@ -55,7 +55,7 @@ func (p *pendingConnection) link(ctx context.Context) (string, error) {
 		return "", err
 	case time.Until(p.expires) < linkMargin:
 		p.address, p.expires, err = p.client.service.Link(ctx, p.user, p.app)
-		if err != nil {
+		if err != nil && !errors.Is(err, composio.ErrAlreadyConnected) {
 			return "", err
 		}
 	}

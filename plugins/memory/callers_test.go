@@ -196,6 +196,16 @@ var _ = Describe("The memory sync of a team", func() {
 		}
 	})
 
+	It("says on the page how the gateway stands now, and not how it stood at the last sync", func(ctx context.Context) {
+		m := start(plugin.Environment{HomeDir: s.HomeOf("agent")})
+		for _, caller := range []context.Context{ctx, as(ctx, "user:ann")} {
+			Eventually(syncStatus).WithArguments(caller, m).Should(HavePrefix("In step"))
+			s.Down.Store(true)
+			Expect(syncStatus(caller, m)).To(HavePrefix("Not in step"))
+			s.Down.Store(false)
+		}
+	})
+
 	It("tries again by itself when the gateway is back", func(ctx context.Context) {
 		s.Down.Store(true)
 		m := start(plugin.Environment{HomeDir: s.HomeOf("agent")})

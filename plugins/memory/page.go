@@ -20,9 +20,9 @@ const (
 )
 
 func (m *memory) view(ctx context.Context) (plugin.PageView, error) {
-	owner := m.owner(ctx)
-	if owner != "" { // A person's notes are fetched only when they are used.
-		m.syncer.awaitRecentSync(ctx, owner)
+	var status []plugin.PageSection
+	if m.syncer != nil {
+		status = append(status, syncSection(m.syncer.syncNow(ctx, m.owner(ctx))))
 	}
 	notes, err := m.notes(ctx)
 	if err != nil {
@@ -30,16 +30,16 @@ func (m *memory) view(ctx context.Context) (plugin.PageView, error) {
 	}
 	summary := fmt.Sprintf("%d of at most %d notes. The agent sees their descriptions in every turn.",
 		len(notes), wire.MaxNotes)
-	sections := []plugin.PageSection{{Text: summary}}
-	if m.syncer != nil {
-		sections = append(sections, syncSection(m.syncer.lastResultOf(owner)))
-	}
+	sections := append([]plugin.PageSection{{Text: summary}}, status...)
 	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		named := plugin.PageField{Name: "name", Value: name, Hidden: true}
 		version := plugin.PageField{Name: fieldVersion, Value: digestOf(notes[name]), Hidden: true}
 		sections = append(sections, plugin.PageSection{Title: name, Forms: []plugin.PageForm{
 			{Action: actionSave, Label: "Save", Fields: append(fieldsOf(named, notes[name]), version)},
-			{Action: actionDelete, Label: "Delete", Fields: []plugin.PageField{named, version}},
+			{
+				Action: actionDelete, Label: "Delete", Fields: []plugin.PageField{named, version},
+				Confirm: fmt.Sprintf("Delete the note %q? This cannot be undone.", name),
+			},
 		}})
 	}
 	return plugin.PageView{Sections: append(sections, plugin.PageSection{Title: "New note", Forms: []plugin.PageForm{
@@ -47,18 +47,19 @@ func (m *memory) view(ctx context.Context) (plugin.PageView, error) {
 	}})}, nil
 }
 
-// syncSection describes the last attempt, which is nil before the first.
-func syncSection(last *error) plugin.PageSection {
-	section := plugin.PageSection{Title: "Sync", Text: "Starting."}
-	switch {
-	case last == nil:
-	case *last == nil:
-		section.Text = "In step with the gateway."
-	case errors.Is(*last, errOtherLogin):
-		section.Forms = []plugin.PageForm{{Action: actionRejoin, Label: "Send them to this login"}}
-		fallthrough
-	default:
-		section.Text = "Not in step: " + (*last).Error() + ". Local memory works as usual."
+// syncSection describes the result of an attempt.
+func syncSection(err error) plugin.PageSection {
+	if err == nil {
+		return plugin.PageSection{Title: "Sync", Text: "In step with the gateway."}
+	}
+	section := plugin.PageSection{
+		Title: "Sync", Text: "Not in step: " + err.Error() + ". Local memory works as usual.", Warning: true,
+	}
+	if errors.Is(err, errOtherLogin) {
+		section.Forms = []plugin.PageForm{{
+			Action: actionRejoin, Label: "Send them to this login",
+			Confirm: "Send these notes to the present login? Whoever has that login can then read them.",
+		}}
 	}
 	return section
 }

@@ -84,10 +84,23 @@ func (s *peopleSyncer) refresh(name string) (attemptDone <-chan struct{}, awaitU
 	return p.attemptDone, p.awaitUntil
 }
 
-func (s *peopleSyncer) lastResultOf(name string) *error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.personLocked(name).lastResult
+// syncNow waits until no attempt is left, and so also for the one that follows an attempt under way.
+func (s *peopleSyncer) syncNow(ctx context.Context, name string) error {
+	s.wake(name)
+	for {
+		s.mu.Lock()
+		p := s.personLocked(name)
+		attemptDone, result := p.attemptDone, p.lastResult
+		s.mu.Unlock()
+		if attemptDone == nil && result != nil {
+			return *result
+		}
+		select {
+		case <-attemptDone:
+		case <-ctx.Done():
+			return errNoAnswerYet
+		}
+	}
 }
 
 func (s *peopleSyncer) personLocked(name string) *personSync {

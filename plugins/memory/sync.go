@@ -20,12 +20,16 @@ const (
 	finalSyncTimeout = 3 * time.Second
 )
 
+var errNoAnswerYet = errors.New("the Cloud gateway has not answered yet")
+
 // syncer keeps the notes in step with a gateway, in the background. Local memory never waits for it. It syncs the
 // token's notes itself, all the time, and leaves those of others to people.
 type syncer struct {
 	token   exchange
 	people  *peopleSyncer
 	changed chan struct{}
+	// asked starts an attempt, whose result goes to the channel that it carries.
+	asked chan chan<- error
 	// firstAttemptDone is closed after the first attempt, or firstSyncTimeout.
 	firstAttemptDone chan struct{}
 	// lastResult is nil before the first attempt, and points to nil after a success.
@@ -38,6 +42,7 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, all *stores) (*syncer,
 		token:            exchange{cloud: cloud, store: all.token, log: r.Logger()},
 		people:           newPeopleSyncer(r, cloud, all),
 		changed:          make(chan struct{}, 1),
+		asked:            make(chan chan<- error),
 		firstAttemptDone: make(chan struct{}),
 	}
 	var workers sync.WaitGroup
@@ -70,11 +75,17 @@ func (s *syncer) work(ctx context.Context) {
 	timeout := time.AfterFunc(firstSyncTimeout, releasePrompts)
 	defer timeout.Stop()
 	var pace pace
+	var asker chan<- error
 	for {
 		err := s.token.syncOnce(ctx)
 		s.recordAttempt(ctx, err)
 		releasePrompts()
+		if asker != nil {
+			asker <- err
+			asker = nil
+		}
 		select {
+		case asker = <-s.asked:
 		case <-time.After(pace.after(err)):
 		case <-s.changed:
 		case <-ctx.Done():
@@ -100,7 +111,7 @@ func (p *pace) after(err error) time.Duration {
 
 func isFailure(result *error) bool { return result != nil && *result != nil }
 
-// recordAttempt keeps an attempt's result for the page, and logs the first failure of a series.
+// recordAttempt logs the first failure of a series.
 func (s *syncer) recordAttempt(ctx context.Context, err error) {
 	previous := s.lastResult.Swap(&err)
 	if err != nil && ctx.Err() == nil && !isFailure(previous) {
@@ -108,11 +119,25 @@ func (s *syncer) recordAttempt(ctx context.Context, err error) {
 	}
 }
 
-func (s *syncer) lastResultOf(name string) *error {
+// syncNow returns the result of an attempt that begins after the call, since an earlier one says nothing of the present.
+func (s *syncer) syncNow(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, firstSyncTimeout)
+	defer cancel()
 	if name != "" {
-		return s.people.lastResultOf(name)
+		return s.people.syncNow(ctx, name)
 	}
-	return s.lastResult.Load()
+	result := make(chan error, 1)
+	select {
+	case s.asked <- result:
+	case <-ctx.Done():
+		return errNoAnswerYet
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return errNoAnswerYet
+	}
 }
 
 // wake and awaitRecentSync do nothing when sync is off.

@@ -33,7 +33,7 @@ var _ = Describe("Memory sync", func() {
 	// startSynced returns once the first sync has been tried.
 	startSynced := func(ctx context.Context, env plugin.Environment) *plugintest.Running {
 		m := plugintest.Start(GinkgoT(), memory.Plugin(), `{"sync": "true"}`, env)
-		Eventually(syncStatus).WithArguments(ctx, m).ShouldNot(Equal("Starting."))
+		Eventually(syncStatus).WithArguments(ctx, m).ShouldNot(ContainSubstring("not answered yet"))
 		return m
 	}
 	startAs := func(ctx context.Context, user string) *plugintest.Running {

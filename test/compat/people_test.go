@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/test/binary"
 	"github.com/oharness/oharness-operator/test/compat/release"
 	"github.com/oharness/oharness-operator/test/fakecomposio"
@@ -77,4 +78,29 @@ func describePeople(r release.Release) {
 			Expect(stored()).NotTo(ContainSubstring("of-ann"))
 		},
 	)
+
+	It("its gateway cannot remove a connection, and the page says so", Label("people"), func(ctx context.Context) {
+		issuer := fakeissuer.Start()
+		DeferCleanup(issuer.Close)
+		composio := fakecomposio.New(composioKey)
+		composio.Connect("agent", "gmail")
+		env := []string{"COMPOSIO_API_KEY=" + composioKey, "COMPOSIO_BASE_URL=" + serve(composio)}
+		gateway := must(binary.Serve(ctx, env, programsOf(ctx, r)("oharness-cloud"), "--listen=127.0.0.1:0",
+			"--issuer="+issuer.URL, "--audience="+fakeissuer.Audience))
+		DeferCleanup(gateway.Kill)
+		token := issuer.Token("agent", nil)
+		status, _ := request(ctx, http.MethodPost, gateway.API+wire.PathCatalog, token, `{"accounts": true}`)
+		if status == http.StatusOK {
+			Skip("this release's gateway lists connections")
+		}
+
+		options := testbed.OptionsWith()
+		options.HomeDir = testbed.DirWith("cloud.json", fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, gateway.API, token))
+		holder := testbed.StartTeam(ctx, options).TokenHolder()
+		cannot := ContainSubstring("cannot list or remove connections")
+		Expect(holder.Page(ctx, "connections")).To(HaveField("View.Sections", ContainElement(HaveField("Text", cannot))))
+		removal := api.PageAction{Action: "remove", Values: map[string]string{"account": "ca_0"}}
+		Expect(holder.ActOnPage(ctx, "connections", removal)).Error().To(MatchError(cannot))
+		Expect(composio.State().Requests).To(BeZero())
+	})
 }

@@ -112,6 +112,9 @@ func (s *Server) accounts(r *http.Request) (int, object) {
 		if users := r.FormValue("user_ids"); users != "" && !slices.Contains(strings.Split(users, ","), a.User) {
 			continue
 		}
+		if a.Status == Deleted {
+			continue
+		}
 		item := object{
 			"id": a.ID, "status": a.Status, "is_disabled": a.Disabled, "toolkit": object{"slug": a.Toolkit},
 			"created_at":  createdAt(i),
@@ -152,6 +155,20 @@ func (s *Server) link(r *http.Request) (int, object) {
 	}
 }
 
+// remove takes no user, and so deletes anybody's account.
+func (s *Server) remove(r *http.Request) (int, object) {
+	i := s.indexOf(r.PathValue("account"))
+	if i < 0 {
+		return failure(http.StatusNotFound, "ConnectedAccount_ResourceNotFound")
+	}
+	s.state.Accounts[i].Status = Deleted
+	return http.StatusOK, object{"success": true}
+}
+
+func (s *Server) indexOf(account string) int {
+	return slices.IndexFunc(s.state.Accounts, func(a Account) bool { return a.ID == account && a.Status != Deleted })
+}
+
 // execute fails, as an app does, when the text is "fail".
 func (s *Server) execute(r *http.Request) (int, object) {
 	call := Execution{Tool: r.PathValue("tool")}
@@ -170,7 +187,7 @@ func (s *Server) execute(r *http.Request) (int, object) {
 func (s *Server) consent(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.state.Accounts, func(a Account) bool { return a.ID == r.PathValue("account") })
+	i := s.indexOf(r.PathValue("account"))
 	if i < 0 {
 		http.NotFound(w, r)
 		return

@@ -14,6 +14,9 @@ import (
 // Version is what "latest" resolves to at first.
 const Version = "20260101_00"
 
+// Deleted is the status of an account whose record is kept, and which the API no longer knows.
+const Deleted = "DELETED"
+
 // AuthConfig is an auth config of the project.
 type AuthConfig struct {
 	ID, Toolkit string
@@ -76,6 +79,7 @@ func New(key string) *Server {
 	mux.Handle("GET /api/v3.1/tools", s.api(s.tools))
 	mux.Handle("GET /api/v3.1/connected_accounts", s.api(s.accounts))
 	mux.Handle("POST /api/v3.1/connected_accounts/link", s.api(s.link))
+	mux.Handle("DELETE /api/v3.1/connected_accounts/{account}", s.api(s.remove))
 	mux.Handle("POST /api/v3.1/tools/execute/{tool}", s.api(s.execute))
 	mux.HandleFunc("/consent/{account}", s.consent)
 	s.Handler = mux

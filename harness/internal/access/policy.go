@@ -17,7 +17,7 @@ import (
 // Policy is the "access" of config.json, checked. A harness without one has a nil Policy.
 type Policy struct {
 	config.Access
-	// PublicURL has no path. It is nil without "url".
+	// PublicURL has no slash at its end. It is nil without "url".
 	PublicURL *url.URL
 
 	users, approvers, admins patterns
@@ -88,11 +88,17 @@ func parsePublicURL(address string) (public *url.URL, _ error) {
 		return public, nil
 	}
 	parsed, ok := parseWebAddress(strings.TrimSuffix(address, "/"))
-	if !ok || parsed.Path != "" {
-		return nil, errors.New("access.url must be a scheme and a host with no path, such as https://chat.example.com")
+	if !ok || !isPlainPath(parsed.EscapedPath()) {
+		return nil, errors.New(
+			"access.url must be a scheme, a host and at most a plain path, such as https://example.com/chat")
 	}
 	parsed.Host = strings.ToLower(parsed.Host)
 	return parsed, nil
+}
+
+// isPlainPath admits what a browser, a proxy and an issuer all read alike: no escape, and no empty or dot segment.
+func isPlainPath(path string) bool {
+	return regexp.MustCompile(`^(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*$`).MatchString(path)
 }
 
 func parseWebAddress(address string) (*url.URL, bool) {

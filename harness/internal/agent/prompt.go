@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
@@ -37,6 +39,26 @@ func (t *Turn) buildPrompt(ctx context.Context) error {
 	}
 	t.system = strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
 	return nil
+}
+
+// PreviewPrompt returns what buildPrompt would give the caller's turn in a new session, part by part.
+func (r *Runner) PreviewPrompt(ctx context.Context) []host.PromptPart {
+	var parts []host.PromptPart
+	source := "settings" // They come first, and then the files of the project and of bundles.
+	for _, text := range r.Instructions {
+		parts = append(parts, host.PromptPart{Source: source, Text: text})
+		source = "files"
+	}
+	parts = append(parts, host.PromptPart{Source: "skills", Text: r.skillIndex()})
+	parts = append(parts, r.Registry.PreviewPrompt(ctx)...)
+	if r.Gate.Mode() == config.ModePlan {
+		parts = append(parts, host.PromptPart{Source: "plan", Text: planInstructions})
+	}
+	parts = append(parts, host.PromptPart{Source: "date", Text: time.Now().UTC().Format(dateLayout)})
+	for i := range parts {
+		parts[i].Text = strings.TrimSpace(parts[i].Text)
+	}
+	return slices.DeleteFunc(parts, func(part host.PromptPart) bool { return part.Text == "" && !part.Failed })
 }
 
 // systemPrompt adds what the agent is to answer with. There it outlasts a compaction, and binds no later turn.

@@ -113,6 +113,24 @@ func (g *Gate) Decide(call Call) Decision {
 	return Decision{Verdict: Ask}
 }
 
+// Usual judges a call of a tool that no rule with a glob matches, and reports whether such a rule may judge others
+// differently.
+func (g *Gate) Usual(tool string, harmless bool) (usual Decision, exceptions bool) {
+	usual = g.Decide(Call{Tool: tool, Harmless: harmless}) // Only a glob of stars matches the empty subject.
+	var overriding []rule
+	switch usual.Verdict {
+	case Allow:
+		overriding = slices.Concat(g.deny, g.ask)
+	case Ask:
+		overriding = g.deny
+		if usual.Rule == "" {
+			overriding = slices.Concat(g.deny, g.allow)
+		}
+	case Deny:
+	}
+	return usual, slices.ContainsFunc(overriding, func(r rule) bool { return r.tool.matches(tool) })
+}
+
 // allowingRule returns the rule that allows a call. Of rules that each allow a part, it returns that of the first.
 func (g *Gate) allowingRule(call Call) (text string, ok bool) {
 	if call.Parts == nil {

@@ -30,3 +30,29 @@ func (r *Registry) PromptSections(ctx context.Context, request plugin.PromptRequ
 	}
 	return sections, nil
 }
+
+// PromptPart is a part of the system prompt, with where it comes from.
+type PromptPart struct {
+	Source string `json:"source"`
+	Plugin string `json:"plugin,omitempty"`
+	Text   string `json:"text"`
+	// Failed says that the plugin gave an error in place of a text.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// PreviewPrompt evaluates the prompt sources outside a turn, and goes on past one that fails.
+func (r *Registry) PreviewPrompt(ctx context.Context) []PromptPart {
+	var parts []PromptPart
+	for _, in := range r.table.Load().owners {
+		for _, source := range in.contributions.PromptSources {
+			text, err := invoke(ctx, in,
+				func(ctx context.Context) (string, error) { return source(ctx, plugin.PromptRequest{}) })
+			part := PromptPart{Source: "plugin", Plugin: in.id, Failed: err != nil}
+			if err == nil {
+				part.Text = text
+			}
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}

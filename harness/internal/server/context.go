@@ -5,11 +5,16 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/web"
 )
 
 func (s *server) context(w http.ResponseWriter, _ *http.Request) error {
 	return reply(w, http.StatusOK, s.describe(), nil)
+}
+
+func (s *server) previewPrompt(w http.ResponseWriter, r *http.Request) error {
+	return reply(w, http.StatusOK, api.List[host.PromptPart]{Items: s.service.PreviewPrompt(r.Context())}, nil)
 }
 
 func describeCaller(w http.ResponseWriter, r *http.Request) error {

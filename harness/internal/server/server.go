@@ -84,6 +84,7 @@ func New(turns *service.Service, describe func() api.Context, access Access, ada
 	}))
 	// The routes under /web/ belong to the page, and are no part of the API.
 	mux.Handle("POST /web/markdown", endpoint(renderMarkdown))
+	mux.Handle("GET /web/prompt", endpoint(s.previewPrompt))
 	if access.Team != nil { // Unlike /v1/me, this tells the page of the token's holder that there is a team.
 		mux.Handle("GET /web/caller", endpoint(describeCaller))
 	}

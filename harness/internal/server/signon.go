@@ -15,7 +15,7 @@ func (g *guard) mountSignOn(mux *http.ServeMux) {
 	}
 	mux.Handle("GET /web/sign-in", endpoint(g.describeSignOn))
 	mux.Handle("POST /web/sign-in", endpoint(g.beginSignIn))
-	mux.HandleFunc("GET "+access.CallbackPath, handToPage)
+	mux.HandleFunc("GET "+access.CallbackPath, g.handToPage)
 	mux.Handle("POST "+access.CallbackPath, endpoint(g.finishSignIn))
 	mux.Handle("POST /web/sign-out", endpoint(g.signOut))
 }
@@ -38,12 +38,12 @@ func (g *guard) beginSignIn(w http.ResponseWriter, r *http.Request) error {
 
 // handToPage moves the issuer's answer into the page's fragment, which no request or Referer carries. The page itself
 // remembers where the person was, so nothing in a link can choose where a sign-in ends.
-func handToPage(w http.ResponseWriter, r *http.Request) {
+func (g *guard) handToPage(w http.ResponseWriter, r *http.Request) {
 	answer := url.Values{}
 	for _, name := range []string{"code", "state", "error"} {
 		answer.Set(name, r.URL.Query().Get(name))
 	}
-	w.Header().Set("Location", "/#"+answer.Encode())
+	w.Header().Set("Location", g.Team.PublicURL.Path+"/#"+answer.Encode())
 	w.WriteHeader(http.StatusSeeOther)
 }
 
