@@ -1,5 +1,6 @@
 import { initialCards, initialInbox } from "./cards-state.js";
 import { initialChat } from "./chat-state.js";
+import { initialContext, initialPluginPage, initialSignIn } from "./pages-state.js";
 
 /** @import { Caller, Route } from "./types.js" */
 /** @typedef {typeof state} State */
@@ -11,6 +12,9 @@ export const state = {
   // caller is null in a harness without "access".
   caller: /** @type {Caller | null} */ (null),
   pages: /** @type {{id: string, title: string}[]} */ ([]),
+  signIn: initialSignIn(),
+  context: initialContext(),
+  pluginPage: initialPluginPage(),
   // notice is the failure of the last action, and announcement is said to a screen reader only.
   notice: "",
   announcement: "",

@@ -16,7 +16,8 @@ import { callerView, signInView } from "./signin.js";
 /** @param {State} state */
 export function app(state) {
   if (state.phase !== "ready") {
-    return h("main", { id: "main", class: "alone" }, notice(state), state.phase === "signed-out" && signInView());
+    const form = state.phase === "signed-out" && signInView(state);
+    return h("main", { id: "main", class: "alone" }, notice(state), form);
   }
   const route = routeOf(state.route);
   return h("div", { class: state.isMenuOpen ? "app menu-open" : "app" },

@@ -3,6 +3,12 @@ import { enterInbox } from "../state/inbox.js";
 import { h } from "../vendor/preact.js";
 import { chatView } from "./chat.js";
 import { inboxView } from "./inbox.js";
+import { enterContext } from "../state/context.js";
+import { enterPluginPage } from "../state/plugin-page.js";
+import { h } from "../vendor/preact.js";
+import { chatView } from "./chat.js";
+import { contextView } from "./context.js";
+import { pluginPageTitle, pluginPageView } from "./plugin-page.js";
 
 /** @import { State } from "../state/state.js" */
 /** @import { Child } from "../vendor/preact.js" */
@@ -21,6 +27,8 @@ import { inboxView } from "./inbox.js";
  */
 const routes = {
   inbox: { title: () => "Inbox", view: inboxView, enter: enterInbox },
+  context: { title: () => "Context", view: contextView, enter: enterContext },
+  pages: { title: pluginPageTitle, view: pluginPageView, enter: enterPluginPage },
   chat: { title: () => "Chat", view: chatView, enter: enterChat },
 };
 
