@@ -1,13 +1,11 @@
 import { enterChat } from "../state/chat.js";
-import { enterInbox } from "../state/inbox.js";
-import { h } from "../vendor/preact.js";
-import { chatView } from "./chat.js";
-import { inboxView } from "./inbox.js";
 import { enterContext } from "../state/context.js";
+import { enterInbox } from "../state/inbox.js";
 import { enterPluginPage } from "../state/plugin-page.js";
 import { h } from "../vendor/preact.js";
 import { chatView } from "./chat.js";
 import { contextView } from "./context.js";
+import { inboxView } from "./inbox.js";
 import { pluginPageTitle, pluginPageView } from "./plugin-page.js";
 
 /** @import { State } from "../state/state.js" */
