@@ -73,9 +73,13 @@ func (g *Gateway) lookUpAccess(ctx context.Context, who caller, slug string) (ap
 	return access, nil
 }
 
-func (g *Gateway) status(ctx context.Context, who caller, request wire.AppRequest) (wire.Status, error) {
+func (g *Gateway) status(ctx context.Context, who caller, request wire.StatusRequest) (wire.Status, error) {
 	access, err := g.lookUpAccess(ctx, who, request.App)
-	return wire.Status{User: who.user, Connected: access.account != ""}, err
+	status := wire.Status{User: who.user, Connected: access.account != ""}
+	if err == nil && request.CheckLink && !status.Connected {
+		status.NeedsLink, err = g.service.NeedsLink(ctx, who.user, access.app)
+	}
+	return status, err
 }
 
 func (g *Gateway) linkOrRemove(ctx context.Context, who caller, request wire.LinkRequest) (any, error) {

@@ -35,6 +35,16 @@ func (c *Client) Link(ctx context.Context, user string, app App) (address string
 	return link.URL, link.Expires, nil
 }
 
+// NeedsLink reports whether the user has neither an account for the app nor a link that still awaits their consent.
+func (c *Client) NeedsLink(ctx context.Context, user string, app App) (bool, error) {
+	accounts, err := c.accountsOf(ctx, user, url.Values{"auth_config_ids": {app.AuthConfigID}})
+	if err != nil {
+		return false, err
+	}
+	counts := func(a account) bool { return a.belongsTo(app) && (a.usable() || a.awaitsConsent()) }
+	return !slices.ContainsFunc(accounts, counts), nil
+}
+
 // endEarlierLinks runs after the new account is made. So of two processes that link at once, the later one sees the
 // other's account, and they need no lock.
 func (c *Client) endEarlierLinks(ctx context.Context, user string, app App, newAccount string) error {

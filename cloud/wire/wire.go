@@ -27,6 +27,13 @@ type CatalogRequest struct {
 	Accounts bool `json:"accounts,omitempty"`
 }
 
+// StatusRequest is an [AppRequest] with the optional field of the status route.
+type StatusRequest struct {
+	App string `json:"app,omitempty"`
+	// CheckLink asks for [Status.NeedsLink], which costs the gateway another request.
+	CheckLink bool `json:"checkLink,omitempty"`
+}
+
 // LinkRequest is an [AppRequest] with the optional field of the link route.
 type LinkRequest struct {
 	App string `json:"app,omitempty"`
@@ -73,6 +80,8 @@ type Tool struct {
 type Status struct {
 	User      string `json:"user"`
 	Connected bool   `json:"connected"`
+	// NeedsLink answers CheckLink: the app is not connected, and no link awaits consent, as after a failed one.
+	NeedsLink bool `json:"needsLink,omitempty"`
 }
 
 // Link is where a person consents. Whoever opens it attaches their account to the caller, so it is a secret.

@@ -73,8 +73,10 @@ type flow struct {
 	flowKey
 	waiters int
 
-	// linked is closed by the first Connect, and connected by the poll that sees the account.
-	linked, connected chan struct{}
+	// linked holds a token from a Connect until the poll has seen it.
+	linked chan struct{}
+	// connected is closed by the poll that sees the account.
+	connected chan struct{}
 	// polling holds a token while a waiter polls for all.
 	polling chan struct{}
 
@@ -93,7 +95,7 @@ func (fs *flows) join(c *connector, key flowKey) (_ *flow, leave func()) {
 		f = &flow{
 			connector: c,
 			flowKey:   key,
-			linked:    make(chan struct{}),
+			linked:    make(chan struct{}, 1),
 			connected: make(chan struct{}),
 			polling:   make(chan struct{}, 1),
 		}
@@ -118,7 +120,7 @@ func (f *flow) status(ctx context.Context, cloud *gateway.Client) (connected boo
 	return status.Connected, err
 }
 
-// link answers the person's Connect, and lets the polling begin.
+// link answers the person's Connect, and speeds up the polling.
 func (f *flow) link(ctx context.Context) (string, error) {
 	f.linking.Lock()
 	defer f.linking.Unlock()
@@ -128,32 +130,35 @@ func (f *flow) link(ctx context.Context) (string, error) {
 		// Only the text is kept: the tool adds the next step to any error that still has its code.
 		return "", errors.New(f.withNextStep(err).Error())
 	}
-	if f.issued == nil {
-		close(f.linked)
+	select {
+	case f.linked <- struct{}{}:
+	default:
 	}
 	f.issued = &link
 	return link.URL, nil
 }
 
-// currentLink asks for a new link only when the last is about to expire: each one makes an account at the provider. An
-// app that is connected already has the zero link.
+// currentLink asks for a new link only when the last has failed or is about to expire: each one makes an account at the
+// provider, and ends the link before it. An app that is connected already has the zero link.
 func (f *flow) currentLink(ctx context.Context, cloud *gateway.Client) (wire.Link, error) {
 	connected, err := f.status(ctx, cloud)
 	if err != nil || connected {
 		return wire.Link{}, err
 	}
-	if f.issued != nil && time.Until(f.issued.ExpiresAt) > linkMargin {
+	if f.issued != nil && time.Until(f.issued.ExpiresAt) > linkMargin && !f.linkHasFailed(ctx, cloud) {
 		return *f.issued, nil
 	}
 	return gateway.Post[wire.Link](ctx, cloud, wire.PathLink, wire.AppRequest{App: f.app})
 }
 
+// linkHasFailed is false if that cannot be found out, as from an older gateway.
+func (f *flow) linkHasFailed(ctx context.Context, cloud *gateway.Client) bool {
+	request := wire.StatusRequest{App: f.app, CheckLink: true}
+	status, err := gateway.Post[wire.Status](ctx, cloud, wire.PathStatus, request)
+	return err == nil && status.NeedsLink
+}
+
 func (f *flow) wait(ctx context.Context) error {
-	select {
-	case <-f.linked:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 	select {
 	case f.polling <- struct{}{}:
 		defer func() { <-f.polling }()
@@ -165,11 +170,16 @@ func (f *flow) wait(ctx context.Context) error {
 	}
 }
 
-// poll goes on after a transient error, such as a rate limit or a restart of the gateway.
+// poll begins before any Connect, because the person may consent at a link from an earlier question. It goes on after a
+// transient error, such as a rate limit or a restart of the gateway.
 func (f *flow) poll(ctx context.Context) error {
-	for delay := minPollInterval; ; delay = min(delay*3/2, maxPollInterval) {
+	for delay := maxPollInterval; ; {
 		select {
+		case <-f.linked:
+			delay = minPollInterval
+			continue
 		case <-time.After(delay):
+			delay = min(delay*3/2, maxPollInterval)
 		case <-f.connected:
 			return nil
 		case <-ctx.Done():

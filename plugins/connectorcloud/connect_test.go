@@ -160,11 +160,28 @@ var _ = Describe("The connect flow", func() {
 		Expect(s.State().Executions).To(BeEmpty())
 	})
 
-	It("asks the gateway nothing more until the person presses Connect", func(ctx context.Context) {
+	It("notices a consent at an earlier question's link, and asks for no other", func(ctx context.Context) {
 		a := StartAgent(ctx, options)
-		a.RunUntilQuestion(ctx, gmailTools)
-		// The first poll would come after a second.
-		Consistently(s.Requests.Load, "1500ms").Should(Equal(s.Requests.Load()))
+		question, done := a.RunUntilQuestion(ctx, gmailTools)
+		link := a.AnswerWith(ctx, question, api.ActionConnect).URL
+		a.AnswerWith(ctx, question, api.ActionCancel)
+		<-done
+		_, done = a.RunUntilQuestion(ctx, gmailTools)
+		consent(ctx, link)
+		Eventually(done, "30s").Should(Receive(HaveField("Text", ContainSubstring("GMAIL_SEND_EMAIL"))))
+		Expect(s.State().Accounts).To(HaveLen(1))
+	})
+
+	It("gives a fresh link after a failed consent", func(ctx context.Context) {
+		a := StartAgent(ctx, options)
+		question, done := a.RunUntilQuestion(ctx, gmailTools)
+		failed := a.AnswerWith(ctx, question, api.ActionConnect).URL
+		s.Change(func(state *fakecomposio.State) { state.Accounts[0].Status = "FAILED" })
+		fresh := a.AnswerWith(ctx, question, api.ActionConnect).URL
+		Expect(fresh).NotTo(Equal(failed))
+		Expect(a.AnswerWith(ctx, question, api.ActionConnect).URL).To(Equal(fresh))
+		consent(ctx, fresh)
+		Expect((<-done).Text).To(ContainSubstring("GMAIL_SEND_EMAIL"))
 	})
 
 	It("names the pricing page when Connect would pass the free plan", func(ctx context.Context) {

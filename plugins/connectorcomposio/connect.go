@@ -22,8 +22,6 @@ type pendingConnection struct {
 	client *client
 	user   string
 	app    composio.App
-	// linked is closed by the first Connect.
-	linked chan struct{}
 
 	linking sync.Mutex
 	address string
@@ -34,7 +32,7 @@ type pendingConnection struct {
 func (c *client) askToConnect(
 	ctx context.Context, call plugin.Call, user string, app composio.App,
 ) (plugin.Result, error) {
-	pending := &pendingConnection{client: c, user: user, app: app, linked: make(chan struct{})}
+	pending := &pendingConnection{client: c, user: user, app: app}
 	err := call.Connect(ctx, plugin.Connection{Service: app.Slug, Link: pending.link, Wait: pending.wait})
 	if err != nil {
 		return plugin.Result{}, fmt.Errorf("%s is not connected: %w", app.Slug, err)
@@ -53,27 +51,24 @@ func (p *pendingConnection) link(ctx context.Context) (string, error) {
 		p.address = ""
 	case !errors.Is(err, composio.ErrNotConnected):
 		return "", err
-	case time.Until(p.expires) < linkMargin:
+	case time.Until(p.expires) < linkMargin || p.linkHasFailed(ctx):
 		p.address, p.expires, err = p.client.service.Link(ctx, p.user, p.app)
 		if err != nil && !errors.Is(err, composio.ErrAlreadyConnected) {
 			return "", err
 		}
 	}
-	select {
-	case <-p.linked:
-	default:
-		close(p.linked)
-	}
 	return p.address, nil
 }
 
-// wait goes on after a transient error, such as a rate limit.
+// linkHasFailed is false if that cannot be found out.
+func (p *pendingConnection) linkHasFailed(ctx context.Context) bool {
+	needsLink, err := p.client.service.NeedsLink(ctx, p.user, p.app)
+	return err == nil && needsLink
+}
+
+// wait polls before any Connect, because the person may consent at a link from an earlier question. It goes on after a
+// transient error, such as a rate limit.
 func (p *pendingConnection) wait(ctx context.Context) error {
-	select {
-	case <-p.linked:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 	for {
 		_, err := p.client.account(ctx, p.user, p.app)
 		if err == nil || errors.Is(err, composio.ErrMultipleAccounts) {

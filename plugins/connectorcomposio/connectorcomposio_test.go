@@ -14,6 +14,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins"
 	"github.com/oharness/oharness-operator/plugins/connectorcomposio"
 	"github.com/oharness/oharness-operator/test/cloudsite"
+	"github.com/oharness/oharness-operator/test/fakecomposio"
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
 
@@ -47,7 +48,10 @@ var _ = Describe("connector-composio", func() {
 		team := StartTeam(ctx, OptionsWith(PluginEntry("connector-composio", `{"userId": "ann"}`)))
 		bob := team.Member("bob")
 		question, done := bob.RunUntilQuestion(ctx, send)
+		failed := Must(bob.Answer(ctx, question.ID, api.ActionConnect)).URL
+		s.Change(func(state *fakecomposio.State) { state.Accounts[1].Status = "FAILED" })
 		link := Must(bob.Answer(ctx, question.ID, api.ActionConnect)).URL
+		Expect(link).NotTo(Equal(failed))
 		Expect(Must(bob.Answer(ctx, question.ID, api.ActionConnect)).URL).To(Equal(link))
 		consent := Must(http.DefaultClient.Do(Must(http.NewRequestWithContext(ctx, http.MethodPost, link, nil))))
 		Expect(consent.Body.Close()).To(Succeed())
