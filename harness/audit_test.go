@@ -63,6 +63,12 @@ var _ = Describe("Audit", func() {
 		Expect(r.flushAudit(ctx)).To(Equal([]string{"post ask mode starter", "post deny person approver"}))
 	})
 
+	It("has no question about an input that repeats a key", func(ctx context.Context) {
+		done := r.start(ctx).startTurn(ctx, `call post {"text": "seen by the tool", "\u0074ext": "seen by the person"}`)
+		Expect((<-done).Text).To(ContainSubstring("has a key twice"))
+		Expect(r.flushAudit(ctx)).To(BeEmpty())
+	})
+
 	It("records a question that ends with its turn as a denial", func(ctx context.Context) {
 		done := r.start(ctx).startTurn(ctx, "call post")
 		r.awaitInteraction()

@@ -17,6 +17,8 @@ var (
 	errPlanMode   = errors.New("plan mode allows only tools that change nothing")
 	errUnattended = errors.New("it needs a person's approval, and nobody attends this turn; " +
 		"it takes an interactive turn or an allow rule")
+	errRepeatedKey = errors.New("its input has a key twice, so a person cannot tell what they would approve; " +
+		"call it again with each key once")
 )
 
 // gateRequest describes a call to the gate.
@@ -52,6 +54,8 @@ func (a *agent) checkPermission(ctx context.Context, call pendingCall, request g
 		made.permission.Source = sourceUnattended
 		a.recordDecision(made)
 		return errUnattended
+	case verdict == gate.Ask && gate.RepeatsKey(call.Input):
+		return errRepeatedKey
 	}
 	a.recordDecision(made)
 	switch {

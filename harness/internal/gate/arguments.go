@@ -9,17 +9,23 @@ import (
 // Arguments returns the strings of a call's input, at any depth. The strings of a list also count as one line, since
 // that is how a command and its arguments are often given. The input is read as tokens, so that a key which is repeated
 // hides no value, whichever of them the tool takes.
-func Arguments(input json.RawMessage) []string {
+func Arguments(input json.RawMessage) []string { return readArguments(input).found }
+
+// RepeatsKey reports whether an object in a call's input has a key twice. Parsers differ on which value then counts.
+func RepeatsKey(input json.RawMessage) bool { return readArguments(input).repeatsKey }
+
+func readArguments(input json.RawMessage) argumentReader {
 	reader := argumentReader{tokens: json.NewDecoder(bytes.NewReader(input))}
 	reader.tokens.UseNumber()
 	reader.readValue()
-	return reader.found
+	return reader
 }
 
 type argumentReader struct {
-	tokens *json.Decoder
-	found  []string
-	failed bool
+	tokens     *json.Decoder
+	found      []string
+	repeatsKey bool
+	failed     bool
 }
 
 // readValue returns the value if it is a string.
@@ -40,8 +46,11 @@ func (r *argumentReader) readValue() (text string, isText bool) {
 }
 
 func (r *argumentReader) readObject() {
+	seen := map[json.Token]bool{}
 	for r.more() {
-		r.next() // The key.
+		key := r.next()
+		r.repeatsKey = r.repeatsKey || seen[key]
+		seen[key] = true
 		r.readValue()
 	}
 	r.next()
