@@ -71,7 +71,7 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		second.Type("A draft")
 
 		first.Click("#sign-out")
-		first.Shows("[role=status]", "You have signed out.")
+		first.Shows("#news", "You have signed out.")
 		second.isSignedOut()
 		Expect(second.address()).To(Equal(support.url + "/"))
 		Expect(copied.Sessions(bg, "")).Error().To(HaveField("Code", api.CodeUnauthorized))
@@ -79,8 +79,10 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		first.signInAs("bob") // The issuer remembers ann, and asks all the same.
 		second.isSignedInAs("bob")
 		second.say("Mine")
-		second.showsExactly("#log > *", "Mine", "You said: Mine")
-		second.showsExactly("#sessions a", "Mine")
+		second.showsExactly(".markdown", "You said: Mine")
+		second.Shows("#sessions", "Mine")
+		Expect(second.Eval("document.body.innerText + JSON.stringify([{...localStorage}, {...sessionStorage}])")).
+			NotTo(MatchRegexp("My review|Unsent|A draft"))
 		for _, session := range must(agent.Sessions(bg, "")).Items {
 			Expect(agent.Turns(bg, session.ID, "")).To(HaveField("Items", HaveLen(1)))
 		}
@@ -88,7 +90,7 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 
 		support.front.inject(fault{requests: "/web/sign-out", status: http.StatusBadGateway})
 		second.Click("#sign-out")
-		second.Shows("[role=status]", "The harness could not be told")
+		second.Shows("#news", "The harness could not be told")
 		first.isSignedOut()
 	})
 
@@ -97,11 +99,12 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		ann.say("Hello")
 		ann.Shows(".markdown", "You said: Hello")
 		session := ann.address()
+		ann.fill("#prompt", "A draft")
 		idle := tab{ann.NewTab(support.url + "/pages/memory")}
 		idle.Shows("h1", "Memory")
 		writeHome("token", "another-token")
 		for _, page := range []tab{ann, idle} {
-			page.Shows("[role=status]", "Your sign-in has ended")
+			page.Shows("#news", "Your sign-in has ended")
 			page.isSignedOut()
 		}
 		ann.checkLayout("sign-on")
@@ -109,11 +112,12 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		ann.Press(kb.Enter) // The issuer remembers her, and asks nothing.
 		ann.Shows(".markdown", "You said: Hello")
 		Expect(ann.address()).To(Equal(session))
+		ann.Shows("#prompt", "A draft")
 		idle.Shows("h1", "Memory")
 
 		editHome("config.json", `"group:staff", `, "")
 		rollOut()
-		ann.Shows("[role=status]", annName+" is not among the users")
+		ann.Shows("#news", annName+" is not among the users")
 		ann.isSignedOut()
 	})
 
@@ -165,5 +169,50 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		page.Do(chromedp.Reload())
 		page.Has("#prompt")
 		page.lacks(`#caller, #everybody, a[href="/inbox"]`)
+	})
+})
+
+var _ = Describe("Sign-on below a path", Label("browser", "team"), func() {
+	It("leads back to the page that was asked for, and stays below the path", func() {
+		support := startTeamBelow("/agents/support")
+		page := tab{browser.Open(support.url + "/pages/memory")}
+		page.signInAs("ann")
+		page.Shows("h1", "Memory")
+		Expect(page.address()).To(Equal(support.url + "/pages/memory"))
+		page.Click("#sign-out")
+		page.Shows("#news", "You have signed out.")
+		Expect(page.address()).To(Equal(support.url + "/"))
+		Eventually(auditedCallers(plugin.AuditSignOut)).Should(HaveExactElements(annName))
+	})
+})
+
+var _ = Describe("Sign-in with the token", Label("browser"), func() {
+	It("words a wrong one for a person, and holds for every tab until a sign-out", func() {
+		startHarness()
+		page := tab{browser.Open(server.API + "/context")}
+		page.Has("#token:focus")
+		for _, wrong := range []string{"open-barley", "sésame€"} {
+			page.Insert(wrong)
+			page.Press(kb.Enter)
+			page.showsExactly(
+				"#notice, #token",
+				"That is not this harness's token. Check that you have copied all of it.",
+			)
+		}
+		page.checkLayout("wrong-token")
+		page.Type(token + kb.Enter)
+		page.Shows("h1", "Context")
+		Expect(page.Eval("JSON.stringify([{...localStorage}, {...sessionStorage}])")).NotTo(ContainSubstring(token))
+
+		other := tab{page.NewTab(server.API + "/pages/memory")}
+		other.fill("textarea", "A draft")
+		third := tab{page.NewTab(server.API + "/context#ticket=" + must(agent.Ticket(bg)).Code)}
+		third.Shows("h1", "Context")
+		other.Shows("textarea:focus", "A draft")
+		third.Click("#sign-out")
+		for _, each := range []tab{page, other, third} {
+			each.Has("#token")
+		}
+		Expect(other.Eval("JSON.stringify({...sessionStorage})")).NotTo(ContainSubstring("A draft"))
 	})
 })

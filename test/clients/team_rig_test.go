@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -45,13 +46,19 @@ type team struct {
 
 func startTeam() *team {
 	GinkgoHelper()
+	return startTeamBelow("")
+}
+
+// startTeamBelow has the proxy serve the harness below a path, which it strips.
+func startTeamBelow(path string) *team {
+	GinkgoHelper()
 	installed := os.Getenv("OIDC_PROVIDER_DIR")
 	Expect(installed).To(BeADirectory(), "make browser installs oidc-provider, and sets OIDC_PROVIDER_DIR")
 	startHarness()
 	t := &team{front: newIngress(), ci: &client.Client{URL: server.API, Token: ciKey}}
-	listener := httptest.NewTLSServer(t.front)
+	listener := httptest.NewTLSServer(http.StripPrefix(path, t.front))
 	DeferCleanup(listener.Close)
-	t.url = strings.Replace(listener.URL, "127.0.0.1", browser.PublicHost, 1)
+	t.url = strings.Replace(listener.URL, "127.0.0.1", browser.PublicHost, 1) + path
 	node := must(exec.LookPath("node"))
 	t.issuer = must(binary.Serve(bg, nil, node, "testdata/issuer.mjs", installed, t.url+"/web/callback", clientSecret))
 	DeferCleanup(t.issuer.Kill)

@@ -80,7 +80,7 @@ export function discard(placed) {
 export async function submit(placed) {
   if (!placed.form.confirm) return perform(placed);
   update(() => Object.assign(state.pluginPage, { confirming: placed, isDone: false }));
-  return focus("keep");
+  return afterDraw(() => document.getElementById("keep")?.focus()); // This scrolls the question into view.
 }
 
 /** @param {PlacedForm} placed */

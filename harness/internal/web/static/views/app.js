@@ -16,8 +16,8 @@ import { callerView, signInView } from "./signin.js";
 /** @param {State} state */
 export function app(state) {
   if (state.phase !== "ready") {
-    const form = state.phase === "signed-out" && signInView(state);
-    return h("main", { id: "main", class: "alone" }, notice(state), form);
+    const content = state.phase === "signed-out" ? signInView(state, notice(state)) : notice(state);
+    return h("main", { id: "main", class: "alone" }, content);
   }
   const route = routeOf(state.route);
   return h("div", { class: state.isMenuOpen ? "app menu-open" : "app" },

@@ -1,7 +1,7 @@
 import { buttonID, sectionsOf, shownFields, versionOf } from "../state/forms.js";
 import { cancelConfirmation, discard, draftOf, edit, perform, submit } from "../state/plugin-page.js";
 import { guarded } from "../state/store.js";
-import { h } from "../vendor/preact.js";
+import { Fragment, h } from "../vendor/preact.js";
 import { pageHead } from "./page-head.js";
 
 /** @import { State } from "../state/state.js" */
@@ -43,7 +43,7 @@ function section({ title, text, warning }, forms) {
 function formWithDraft(shown, current) {
   const draft = draftOf(shown, current.key);
   const hasChanged = draft && versionOf(draft.form) !== versionOf(current.form);
-  return [formView(shown, draft ?? current), hasChanged && changedNotice(current)];
+  return h(Fragment, { key: current.key }, formView(shown, draft ?? current), hasChanged && changedNotice(current));
 }
 
 /**

@@ -7,13 +7,17 @@ import { fold } from "./parts.js";
 
 /** @import { State } from "../state/state.js" */
 
-/** @param {State} state */
-export function signInView(state) {
+/**
+ * @param {State} state
+ * @param {import("../vendor/preact.js").Child} notice
+ */
+export function signInView(state, notice) {
   const { news, address } = state.signIn;
   return h("article", { class: "sign-in" },
     h("div", { class: "brand" }, h("strong", null, "OHarness")),
     h("h1", null, "Sign in"),
     news && h("p", { id: "news", role: "status" }, news),
+    notice,
     address
       ? [signOnOffer(state.signIn), fold(state, { key: "token" }, "Use the harness's token", () => tokenForm(state))]
       : tokenForm(state));
@@ -50,7 +54,9 @@ function tokenForm({ signIn }) {
  */
 export function callerView({ caller, signIn }) {
   const button = h("button", { id: "sign-out", onClick: signOut }, "Sign out");
-  if (!caller) return signIn.hasKey && h("div", { class: "account" }, button);
+  if (!caller) {
+    return signIn.hasKey && h("div", { class: "account" }, h("span", { class: "quiet" }, "Token holder"), button);
+  }
   return h("div", { id: "caller", class: "account" },
     h("bdi", null, caller.name), h("span", { class: "quiet" }, caller.role), button);
 }
