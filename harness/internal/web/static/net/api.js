@@ -74,6 +74,8 @@ export async function send(method, path, { body, accept = "application/json", be
   const { error } = await response.json().catch(() => ({}));
   if (error?.code === "unauthorized" && bearer === key) onUnauthorized();
   if (!error?.code && response.status >= 500) throw unreachable();
+  // The harness words that refusal for programs.
+  if (error?.code === "unauthorized" && bearer) error.message = "your sign-in has ended";
   const message = error?.message ?? `the request was refused with status ${response.status}`;
   throw new RequestError(sentence(message), { code: error?.code, temporary: error?.code === "shutting_down" });
 }
