@@ -1,7 +1,9 @@
 import { get, messageOf } from "./net/api.js";
 import { signIn } from "./state/caller.js";
 import { watchQuestions } from "./state/inbox.js";
+import { startComposer } from "./state/composer.js";
 import { startRouter } from "./state/router.js";
+import { startSessionList } from "./state/sessions.js";
 import { state } from "./state/state.js";
 import { drawWith, notify, update } from "./state/store.js";
 import { render } from "./vendor/preact.js";
@@ -22,6 +24,8 @@ async function start() {
     state.pages = items;
     state.phase = "ready";
   });
+  startSessionList();
+  startComposer();
   return startRouter((route, signal) => {
     watchQuestions(signal);
     return routeOf(route).enter?.(route, signal);

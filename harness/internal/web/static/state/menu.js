@@ -10,3 +10,8 @@ export function closeMenu() {
   update(() => (state.isMenuOpen = false));
   focus("toggle");
 }
+
+export function skipSidebar() {
+  focus("main");
+  focus("prompt");
+}

@@ -1,5 +1,5 @@
 import { initialCards, initialInbox } from "./cards-state.js";
-import { initialChat } from "./chat-state.js";
+import { initialChat, initialSessions, initialWriting } from "./chat-state.js";
 import { initialContext, initialPluginPage, initialSignIn } from "./pages-state.js";
 
 /** @import { Caller, Route } from "./types.js" */
@@ -26,6 +26,8 @@ export const state = {
   isMenuOpen: false,
 
   chat: initialChat(),
+  sessions: initialSessions(),
+  writing: initialWriting(),
   cards: initialCards(),
   inbox: initialInbox(),
 };

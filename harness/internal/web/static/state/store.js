@@ -35,9 +35,16 @@ export function updateLive(change) {
     isScheduled = false;
     const due = effects;
     effects = [];
+    const focused = document.activeElement;
     draw();
+    if (focused && focused !== document.body && !focused.checkVisibility()) rescueFocus();
     for (const effect of due) effect();
   });
+}
+
+// rescueFocus is for a focused control that has gone. The keyboard would otherwise start again at the top.
+function rescueFocus() {
+  (document.getElementById("prompt") ?? document.getElementById("main"))?.focus({ preventScroll: true });
 }
 
 /** @param {() => void} effect */

@@ -155,7 +155,9 @@ const reducers = {
   retry(turn, event) {
     discardDraft(itemsFor(turn, event));
     const count = (turn.retry?.count ?? 0) + 1;
-    turn.retry = { reason: event.text ?? "", until: Date.now() + (event.waitMs ?? 0), count };
+    // After a reload the event is an old one, and the harness's clock may be ahead of the browser's.
+    const since = Math.min(Date.now(), Date.parse(event.time));
+    turn.retry = { reason: event.text ?? "", until: since + Number(event.waitMs ?? 0), count };
   },
   message(turn, event, session) {
     Object.assign(draftOf(turn, event), { text: event.text ?? "", reasoning: event.reasoning ?? "", isDraft: false });

@@ -33,6 +33,7 @@ export interface TurnStatus extends Cost {
   id: string;
   state: string;
   prompt?: string;
+  text?: string;
   usage: Usage;
   model?: string;
   timing?: { totalMs: number; queuedMs?: number; waitingMs?: number };
@@ -94,6 +95,33 @@ export interface SessionEvent extends Cost {
   attachments?: Attachment[];
 }
 
+export interface History extends Cost {
+  items: SessionEvent[];
+  earlier?: string;
+  cursor: string;
+  usage: Usage;
+}
+
+export interface Settings {
+  // The model is empty while a session follows the harness's.
+  model: string;
+  planMode: boolean;
+}
+
+// An Unsent is a message that the harness has not confirmed.
+export interface Unsent {
+  // The id is that of its turn.
+  id: string;
+  session: string;
+  text: string;
+  files: File[];
+  // It is attempted once the harness may have it.
+  isAttempted: boolean;
+  isWithdrawn: boolean;
+}
+
+export type Markup = string | { tag: string; attributes: Record<string, string>; children: Markup[] };
+
 export interface Reply {
   kind: "reply";
   key: string;
@@ -101,6 +129,8 @@ export interface Reply {
   reasoning: string;
   // A draft is still being streamed.
   isDraft: boolean;
+  // The markup is the text as the harness last rendered it, which may be a little behind.
+  rendered?: { text: string; markup: Markup[] };
 }
 
 export interface Call {

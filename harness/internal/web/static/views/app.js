@@ -1,6 +1,6 @@
 import { url } from "../net/api.js";
 import { hasInbox } from "../state/inbox.js";
-import { closeMenu, openMenu } from "../state/menu.js";
+import { closeMenu, openMenu, skipSidebar } from "../state/menu.js";
 import { sessionLink } from "../state/router.js";
 import { notify } from "../state/store.js";
 import { h } from "../vendor/preact.js";
@@ -8,6 +8,7 @@ import { icon } from "./icons.js";
 import { inboxCount } from "./inbox.js";
 import { iconButton, link } from "./parts.js";
 import { routeOf } from "./routes.js";
+import { sessionList } from "./sessions.js";
 import { callerView, signInView } from "./signin.js";
 
 /** @import { State } from "../state/state.js" */
@@ -21,6 +22,7 @@ export function app(state) {
   }
   const route = routeOf(state.route);
   return h("div", { class: state.isMenuOpen ? "app menu-open" : "app" },
+    h("button", { class: "skip", "data-harmless": true, onClick: skipSidebar }, "Skip the sidebar"),
     sidebar(state),
     h("div", { class: "scrim", onClick: closeMenu }),
     h("div", { class: "content", inert: state.isMenuOpen },
@@ -61,6 +63,7 @@ function sidebar(state) {
       pageLink(state.route.name === "context", url("/context"), "context", "Context"),
       state.pages.map(({ id, title }) =>
         pageLink(state.route.name === "pages" && state.route.id === id, url(`/pages/${id}`), "page", title))),
+    sessionList(state),
     callerView(state));
 }
 

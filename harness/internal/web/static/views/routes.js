@@ -3,7 +3,7 @@ import { enterContext } from "../state/context.js";
 import { enterInbox } from "../state/inbox.js";
 import { enterPluginPage } from "../state/plugin-page.js";
 import { h } from "../vendor/preact.js";
-import { chatView } from "./chat.js";
+import { chatBar, chatTitle, chatView } from "./chat.js";
 import { contextView } from "./context.js";
 import { inboxView } from "./inbox.js";
 import { pluginPageTitle, pluginPageView } from "./plugin-page.js";
@@ -27,7 +27,7 @@ const routes = {
   inbox: { title: () => "Inbox", view: inboxView, enter: enterInbox },
   context: { title: () => "Context", view: contextView, enter: enterContext },
   pages: { title: pluginPageTitle, view: pluginPageView, enter: enterPluginPage },
-  chat: { title: () => "Chat", view: chatView, enter: enterChat },
+  chat: { title: chatTitle, bar: chatBar, view: chatView, enter: enterChat },
 };
 
 /** @type {Page} */
