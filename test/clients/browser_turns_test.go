@@ -82,7 +82,7 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		page.showsExactly(".markdown", "Once upon a time, the end.")
 		page.showsExactly("#notice, #connection")
 		page.Do(chromedp.Reload())
-		page.showsExactly("#log > *",
+		page.showsExactly("#log :is(.user, .note, .markdown)",
 			"A story, please", "Paused for a restart of the harness, and resumed.", "Once upon a time, the end.")
 	})
 
@@ -118,7 +118,7 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		page.Has("#stop")
 		page.Shows("#send", "Queue")
 		page.Click("#send")
-		page.showsExactly("#queue span", "Queued", "Queued", "Queued")
+		page.showsExactly("#queue .badge", "Queued", "Queued", "Queued")
 		crash(func() {})
 		page.Do(chromedp.Reload())
 		page.showsExactly("#queue p", "one", "two", "<b>three</b>")
@@ -188,8 +188,10 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		page.showsExactly("#queue p", "accepted")
 		front.inject(fault{requests: toFirst, status: http.StatusForbidden})
 		page.showsExactly(".markdown", "You said: accepted")
+		page.Shows("#notice", "back in the box of the session that it was for")
+		page.showsExactly("#prompt")
+		page.Click("#sessions a:not([aria-current])")
 		page.showsExactly("#prompt", "refused")
-		page.Has("#notice")
 	})
 
 	It("keep a card through a restart, and deny with a reason while the harness is down", func() {

@@ -3,6 +3,7 @@ import { forgetKey, itemName, keepKey, key, onKeyChanged, storedKey } from "../n
 import {
   chooseAccountNext, finishAtIssuer, here, isRefusal, redeemTicket, signOnAddress, takeFromTab, tradeToken,
 } from "../net/signin.js";
+import { forgetDrafts } from "./drafts.js";
 import { forgetPageDrafts } from "./plugin-page.js";
 import { stopRouter } from "./router.js";
 import { state } from "./state.js";
@@ -117,6 +118,7 @@ export function signOut() {
   leave(async () => {
     chooseAccountNext();
     forgetKey();
+    forgetDrafts();
     sessionStorage.setItem(farewellItem, "You have signed out.");
     if (state.caller?.name.startsWith("user:")) {
       await send("POST", "/web/sign-out", { signal: AbortSignal.timeout(signOutMillis) }).catch(() => {
@@ -131,6 +133,7 @@ export function signOut() {
 const reload = () => location.reload();
 
 function startOver() {
+  forgetDrafts();
   forgetPageDrafts();
   location.replace(url("/"));
 }

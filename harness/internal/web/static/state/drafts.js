@@ -5,12 +5,8 @@ import { load, save } from "../net/storage.js";
 import { state } from "./state.js";
 import { notify, updateLive } from "./store.js";
 
-const prefix = "oharness-draft:";
-// A change of this key tells the other tabs of a sign-out.
-const forgottenKey = "oharness-drafts-forgotten";
-
 /** @param {string} name */
-export const storageKey = (name) => `${prefix}${state.caller?.name ?? ""}:${root}:${name}`;
+export const storageKey = (name) => `oharness-draft:${state.caller?.name ?? ""}:${root}:${name}`;
 
 /** @param {string} session */
 const draftKey = (session) => storageKey(`text:${session}`);
@@ -66,24 +62,13 @@ export function dropDraft(session) {
   for (const storage of [sessionStorage, localStorage]) storage.removeItem(draftKey(session));
 }
 
-// forgetDrafts drops the drafts and unsent messages of all tabs, for a person who signs out.
+// forgetDrafts drops the caller's drafts and unsent messages. Each of their tabs does so at a sign-out.
 export function forgetDrafts() {
-  forgetInTab();
-  removeDraftsFrom(localStorage);
-  save(localStorage, forgottenKey, Date.now());
-}
-
-function forgetInTab() {
   updateLive(() => {
     state.writing.drafts.clear();
     for (const message of state.writing.outbox.splice(0)) message.isWithdrawn = true;
   });
-  removeDraftsFrom(sessionStorage);
+  for (const storage of [sessionStorage, localStorage]) {
+    for (const key of Object.keys(storage)) if (key.startsWith(storageKey(""))) storage.removeItem(key);
+  }
 }
-
-/** @param {Storage} storage */
-function removeDraftsFrom(storage) {
-  for (const key of Object.keys(storage)) if (key.startsWith(prefix)) storage.removeItem(key);
-}
-
-addEventListener("storage", (event) => event.key === forgottenKey && forgetInTab());

@@ -75,14 +75,14 @@ function placeholder(state) {
   if (access !== "write" || turns.length > 0 || waitingMessages(state).length > 0) return null;
   return h("div", { class: "welcome" },
     h("h2", null, "What should the agent do?"),
-    h("p", null, "Enter sends, and Shift+Enter starts a new line. Paste or drop images and text files."));
+    h("p", null, "Shift+Enter starts a new line. Paste or drop images and text files."));
 }
 
 /** @param {Chat} chat */
 function pointer({ isAtEnd, isCardOutOfView }) {
   const props = { id: "pointer", type: "button", "data-harmless": true };
   if (isCardOutOfView) {
-    return h("button", { ...props, class: "primary", onClick: goToCard }, icon("down"), "The agent waits for an answer");
+    return h("button", { ...props, class: "primary", onClick: goToCard }, "The agent waits for an answer");
   }
   return !isAtEnd && h("button", { ...props, onClick: goToEnd }, icon("down"), "Go to the end");
 }

@@ -1,4 +1,5 @@
 import { h } from "../vendor/preact.js";
+import { attachmentList } from "./attachments.js";
 import { targetOf } from "./fields.js";
 import { fold } from "./parts.js";
 import { inputView, scrolling } from "./tool-input.js";
@@ -69,9 +70,9 @@ function liveOutput({ output, outputCut }) {
  * @param {Call} call
  * @param {NonNullable<Call["result"]>} result
  */
-function resultView(state, { tool }, { text, attachments }) {
+function resultView(state, { tool, sessionId }, { text, attachments }) {
   const shown = /^shell(_|$)/.test(tool) ? withoutTerminalCodes(text) : text.replaceAll("\r\n", "\n");
   return h("div", { class: "output" },
     scrolling("Result", spelled(shown)),
-    attachments.length > 0 && attachments.map(({ name }) => h("p", null, name)));
+    attachmentList(state, sessionId, attachments));
 }
