@@ -54,6 +54,12 @@ func (c *Client) Sessions(ctx context.Context, cursor string) (api.List[api.Sess
 	)
 }
 
+// SearchSessions returns a page of the sessions that have all the words of a text, the most recently used first.
+func (c *Client) SearchSessions(ctx context.Context, text, cursor string) (api.List[api.Session], error) {
+	query := url.Values{"order": {"recent"}, "q": {text}, "cursor": {cursor}}
+	return repeatable[api.List[api.Session]](ctx, c, http.MethodGet, "/v1/sessions?"+query.Encode(), nil)
+}
+
 // UpdateSession changes a session's settings.
 func (c *Client) UpdateSession(ctx context.Context, id string, settings api.SessionSettings) (api.Session, error) {
 	return call[api.Session](ctx, c, http.MethodPatch, sessionPath(id), settings)

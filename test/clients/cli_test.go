@@ -49,6 +49,7 @@ var _ = Describe("kubectl harness", func() {
 		Expect(output(2, " \n", "run")).To(ContainSubstring("the prompt is empty"))
 		Expect(output(2, "", "run", "--model=nobody/x", "Hello")).To(ContainSubstring("no active plugin"))
 		Expect(output(0, "", "sessions")).To(MatchRegexp(`ses_\w+ +idle +\d+s +Hello\n$`))
+		Expect(output(0, "", "sessions", "--search=HELL")).To(MatchRegexp(`TITLE\nses_\w+ +idle +\d+s +Hello\n$`))
 
 		running := cli(nil, "run", "/sleep 1m")
 		Eventually(func() string { return output(0, "", "sessions") }).Should(ContainSubstring("busy"))

@@ -15,7 +15,8 @@ func (s *server) listSessions(w http.ResponseWriter, r *http.Request) error {
 	}
 	asked := r.URL.Query()
 	query := service.SessionQuery{
-		Cursor: asked.Get("cursor"), Limit: limit, Owner: asked.Get("owner"), Order: asked.Get("order"),
+		Cursor: asked.Get("cursor"), Limit: limit, Owner: asked.Get("owner"),
+		Order: asked.Get("order"), Search: asked.Get("q"),
 	}
 	list, err := s.service.Sessions(r.Context(), query)
 	return reply(w, http.StatusOK, list, err)

@@ -45,6 +45,7 @@ func (s *Service) remove(ctx context.Context, session store.Session) error {
 	if err := s.Store.DeleteSession(ctx, session.Number); err != nil {
 		return err
 	}
+	s.index.Remove(ctx, session.Number)
 	live.Delete()
 	s.auditSession(ctx, plugin.AuditSessionDeleted, session)
 	s.lanes.notify(session.ID)

@@ -6,10 +6,15 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/search"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
+
+// maxSearch is the length of a search, in characters.
+const maxSearch = 256
 
 // SessionQuery selects a page of sessions.
 type SessionQuery struct {
@@ -19,6 +24,8 @@ type SessionQuery struct {
 	Owner string
 	// Order is "recent" for the most recently used first, and "created" or empty for the newest first.
 	Order string
+	// Search selects the sessions that have these words. They are ordered by use.
+	Search string
 }
 
 // Sessions returns a page of the caller's sessions, or for an admin of all.
@@ -33,10 +40,13 @@ func (s *Service) Sessions(ctx context.Context, query SessionQuery) (api.List[ap
 		return list, err
 	}
 	var sessions []store.Session
+	isSearch := strings.TrimSpace(query.Search) != ""
 	switch {
+	case isSearch && (query.Order == "" || query.Order == "recent"):
+		sessions, list.Next, err = s.foundSessions(ctx, owner, query, limit)
 	case query.Order == "recent":
 		sessions, list.Next, err = s.recentSessions(ctx, owner, query.Cursor, limit)
-	case query.Order == "" || query.Order == "created":
+	case !isSearch && (query.Order == "" || query.Order == "created"):
 		sessions, list.Next, err = s.newestSessions(ctx, owner, query.Cursor, limit)
 	default:
 		err = api.CodeInvalidRequest.Errorf(`the order must be "created" or "recent", and that of a search "recent"`)
@@ -80,4 +90,21 @@ func (s *Service) recentSessions(
 	}
 	last := page[limit-1]
 	return page[:limit], fmt.Sprintf("%d-%d", last.UpdatedAt.UnixMilli(), last.Number), err
+}
+
+func (s *Service) foundSessions(
+	ctx context.Context, owner string, query SessionQuery, limit int,
+) (page []store.Session, next string, err error) {
+	if utf8.RuneCountInString(query.Search) > maxSearch {
+		return nil, "", api.CodeInvalidRequest.Errorf("a search has at most %d characters", maxSearch)
+	}
+	before, err := parseCursor(query.Cursor, math.MaxInt64)
+	if err != nil {
+		return nil, "", err
+	}
+	page, last, err := s.index.Find(ctx, search.Query{Text: query.Search, Owner: owner, Before: before, Limit: limit})
+	if last != 0 {
+		next = strconv.FormatInt(last, 10)
+	}
+	return page, next, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/agent"
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/host"
+	"github.com/oharness/oharness-operator/harness/internal/search"
 )
 
 // Service owns the sessions of one harness.
@@ -19,6 +20,7 @@ type Service struct {
 	Uploads attachment.Room
 	agent.Config
 	runner *agent.Runner
+	index  *search.Index
 	// ephemeral says that no process comes after this one, so that turns cannot be handed over.
 	ephemeral bool
 	// background is the context of work that no request waits for.
@@ -36,6 +38,7 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 	s := &Service{ephemeral: ephemeral, background: context.WithoutCancel(ctx), closed: make(chan struct{})}
 	s.runner = agent.NewRunner(cfg, s.lanes.notify)
 	s.Config = s.runner.Config
+	s.index = search.Open(ctx, s.Store, s.Log)
 	s.slots.start = s.runNext
 	s.slots.isShared = cfg.Policy != nil
 	s.approvalAlarm.ring = s.expireApprovals
@@ -80,6 +83,7 @@ func (s *Service) Drain(ctx context.Context) error {
 // Close stops the running turns and waits for them, within a bound. It is called once.
 func (s *Service) Close(ctx context.Context) error {
 	defer close(s.closed)
+	defer s.index.Close()
 	s.slots.refuseNewTurns()
 	s.slots.stopScheduling()
 	s.lanes.stopRuns(agent.ErrStopped)

@@ -38,6 +38,7 @@ func (s *Store) CreateTemporarySession(ctx context.Context, id, owner string, lo
 		}
 		return err
 	})
+	s.changes.note(session.Number)
 	return session, err
 }
 

@@ -121,6 +121,7 @@ func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
 		encoded[i] = text
 		sizes[i] = len(text)
 	}
+	defer s.changes.note(commit.Session)
 	return sizes, s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		insert := tx.StmtContext(ctx, s.prepared.insertEvent)
 		for i, record := range commit.Records {

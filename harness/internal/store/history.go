@@ -103,7 +103,8 @@ func (s *Store) keepTotals(ctx context.Context, session int64, sum totals) {
 
 // These conditions spare the decoding of most other records. One that merely quotes a type passes them too.
 const (
-	endsTurn = `instr(record, '"type":"turn_ended"')`
+	endsTurn        = `instr(record, '"type":"turn_ended"')`
+	isPromptOrReply = `(instr(record, '"type":"turn_started"') OR instr(record, '"type":"message"'))`
 )
 
 // eachRecord visits the records above one Seq and up to another that meet a condition, and passes over damaged ones. It

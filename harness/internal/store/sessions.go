@@ -69,6 +69,7 @@ func (s *Store) writeSession(ctx context.Context, query string, args ...any) (se
 		session, err = scanSession(tx.QueryRowContext(ctx, query, args...).Scan)
 		return err
 	})
+	s.changes.note(session.Number)
 	return session, err
 }
 

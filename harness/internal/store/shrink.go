@@ -55,7 +55,7 @@ func (s *Store) copyIfFixed(ctx context.Context, path, rebuilt string) (copied b
 }
 
 func copyInto(ctx context.Context, db *sql.DB, path string) error {
-	if err := createPrivately(path); err != nil {
+	if err := CreatePrivately(path); err != nil {
 		return err
 	}
 	_, err := db.ExecContext(ctx, `VACUUM INTO ?`, path) // It syncs the copy.

@@ -34,6 +34,7 @@ type Store struct {
 	reserve reserve
 	sweeper sweeper
 	health  health
+	changes changes
 	closed  atomic.Bool
 
 	prepared statements
@@ -66,7 +67,7 @@ func Open(ctx context.Context, dir string, log *slog.Logger) (*Store, error) {
 
 func (s *Store) open(ctx context.Context) error {
 	path := filepath.Join(s.dir, "sessions.db")
-	if err := createPrivately(path); err != nil {
+	if err := CreatePrivately(path); err != nil {
 		return err
 	}
 	if err := s.makeShrinkable(ctx, path); err != nil {
@@ -88,9 +89,9 @@ func (s *Store) open(ctx context.Context) error {
 	return s.prepareStatements(ctx)
 }
 
-// createPrivately makes a file unless it exists. SQLite would create it readable by all, and gives its side files the
+// CreatePrivately makes a file unless it exists. SQLite would create it readable by all, and gives its side files the
 // same mode.
-func createPrivately(path string) error {
+func CreatePrivately(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) //nolint:gosec // The directory is the caller's choice.
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (s *Store) sweepSoon(ctx context.Context) {
 	sw.mu.Lock()
 	defer sw.mu.Unlock()
 	// If the marker cannot be made, the next deletion's sweep makes up for a lost one.
-	_ = createPrivately(filepath.Join(s.dir, sweepMarker))
+	_ = CreatePrivately(filepath.Join(s.dir, sweepMarker))
 	sw.pending = true
 	if sw.stop != nil || s.closed.Load() {
 		return

@@ -13,15 +13,20 @@ import (
 
 func (a *app) sessionsCommand() *cobra.Command {
 	const short = "List an agent's sessions, newest first"
-	return a.commandWithName("sessions NAME", short, a.listSessions)
+	var search string
+	command := a.commandWithName("sessions NAME", short, func(ctx context.Context, name string) error {
+		return a.listSessions(ctx, name, search)
+	})
+	command.Flags().StringVar(&search, "search", "", "List only the sessions that have these words, the last used first")
+	return command
 }
 
-func (a *app) listSessions(ctx context.Context, name string) error {
+func (a *app) listSessions(ctx context.Context, name, search string) error {
 	c, err := a.connect(ctx, name)
 	if err != nil {
 		return err
 	}
-	sessions, err := a.allSessions(ctx, c)
+	sessions, err := a.foundSessions(ctx, c, search)
 	if err != nil {
 		return err
 	}
@@ -36,6 +41,16 @@ func (a *app) listSessions(ctx context.Context, name string) error {
 	}
 	a.table(rows)
 	return nil
+}
+
+// foundSessions returns all sessions for an empty search.
+func (a *app) foundSessions(ctx context.Context, c *client.Client, search string) ([]api.Session, error) {
+	if search == "" {
+		return a.allSessions(ctx, c)
+	}
+	return allPages(ctx, a, "", func(cursor string) (api.List[api.Session], error) {
+		return c.SearchSessions(ctx, search, cursor)
+	})
 }
 
 func (a *app) allSessions(ctx context.Context, c *client.Client) ([]api.Session, error) {
