@@ -37,7 +37,7 @@ test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OPENAI_CLIENT) ## Run t
 	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
 
-browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) $(AXE_CORE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
+browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) $(MCP_EVERYTHING) $(AXE_CORE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags grpcnotrace,browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
 
 compat-suite = go test -tags grpcnotrace,compat -vet=off -count=1 -timeout 20m ./test/compat -ginkgo.no-color

@@ -5,10 +5,7 @@ package clients_test
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
-	"github.com/chromedp/cdproto/target"
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -71,20 +68,4 @@ func (t tab) chooseModel(id string) {
 func (t tab) checkLayout(name string) {
 	GinkgoHelper()
 	t.CheckLayout(name)
-}
-
-// consent clicks Connect on the card, and Allow on the page that this opens.
-func (t tab) consent() {
-	GinkgoHelper()
-	isConsent := func(info *target.Info) bool { return strings.Contains(info.URL, "/consent/") }
-	opened := chromedp.WaitNewTarget(t.Context, isConsent)
-	t.Click(".card button.primary")
-	var id target.ID
-	Eventually(opened).Should(Receive(&id))
-	ctx, closeTab := chromedp.NewContext(t.Context, chromedp.WithTargetID(id))
-	defer closeTab()
-	provider := browser.Tab{Context: ctx}
-	Expect(provider.Eval("window.opener")).To(Equal("null"))
-	provider.Click("#allow")
-	provider.Shows("#done", "Connected") // A tab that closes sooner may not send its form.
 }

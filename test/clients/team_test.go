@@ -41,7 +41,7 @@ var _ = Describe("A team in the web chat", Label("browser", "team"), func() {
 			page.say("I am " + name)
 			page.say(fmt.Sprintf(`/call memory {"action":"save","name":"of-%s","description":"A","text":"B"}`, name))
 			page.say(fmt.Sprintf(`/call files_write {"path":"of-%s.txt","content":"C"}`, name))
-			page.showsExactly(".call summary span", "done", "done")
+			page.showsExactly(".call .badge", "done", "done")
 		}
 
 		By("connecting an app for one")
@@ -65,10 +65,10 @@ var _ = Describe("A team in the web chat", Label("browser", "team"), func() {
 		By("allowing it from the inbox")
 		cy.Click(inboxLink)
 		cy.Shows("#inbox li", annName+" asked")
-		cy.Shows("#inbox pre", `"text": "Deployed"`)
+		cy.showsExactly("#inbox dd", "ops", "Deployed")
 		cy.checkLayout("inbox")
 		cy.Click(allow)
-		cy.Shows("#last-answer", "Allowed by "+cyName+": demo_connector_post, for "+annName)
+		cy.Shows("#last-answer", "Allowed by "+cyName+": demo_connector_post ops, for "+annName)
 		cy.showsExactly(inboxLink, "Inbox")
 		ann.Shows(".card.closed", "Allowed by "+cyName)
 		ann.Shows(".markdown", "Posted message 1")
@@ -118,9 +118,9 @@ var _ = Describe("A team in the web chat", Label("browser", "team"), func() {
 		cy.fill(".card input", "Not <b>today</b>")
 		askAsProgram("two", post)
 		cy.Shows(inboxLink, "Inbox (2)")
-		Expect(cy.Eval("document.title")).To(Equal("(2) OHarness"))
+		Expect(cy.Eval("document.title")).To(Equal("(2) Inbox · OHarness"))
 		cy.Press(kb.Enter)
-		cy.Shows("#last-answer", "Denied by "+cyName)
+		cy.Shows("#last-answer:focus", "Denied by "+cyName)
 		Expect(support.ci.WaitTurn(bg, "one", "first")).To(HaveField("Text", ContainSubstring("Not <b>today</b>")))
 
 		By("answering in the session")
