@@ -29,6 +29,10 @@ func describeRollback(r release.Release) {
 			restore(r.Fixtures()).expectSpendCountedOnce(ctx, programsOf(ctx, r))
 		})
 
+		It("a volume with a search index, which today's then bring in line", func(ctx context.Context) {
+			restore(r.Fixtures()).expectSearchInLine(ctx, programsOf(ctx, r))
+		})
+
 		It("their own data that today's have changed", func(ctx context.Context) {
 			s := restore(r.Fixtures())
 			s.restoreGateway()
