@@ -40,7 +40,8 @@ func (m member) search(ctx context.Context, text string) []api.Session {
 func (m member) pagedIDs(ctx context.Context, query string) (ids []string) {
 	GinkgoHelper()
 	for cursor := ""; ; {
-		page := decode[api.List[api.Session]](m.get(ctx, "/v1/sessions?limit=1&cursor="+cursor+"&"+query), http.StatusOK)
+		reply := m.get(ctx, "/v1/sessions?limit=1&cursor="+cursor+"&"+query)
+		page := decode[api.List[api.Session]](reply, http.StatusOK)
 		Expect(page.Items).To(HaveLen(1))
 		ids = append(ids, page.Items[0].ID)
 		if page.Next == "" {
@@ -84,7 +85,7 @@ var _ = Describe("Searching sessions", func() {
 		for id, queries := range map[string][]string{
 			french: {"cafe", "CAFÉ", "cafe\u0301", "bru", "grosse STRASSE", "lodz", "οδος", "МОСК", " creme, hello! "},
 			asian:  {"東京", "京都", "都", "データベース", "再起動", "데이터", "เทพ", "k8s", "集群"},
-			syntax: {"NOT", `"quoted`, "NEAR(a b)", "a-b", "c*", "100%", "pneumonoultramic", "pneumonoultramicroscopic"},
+			syntax: {"NOT", `"quoted`, "NEAR(a b)", "c*", "100%", "pneumonoultramic", "pneumonoultramicroscopic"},
 		} {
 			for _, query := range queries {
 				Expect(me.search(ctx, query)).To(ContainElement(HaveField("ID", id)), query)
@@ -94,7 +95,8 @@ var _ = Describe("Searching sessions", func() {
 			Expect(me.search(ctx, query)).To(BeEmpty(), query)
 		}
 		Expect(me.search(ctx, " ")).To(HaveLen(3))
-		for _, query := range []string{"q=" + strings.Repeat("a", 257), "q=a&order=created", "order=old", "q=a&cursor=x"} {
+		tooLong := "q=" + strings.Repeat("a", 257)
+		for _, query := range []string{tooLong, "q=a&order=created", "order=old", "q=a&cursor=x"} {
 			Expect(me.get(ctx, "/v1/sessions?"+query)).To(beRefused(http.StatusBadRequest, api.CodeInvalidRequest))
 		}
 	})

@@ -34,6 +34,7 @@ var rightsByRoute = map[string]routeRights{
 	"GET /v1/sessions/{id}/turns/{turnId}":         {"", 404, 200, 200, 200},
 	"POST /v1/sessions/{id}/turns/{turnId}/cancel": {"", 404, 200, 403, 200},
 	"GET /v1/sessions/{id}/events":                 {"", 404, 200, 200, 200},
+	"GET /v1/sessions/{id}/history":                {"", 404, 200, 200, 200},
 	"POST /v1/sessions/{id}/cancel":                {"", 404, 204, 403, 204},
 	"GET /v1/interactions":                         {"", 200, 200, 200, 200},
 	"POST /v1/interactions/{id}":                   {`{"action": "allow"}`, 404, 403, 200, 200},

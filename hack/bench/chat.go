@@ -53,7 +53,8 @@ func searchable(ctx context.Context, dir, modelURL string, sessions int) harness
 	took = timed(func() { h = serveHome(ctx, builtHarness, home) })
 	printFigure("A start with that index", "%s; %.1f MiB not mapped from the binary",
 		took.Round(time.Millisecond), memory(h.Process.Pid, "RssAnon"))
-	printFigure("The first search after it", "%s", timed(func() { h.search(ctx, "weather", 100) }).Round(time.Millisecond))
+	took = timed(func() { h.search(ctx, "weather", 100) })
+	printFigure("The first search after it", "%s", took.Round(time.Millisecond))
 	return h
 }
 

@@ -37,7 +37,8 @@ func (x *Index) Find(ctx context.Context, query Query) (page []store.Session, ne
 		hits, err = x.hits(ctx, query, terms)
 	}
 	if errors.Is(err, errDiscarded) {
-		err = api.CodeStorageFailed.Errorf("the search index failed; check that the data volume is writable and has space")
+		err = api.CodeStorageFailed.Errorf("the search index failed; " +
+			"check that the data volume is writable and has space")
 	}
 	if err != nil {
 		return nil, 0, err

@@ -73,7 +73,8 @@ func Open(ctx context.Context, sessions *store.Store, log *slog.Logger) *Index {
 	x := &Index{sessions: sessions, log: log, path: filepath.Join(sessions.Dir(), "search.db")}
 	if x.exists() {
 		_ = x.use(func(db *sql.DB) error { return x.checkAgainstLog(ctx, db) }) // A failure removes it.
-		x.disconnect()                                                          // An idle harness keeps none of its pages.
+		// An idle harness keeps none of its pages.
+		x.disconnect()
 	}
 	return x
 }

@@ -194,5 +194,6 @@ func (x *Index) indexSession(ctx context.Context, w *writer, session staleSessio
 	if err != nil {
 		return err
 	}
-	return w.add(ctx, session.Version, document{owner: ownerToken(session.Owner), title: title.pack(), text: text.pack()})
+	added := document{owner: ownerToken(session.Owner), title: title.pack(), text: text.pack()}
+	return w.add(ctx, session.Version, added)
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // History returns the stored events of a session's last turns, or of the last before an event. The events are in the
-// batch, and its last gives the cursor. Like a page of [Service.Events], the newest ends before an event that is damaged.
+// batch, and its last gives the cursor. The newest page ends before an event that is damaged.
 func (s *Service) History(ctx context.Context, sessionID, before string, turns int) (api.History, Batch, error) {
 	var history api.History
 	if turns < 0 || turns > maxHistoryTurns {
@@ -31,7 +31,7 @@ func (s *Service) History(ctx context.Context, sessionID, before string, turns i
 	}
 	end, err := parseCursor(before, session.LastSeq+1)
 	if err != nil || end < 1 || end > session.LastSeq+1 {
-		return history, Batch{}, api.CodeInvalidRequest.Errorf(`"before" must be the "earlier" of a page of this session`)
+		return history, Batch{}, api.CodeInvalidRequest.Errorf(`"before" must be the "earlier" of a page`)
 	}
 	history.Usage, history.Cost, err = s.Store.Totals(ctx, session)
 	if err != nil || end == 1 {

@@ -68,8 +68,8 @@ func (t *totals) add(turn api.Turn) {
 	t.Cost = t.Cost.Plus(Charge{NanoUSD: cost.NanoUSD, Estimated: cost.Estimated, Unpriced: cost.Unpriced})
 }
 
-// Totals returns the sums of the turns that have ended by the session's LastSeq. It reads only the events since the sums
-// were last kept, so a turn pays nothing for them, and the turns of an older harness count too.
+// Totals returns the sums of the turns that have ended by the session's LastSeq. It reads only the events since the
+// sums were last kept, so a turn pays nothing for them, and the turns of an older harness count too.
 func (s *Store) Totals(ctx context.Context, session Session) (plugin.Usage, api.Cost, error) {
 	var kept []byte
 	err := s.reader.QueryRowContext(ctx, `SELECT totals FROM sessions WHERE number = ?`, session.Number).Scan(&kept)
@@ -109,7 +109,9 @@ const (
 
 // eachRecord visits the records above one Seq and up to another that meet a condition, and passes over damaged ones. It
 // reads in portions, since a long read would keep a deletion from emptying the write-ahead log.
-func (s *Store) eachRecord(ctx context.Context, session, after, upTo int64, condition string, visit func(Record)) error {
+func (s *Store) eachRecord(
+	ctx context.Context, session, after, upTo int64, condition string, visit func(Record),
+) error {
 	scanRecord := func(scan scanFunc) (struct{}, error) {
 		var seq int64
 		var data sql.RawBytes
