@@ -193,7 +193,8 @@ var _ = Describe("A team in the web chat", Label("browser", "team"), func() {
 		root.Click(allow)
 		root.Shows(".markdown", "Posted message 1")
 		Expect(onlyQuestion().ID).To(Equal(waiting.ID))
-		Expect(auditedCallers(plugin.AuditSessionRead)()).To(HaveExactElements("user:root@example.com"))
+		// Opening it takes three requests: the session, its history and its stream. None is repeated.
+		Expect(auditedCallers(plugin.AuditSessionRead)()).To(And(HaveLen(3), HaveEach("user:root@example.com")))
 	})
 
 	It("keeps a name with HTML as text", func() {

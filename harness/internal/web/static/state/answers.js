@@ -2,7 +2,7 @@
 import { call, codeOf, exact, repeat } from "../net/api.js";
 import { dropFromInbox } from "./inbox.js";
 import { state } from "./state.js";
-import { afterDraw, update, updateLive } from "./store.js";
+import { update, updateLive } from "./store.js";
 import { closeQuestion } from "./transcript.js";
 
 /** @import { Question } from "./types.js" */
@@ -91,19 +91,4 @@ export async function connect(question) {
   } finally {
     if (answers.get(question.id) === sending) updateLive(() => answers.delete(question.id));
   }
-}
-
-/**
- * passFocusOn is the ref of an open card. When the card goes with the focus in it, the focus goes to what comes next.
- * @param {Element | null} card
- */
-export function passFocusOn(card) {
-  if (card || !document.activeElement?.closest(".card")) return;
-  afterDraw(() => {
-    if (document.activeElement !== document.body) return;
-    // On a touch screen, the message box would bring up the keyboard.
-    const places = matchMedia("(pointer: coarse)").matches ? "#last-answer" : "#prompt, #last-answer";
-    const next = document.querySelector(places) ?? document.getElementById("main");
-    /** @type {HTMLElement | null} */ (next)?.focus({ preventScroll: true });
-  });
 }

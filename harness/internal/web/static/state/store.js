@@ -44,7 +44,9 @@ export function updateLive(change) {
 
 // rescueFocus is for a focused control that has gone. The keyboard would otherwise start again at the top.
 function rescueFocus() {
-  (document.getElementById("prompt") ?? document.getElementById("main"))?.focus({ preventScroll: true });
+  // On a touch screen, the message box would bring up the keyboard.
+  const prompt = matchMedia("(pointer: coarse)").matches ? null : document.getElementById("prompt");
+  (prompt ?? document.getElementById("last-answer") ?? document.getElementById("main"))?.focus({ preventScroll: true });
 }
 
 /** @param {() => void} effect */

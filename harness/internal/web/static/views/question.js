@@ -1,4 +1,4 @@
-import { answer, connect, passFocusOn, setReason } from "../state/answers.js";
+import { answer, connect, setReason } from "../state/answers.js";
 import { isOwn } from "../state/caller.js";
 import { guarded } from "../state/store.js";
 import { h } from "../vendor/preact.js";
@@ -59,7 +59,7 @@ function closedCard(question) {
  */
 function openCard({ id, kind }, title, ...content) {
   const names = { key: id, id: `card-${id}`, class: `card ${kind}`, role: "group", "aria-labelledby": `title-${id}` };
-  return h("section", { ...names, tabIndex: -1, ref: passFocusOn }, h("h2", { id: `title-${id}` }, title), ...content);
+  return h("section", { ...names, tabIndex: -1 }, h("h2", { id: `title-${id}` }, title), ...content);
 }
 
 /**
@@ -77,7 +77,7 @@ export function approvalCard(state, question, listed) {
       listed?.needsApprover &&
         h("p", { class: "quiet" }, `You cannot allow your own call. It waits for an admin${others}.`),
       h("input", {
-        "aria-label": "Reason for denying", placeholder: "Reason, if you deny. The agent reads it.",
+        "aria-label": "Reason for denying", placeholder: "Tell the agent why, if you deny",
         autocomplete: "off", value: state.cards.reasons.get(question.id) ?? "",
         onInput: (/** @type {{target: HTMLInputElement}} */ event) => setReason(question, event.target.value),
         onKeyDown: (/** @type {KeyboardEvent} */ event) => {

@@ -54,7 +54,7 @@ function withSubject(fields, subject) {
 
 /** @param {Field[]} fields */
 function fieldList(fields) {
-  if (fields.length === 0) return h("p", { class: "quiet" }, "The call has no input.");
+  if (fields.length === 0) return h("div", { class: "quiet" }, "The call has no input.");
   return h("dl", { class: "fields" }, fields.map(fieldRow));
 }
 
