@@ -79,6 +79,7 @@ var _ = Describe("A person", func() {
 		page.Shows("button:focus", "Allow")
 		page.Press(kb.Enter)
 		page.Shows(".markdown", "Posted message 1 to ops")
+		page.Has("#prompt:focus")
 		page.Has("#send:enabled")
 
 		page.Type("Thanks" + kb.Enter)

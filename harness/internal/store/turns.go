@@ -106,7 +106,7 @@ type Arrival struct {
 	TraceParent traceparent.Parent `json:"traceParent,omitzero"`
 }
 
-// QueueTurn adds a durable turn that has not started.
+// QueueTurn adds a durable turn that has not started. An untitled session takes its title from it.
 func (s *Store) QueueTurn(
 	ctx context.Context, session int64, id string, request api.TurnRequest, files []attachment.File, arrival Arrival,
 ) error {
@@ -123,6 +123,11 @@ func (s *Store) QueueTurn(
 			VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?)`,
 			session, id, request.Principal, digest, request.Interactive, request.Text, string(request.OutputSchema),
 			encodeAttachments(infos), string(arrived))
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE sessions SET title = substr(?, 1, ?) WHERE number = ? AND title = ''`,
+			firstLine(request.Text), titleLength, session)
 		if err != nil {
 			return err
 		}

@@ -4,10 +4,15 @@ package web
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"encoding/hex"
+	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -31,35 +36,67 @@ func Mount(mux *http.ServeMux) {
 	for _, route := range []string{"/{$}", "/context", "/inbox", "/pages/{id}"} {
 		handle(route, servePage)
 	}
-	handle("/static/style.css", serveStyles)
-	handle("/static/{file...}", serveFile)
+	handle("/static/{version}/{file...}", serveFile)
 }
 
-// servePage names the files relative to the page, so that a proxy can serve the harness below any path.
-func servePage(w http.ResponseWriter, r *http.Request) {
-	page, _ := files.ReadFile("static/page.html")
-	toRoot := "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1)
-	page = bytes.ReplaceAll(page, []byte("./static/"), []byte(toRoot+"static/"))
-	http.ServeContent(w, r, "page.html", time.Time{}, bytes.NewReader(page))
-}
-
-// serveStyles joins all style sheets in the order of their names, in which base.css is the first.
-func serveStyles(w http.ResponseWriter, r *http.Request) {
-	names, _ := fs.Glob(files, "static/styles/*.css")
-	var all []byte
-	for _, name := range names {
-		sheet, _ := files.ReadFile(name)
-		all = append(all, sheet...)
+// version changes with any file. It is a part of their addresses, so that a browser fetches each only once.
+var version = sync.OnceValue(func() string {
+	digest := sha256.New()
+	for _, name := range slices.Concat(find("*.*"), find("*/*")) {
+		digest.Write(read(name))
 	}
-	http.ServeContent(w, r, "style.css", time.Time{}, bytes.NewReader(all))
+	return hex.EncodeToString(digest.Sum(nil)[:8])
+})
+
+// servePage names the files relative to the page, so that a proxy can serve the harness below any path. It lists all
+// modules, which a browser would otherwise discover one round trip after another.
+func servePage(w http.ResponseWriter, r *http.Request) {
+	var head strings.Builder
+	for _, name := range find("*/*.js") {
+		fmt.Fprintf(&head, "  <link rel=\"modulepreload\" href=\"./static/%s\">\n", name)
+	}
+	page := strings.Replace(string(read("page.html")), "</head>", head.String()+"</head>", 1)
+	toRoot := "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1)
+	page = strings.ReplaceAll(page, "./static/", toRoot+"static/"+version()+"/")
+	w.Header().Set("Cache-Control", "no-cache")
+	http.ServeContent(w, r, "page.html", time.Time{}, strings.NewReader(page))
 }
 
+// serveFile also answers a page of another release, which was loading during a rollout. That is not to be kept.
 func serveFile(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("file")
-	content, err := files.ReadFile("static/" + name)
-	if err != nil {
+	content := read(name)
+	if name == "style.css" {
+		content = styles()
+	}
+	if content == nil {
 		http.NotFound(w, r)
 		return
 	}
+	if r.PathValue("version") == version() {
+		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+	}
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+// styles joins all style sheets in the order of their names, in which base.css is the first.
+func styles() []byte {
+	var all []byte
+	for _, name := range find("styles/*.css") {
+		all = append(all, read(name)...)
+	}
+	return all
+}
+
+// find returns the names that match a pattern, below static.
+func find(pattern string) []string {
+	static, _ := fs.Sub(files, "static")
+	names, _ := fs.Glob(static, pattern)
+	return names
+}
+
+// read returns nil if there is no such file.
+func read(name string) []byte {
+	content, _ := files.ReadFile("static/" + name)
+	return content
 }

@@ -1,7 +1,5 @@
 import { key } from "./credential.js";
-
-// root is the path below which a proxy serves the harness, such as "/agents/support", or else empty.
-export const root = new URL(import.meta.url).pathname.replace(/^(.*)\/static\/.*$/, "$1");
+import { root } from "./root.js";
 
 /**
  * url returns the address, in the browser, of one of the harness's paths.

@@ -1,11 +1,11 @@
 // The key is shared by the tabs of this harness. Harnesses below different paths of one origin have a key each.
-const place = new URL("../..", import.meta.url).pathname.slice(0, -1);
+import { root } from "./root.js";
 
 /**
  * itemName returns this harness's name for an item of the browser's storage.
  * @param {string} name
  */
-export const itemName = (name) => `oharness-${name}${place}`;
+export const itemName = (name) => `oharness-${name}${root}`;
 
 const keyItem = itemName("person-key");
 // An older page kept the key that it had traded for the token in its tab.

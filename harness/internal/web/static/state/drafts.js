@@ -1,6 +1,6 @@
 // A draft is stored twice. The tab's copy comes first, so that two tabs do not overwrite each other. The browser's
 // copy is for a tab that has been closed. Both are stored under the caller's name, and so shown to nobody else.
-import { root } from "../net/api.js";
+import { root } from "../net/root.js";
 import { load, save } from "../net/storage.js";
 import { state } from "./state.js";
 import { notify, updateLive } from "./store.js";

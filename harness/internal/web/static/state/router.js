@@ -1,4 +1,5 @@
-import { root, url } from "../net/api.js";
+import { url } from "../net/api.js";
+import { root } from "../net/root.js";
 import { state } from "./state.js";
 import { notify, update } from "./store.js";
 

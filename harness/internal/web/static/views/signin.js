@@ -1,4 +1,4 @@
-import { root } from "../net/api.js";
+import { root } from "../net/root.js";
 import { goToIssuer } from "../net/signin.js";
 import { signInWithToken, signOut, typeToken } from "../state/caller.js";
 import { guarded } from "../state/store.js";
