@@ -43,7 +43,7 @@ func Open(link string) Tab {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	limited, stop := context.WithTimeout(context.Background(), 8*time.Minute)
+	limited, stop := context.WithTimeout(context.Background(), 4*time.Minute)
 	ginkgo.DeferCleanup(stop)
 	allocator, closeBrowser := chromedp.NewExecAllocator(limited, options...)
 	ginkgo.DeferCleanup(closeBrowser)

@@ -62,7 +62,7 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 		page.Shows("#prompt", "You said: Look:\n\n```sh")
 		page.Press("a", kb.ModifierCtrl)
 
-		page.Type(`/call task {"description": "Look it up", "prompt": "/sleep 1m"}` + kb.Enter)
+		page.Type(`/call task {"prompt": "/sleep 1m"}` + kb.Enter)
 		page.Has(".call")
 		page.Shows("#activity", "Running task")
 		page.Press(kb.Escape)
@@ -103,6 +103,7 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 		page.Click(`[aria-label="Remove core.bin"]`)
 		page.Press(kb.Enter)
 		page.Has(".turn-foot")
+		page.Lacks("#queue li")
 		page.Do(chromedp.Reload())
 		page.Shows(".prompt .file", "gateway.log")
 		Eventually(page.Eval).WithArguments(`document.querySelector(".prompt img")?.naturalWidth`).Should(Equal("320"))

@@ -4,8 +4,6 @@ package clients_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/chromedp/chromedp"
@@ -104,12 +102,13 @@ var _ = Describe("The web chat's sessions", Label("browser"), func() {
 	})
 
 	It("name one whose first message waits for a free slot", func() {
-		const config = `{"model": "openai/fake", "limits": {"maxConcurrentTurns": 1}}`
-		crash(func() { Expect(os.WriteFile(filepath.Join(home, "config.json"), []byte(config), 0o600)).To(Succeed()) })
+		const slots = 512
+		for i := range slots {
+			session := fmt.Sprint("busy-", i)
+			must(agent.EnsureSession(bg, session, api.SessionSettings{}))
+			must(agent.Submit(bg, session, "turn", api.TurnRequest{Text: "/sleep 5m"}))
+		}
 		page := signedIn()
-		page.say("/sleep 1m")
-		page.Has("#stop")
-		page.Click("#new")
 		page.say("Second in line")
 		page.Shows("#queue", "Queued")
 		page.Click("#new")

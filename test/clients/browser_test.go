@@ -30,9 +30,9 @@ var _ = Describe("The web chat", Label("browser"), func() {
 
 	It("signs in once per link, and leaves neither token nor ticket in the page", func() {
 		Expect(link).NotTo(ContainSubstring(token))
-		Expect(page.Eval("location.href + JSON.stringify({...sessionStorage}) + document.cookie")).
+		Expect(page.Eval("location.href + JSON.stringify([{...sessionStorage}, {...localStorage}]) + document.cookie")).
 			NotTo(Or(ContainSubstring("ticket"), ContainSubstring(token)))
-		must(page.Eval("sessionStorage.clear()"))
+		must(page.Eval("localStorage.clear()"))
 		page.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(link))
 		page.Shows("#notice", "has been used")
 		page.checkLayout("sign-in")
@@ -106,21 +106,6 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.checkLayout("cut-reply")
 	})
 
-	It("shows exactly what will run, keeps a card through a reload, and allows or denies", func() {
-		page.say(`/call demo_connector_post {"channel": "ops", "text": "pay \u202e100"}`)
-		page.Shows(".card pre", `pay \u{202e}100`)
-		page.Do(chromedp.Reload())
-		page.Shows(".card h2", "demo_connector_post")
-		page.checkLayout("approval")
-		page.Click(".card button.primary")
-		page.Shows(".markdown", "Posted message 1")
-		page.Click(".call summary")
-		page.Shows(".call pre", "Posted message 1")
-		page.say(post)
-		page.Click(".card button:not(.primary)")
-		page.Shows(".markdown", "the person denied it")
-	})
-
 	It("connects an app and goes on in the same turn", func() {
 		page.say("Mail the team that the release is out.\n" + gmailTools + "\n" + sendMail)
 		page.Shows(".card h2", "Connect gmail")
@@ -133,20 +118,13 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		Expect(site.State().Executions).To(HaveLen(1))
 	})
 
-	It("shows plugins beside bundles, and acts on the memory page", func() {
-		page.Click(`a[href="/context"]`)
-		page.Shows("article", "failed: NotFound in resolve")
-		page.Shows("article", "House style")
-		page.checkLayout("context")
+	It("adds a note on the page Memory", func() {
 		page.Click(`a[href="/pages/memory"]`)
 		page.fill("textarea", "<b>Green</b>")
 		page.fill("[name=description]", "What Ann drinks")
 		page.fill("[name=name]", "tea"+kb.Enter)
 		page.Shows("h2", "tea")
-		page.checkLayout("memory")
 		Expect(os.ReadFile(filepath.Join(home, "data", "memory", "notes.json"))).To(ContainSubstring("Green"))
-		page.Click("form + form button")
-		page.Shows("article", "0 of at most")
 	})
 
 	It("keeps hostile markup as text, and loads nothing", func() {

@@ -131,6 +131,7 @@ async function submit(message, wanted) {
   change(() => (message.isAttempted = true));
   await repeat((isRepeat) => submitTurn(message.session, message.id, body, isRepeat || wasAttempted), wanted);
   if (!wanted()) return;
+  message.files = []; // The harness has them, so leaving the page loses nothing.
   refreshSessions();
   await readQueue();
 }

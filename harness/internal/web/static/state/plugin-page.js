@@ -145,7 +145,8 @@ function settleDraft(shown, key, sent) {
  */
 function keepFocus(placed) {
   afterDraw(() => {
-    if (document.activeElement !== document.body) return;
-    (document.getElementById(buttonID(placed)) ?? document.getElementById("main"))?.focus({ preventScroll: true });
+    const main = document.getElementById("main");
+    if (document.activeElement !== document.body && document.activeElement !== main) return;
+    (document.getElementById(buttonID(placed)) ?? main)?.focus({ preventScroll: true });
   });
 }

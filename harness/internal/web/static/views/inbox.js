@@ -22,7 +22,7 @@ export function inboxCount({ inbox: { items, hasMore } }) {
 export function inboxView(state) {
   const absent = "Only the approvers and admins of a team have an inbox. Your own approvals are in your sessions.";
   return h("article", { class: "page" },
-    h("h1", null, "Inbox"),
+    h("header", { class: "page-head" }, h("h1", null, "Inbox")),
     hasInbox(state) ? waitingCalls(state) : h("p", null, absent));
 }
 

@@ -58,5 +58,5 @@ export function callerView({ caller, signIn }) {
     return signIn.hasKey && h("div", { class: "account" }, h("span", { class: "quiet" }, "Token holder"), button);
   }
   return h("div", { id: "caller", class: "account" },
-    h("bdi", null, caller.name), h("span", { class: "quiet" }, caller.role), button);
+    h("bdi", { title: caller.name }, caller.name), h("span", { class: "quiet" }, caller.role), button);
 }
