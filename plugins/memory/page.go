@@ -130,7 +130,7 @@ func unchangedSince(version string, in input) precondition {
 			return nil
 		default:
 			return refusal("the memory %q has changed since this page was opened, so nothing was saved; "+
-				"copy your text, and reload the page", in.Name)
+				"compare it with your text first", in.Name)
 		}
 	}
 }

@@ -41,12 +41,12 @@ func playScript(script ...scriptedStep) http.Handler {
 
 // The picture readme-wide-light.png of this spec is docs/chat.png.
 var _ = It("The web chat shows a read, a finding and an edit that waits", Label("browser"), func() {
-	const manifest = `resources:\n  requests:\n    memory: 128Mi\n  limits:\n    memory: 256Mi\n`
-	const raised = `resources:\n  requests:\n    memory: 128Mi\n  limits:\n    memory: 512Mi\n`
+	const manifest = `resources:\n  requests:\n    memory: 128Mi\n  limits:\n    memory: 256Mi`
+	const raised = `resources:\n  requests:\n    memory: 128Mi\n  limits:\n    memory: 512Mi`
 	model := httptest.NewServer(playScript(
 		scriptedStep{tool: "files_read", input: `{"path": "checkout.yaml"}`},
 		scriptedStep{
-			text: "The container is killed at its limit of **256Mi**. Doubling that leaves room for the evening peak.",
+			text: "It is killed at its limit of **256Mi**. Twice that leaves room for the evening peak.",
 			tool: "files_edit", input: `{"path": "checkout.yaml", "old": "` + manifest + `", "new": "` + raised + `"}`,
 		},
 		scriptedStep{text: "The limit is now 512Mi."},
