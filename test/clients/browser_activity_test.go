@@ -43,7 +43,7 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 			Expect(os.WriteFile(filepath.Join(home, "plugins.json"), []byte(plugins), 0o600)).To(Succeed())
 		})
 		page, _ := signedInThroughIngress()
-		page.checkLayout("new-session")
+		page.CheckLayout("new-session")
 
 		const code = "kubectl get pods --namespace payments --selector app=checkout --output wide --watch"
 		page.Insert("Look:\n\n```sh\n" + code + "\n```")
@@ -81,7 +81,7 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 		page.Shows("#activity", "Retry 1")
 		Eventually(page.Eval).WithArguments(`document.querySelector(".clock").innerText`).
 			Should(MatchRegexp(`^in \d+ s$`))
-		page.checkLayout("retry")
+		page.CheckLayout("retry")
 	})
 
 	It("has the files that were chosen, dropped and pasted, and returns those that are refused", func() {
@@ -99,7 +99,7 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 		page.Type("Why?" + kb.Enter)
 		page.Shows("#notice", "core.bin")
 		page.showsExactly("#prompt", "Why?")
-		page.checkLayout("attachments-refused")
+		page.CheckLayout("attachments-refused")
 		page.Click(`[aria-label="Remove core.bin"]`)
 		page.Press(kb.Enter)
 		page.Has(".turn-foot")
@@ -117,6 +117,6 @@ var _ = Describe("The web chat's account of a turn", Label("browser"), func() {
 		page.showsExactly("#composer .name", "image.png")
 		page.Press(kb.Enter)
 		page.Has(".turn:nth-child(2) img")
-		page.checkLayout("attachments")
+		page.CheckLayout("attachments")
 	})
 })

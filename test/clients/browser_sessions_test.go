@@ -94,7 +94,7 @@ var _ = Describe("The web chat's sessions", Label("browser"), func() {
 		page.Resize(browser.Phone)
 		page.Click("#toggle")
 		page.Click(sessionRow("s100") + " .delete")
-		page.checkLayout("sessions")
+		page.CheckLayout("sessions")
 		page.Resize(browser.Phone)
 		page.Click("#session-s99")
 		page.Lacks("#sidebar")

@@ -35,7 +35,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		must(page.Eval("localStorage.clear()"))
 		page.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(link))
 		page.Shows("#notice", "has been used")
-		page.checkLayout("sign-in")
+		page.CheckLayout("sign-in")
 		page.fill("input", token+kb.Enter)
 		page.Has("#prompt")
 	})
@@ -72,7 +72,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Has("#stop")
 		page.Press(kb.Escape)
 		page.Shows(".note", "Turn cancelled")
-		page.checkLayout("chat")
+		page.CheckLayout("chat")
 
 		page.chooseModel("demo/scripted")
 		page.Click("#plan")
@@ -103,7 +103,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Do(chromedp.Reload())
 		page.Shows(".markdown", "Once upon a")
 		page.Shows(".reply + .note", "cut off here")
-		page.checkLayout("cut-reply")
+		page.CheckLayout("cut-reply")
 	})
 
 	It("connects an app and goes on in the same turn", func() {
@@ -111,7 +111,7 @@ var _ = Describe("The web chat", Label("browser"), func() {
 		page.Shows(".card h2", "Connect gmail")
 		page.Do(chromedp.Reload())
 		page.Shows(".card h2", "Connect gmail")
-		page.checkLayout("connect")
+		page.CheckLayout("connect")
 		page.consent()
 		page.Shows(".card", "Connected: gmail")
 		page.Shows(".markdown", `{"execution":1}`)

@@ -103,14 +103,14 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		page.Type("And then?" + kb.Enter)
 		page.Shows("#queue", "Sending…")
 		page.Shows("#connection", "Reconnecting")
-		page.checkLayout("paused")
+		page.CheckLayout("paused")
 
 		crash(front.heal)
 		chunks <- `{"delta": {"content": "All is well."}, "finish_reason": "stop"}`
 		chunks <- `{"delta": {"content": "Nothing more."}, "finish_reason": "stop"}`
 		page.showsExactly(".markdown", "I will look.", "All is well.", "Nothing more.")
 		page.showsExactly(".note", "Paused for a restart of the harness, and resumed.")
-		page.checkLayout("resumed")
+		page.CheckLayout("resumed")
 	})
 
 	It("queue through a reload and a restart, are removed, and start after Stop", func() {
@@ -209,14 +209,14 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		crash(func() {
 			page.Press(kb.Enter)
 			page.Shows(".card", "deny, is sent when the harness is back")
-			page.checkLayout("answer-waits")
+			page.CheckLayout("answer-waits")
 		})
 		page.Shows(".markdown", "with this reason: Not <b>today</b>")
 		page.Has("#prompt:focus")
 		page.Do(chromedp.Reload())
 		page.Shows(".card.closed", "Reason: Not <b>today</b>")
 		page.showsExactly(".note")
-		page.checkLayout("denied")
+		page.CheckLayout("denied")
 	})
 
 	It("take the later of two answers that had not got through", func() {

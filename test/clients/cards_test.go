@@ -63,7 +63,7 @@ var _ = Describe("An approval in the web chat", Label("browser", "cards"), func(
 			page.InView(".card .target dd")
 			page.InView(allowButton)
 		}
-		page.checkLayout("approval-file")
+		page.CheckLayout("approval-file")
 		page.Click(".card .exact summary")
 		page.Shows(".card .exact pre", `"content": "replicas-1: 0\nreplicas-2: 1\n`)
 		page.InView(allowButton)
@@ -82,7 +82,7 @@ var _ = Describe("An approval in the web chat", Label("browser", "cards"), func(
 		page.showsExactly(".card ins", "+ replicas-1: 9", "+ paused: true")
 		page.showsExactly(".card span.change", "replicas-2: 1", "replicas-4: 3")
 		page.showsExactly(".card .literal", "true")
-		page.checkLayout("approval-edit")
+		page.CheckLayout("approval-edit")
 		page.fill(".card input", "Not during the freeze")
 		page.Click(denyButton)
 		page.Shows(".markdown", "with this reason: Not during the freeze")
@@ -96,7 +96,7 @@ var _ = Describe("An approval in the web chat", Label("browser", "cards"), func(
 		page.showsExactly(".call .badge", "done", "denied", "cancelled")
 		page.showsExactly(".card.closed p", "Allowed: files_write deploy.yaml", "Denied: files_edit deploy.yaml",
 			"Reason: Not during the freeze", "Cancelled: files_write empty.txt")
-		page.checkLayout("approvals-closed")
+		page.CheckLayout("approvals-closed")
 	})
 
 	It("hides nothing of a connector's input, and keeps the buttons in reach of a long one", func() {
@@ -116,7 +116,7 @@ var _ = Describe("An approval in the web chat", Label("browser", "cards"), func(
 		for _, text := range []string{"GMAIL_SEND_EMAIL", "Invoice", "12345678901234567891", "__proto__.urgent"} {
 			page.Shows(".card .fields", text)
 		}
-		page.checkLayout("approval-mail")
+		page.CheckLayout("approval-mail")
 		page.Click(denyButton)
 		page.Shows(".card.closed", "Denied: cloud_app_execute bob@example.com")
 
@@ -177,7 +177,7 @@ var _ = Describe("An approval in the web chat", Label("browser", "cards"), func(
 		crash(func() {
 			page.Press(kb.Enter)
 			page.Shows(".card", "deny, is sent when the harness is back")
-			page.checkLayout("answer-waits")
+			page.CheckLayout("answer-waits")
 		})
 		page.Shows(".markdown", "with this reason: Not <b>today</b>")
 		page.Has("#prompt:focus")
@@ -221,13 +221,13 @@ var _ = Describe("A tool call in the web chat", Label("browser", "cards"), func(
 			"for i in $(seq 1200); do test -e " + release + " && break; sleep 0.1; done\necho finished"
 		page.sayAtOnce(callLine("shell", map[string]any{"timeout": 300, "command": command}))
 		page.Shows(".card .fields > :first-child", "echo finished")
-		page.checkLayout("approval-command")
+		page.CheckLayout("approval-command")
 		page.Click(allowButton)
 		const plain = "40\nok <b>built</b>\n99%\n\\u{8}end"
 		page.Shows(".call .live", plain)
 		page.showsExactly(".call .badge", "running")
 		page.InView(".call .live .code-point")
-		page.checkLayout("call-running")
+		page.CheckLayout("call-running")
 
 		Expect(os.WriteFile(release, nil, 0o600)).To(Succeed())
 		page.showsExactly(".call .badge", "done")
@@ -249,6 +249,6 @@ var _ = Describe("A tool call in the web chat", Label("browser", "cards"), func(
 		page.Click(allowButton)
 		page.showsExactly(".call .badge", "denied", "failed", "done")
 		Eventually(page.Eval).WithArguments(`document.querySelector(".call img")?.naturalWidth > 0`).Should(Equal("true"))
-		page.checkLayout("call-image")
+		page.CheckLayout("call-image")
 	})
 })

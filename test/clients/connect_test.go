@@ -56,13 +56,13 @@ var _ = Describe("Connecting an app in the web chat", Label("browser", "cards"),
 	It("gives a fresh link after a failed consent, and goes on in the same turn", func() {
 		page.Do(chromedp.Reload())
 		page.Shows(".card h2", "Connect gmail")
-		page.checkLayout("connect")
+		page.CheckLayout("connect")
 		first := page.openConsent()
 		failedLink := must(first.Eval("location.href"))
 		Expect(chromedp.Cancel(first.Context)).To(Succeed())
 		site.Change(func(state *fakecomposio.State) { state.Accounts[0].Status = "FAILED" })
 		page.Shows(allowButton, "Try again")
-		page.checkLayout("connect-waiting")
+		page.CheckLayout("connect-waiting")
 
 		second := page.openConsent()
 		Expect(second.Eval("location.href")).NotTo(Equal(failedLink))

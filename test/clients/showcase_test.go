@@ -70,7 +70,7 @@ var _ = It("The web chat shows a read, a finding and an edit that waits", Label(
 	page.Shows(".card", "1 removed, 1 added")
 	page.Has("#sessions .mark.waiting")
 	page.Lacks(".call .badge.bad")
-	page.checkLayout("readme")
+	page.CheckLayout("readme")
 	page.Click(allowButton)
 	page.Shows(".markdown", "The limit is now 512Mi.")
 	page.Lacks(".call .badge.bad")

@@ -107,7 +107,7 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 			page.Shows("#news", "Your sign-in has ended")
 			page.isSignedOut()
 		}
-		ann.checkLayout("sign-on")
+		ann.CheckLayout("sign-on")
 		ann.Has("#sign-on:focus")
 		ann.Press(kb.Enter) // The issuer remembers her, and asks nothing.
 		ann.Shows(".markdown", "You said: Hello")
@@ -130,7 +130,7 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		page.logInAtIssuer("guest")
 		page.Shows("#notice", "user:guest@example.com is not among the users")
 		page.isSignedOut()
-		page.checkLayout("unlisted")
+		page.CheckLayout("unlisted")
 		page.signInAs("ann")
 
 		support.issuer.Kill()
@@ -146,7 +146,7 @@ var _ = Describe("Sign-on in the web chat", Label("browser", "team"), func() {
 		page := tab{browser.Open(server.API + "/context")}
 		page.Has(`a#sign-on[href="` + support.url + `/context"]`)
 		page.Click("summary")
-		page.checkLayout("other-origin")
+		page.CheckLayout("other-origin")
 		page.fill("input", token+kb.Enter)
 		page.showsExactly("#caller > *", "token", "admin", "Sign out")
 		page.Click("#sign-out")
@@ -199,7 +199,7 @@ var _ = Describe("Sign-in with the token", Label("browser"), func() {
 				"That is not this harness's token. Check that you have copied all of it.",
 			)
 		}
-		page.checkLayout("wrong-token")
+		page.CheckLayout("wrong-token")
 		page.Type(token + kb.Enter)
 		page.Shows("h1", "Context")
 		Expect(page.Eval("JSON.stringify([{...localStorage}, {...sessionStorage}])")).NotTo(ContainSubstring(token))

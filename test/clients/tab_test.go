@@ -63,9 +63,3 @@ func (t tab) chooseModel(id string) {
 	t.Type(id[:1])
 	t.Shows("#model :checked", id)
 }
-
-// checkLayout checks the page on both screens and in both colour schemes.
-func (t tab) checkLayout(name string) {
-	GinkgoHelper()
-	t.CheckLayout(name)
-}
