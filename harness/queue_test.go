@@ -91,6 +91,22 @@ var _ = Describe("A session's durable turns", func() {
 		Expect(r.Session(ctx, r.session)).To(HaveField("Busy", false))
 	})
 
+	It("give an untitled session its title while they are still queued", func(ctx context.Context) {
+		session := "/v1/sessions/" + r.session
+		r.submit(ctx, "running", "call hold")
+		Eventually(hold.entered).Should(Receive())
+		Expect(decode[api.Session](s.do(ctx, http.MethodPatch, session, `{"title": ""}`), http.StatusOK).Title).
+			To(BeEmpty())
+
+		Expect(r.submit(ctx, "first", "\n Pears \nand apples")).To(HaveField("State", api.TurnQueued))
+		r.submit(ctx, "second", "Plums")
+
+		Expect(r.Session(ctx, r.session)).To(HaveField("Title", "Pears"))
+		Expect(decode[api.List[api.Session]](s.get(ctx, "/v1/sessions?q=pears"), http.StatusOK).Items).
+			To(ConsistOf(HaveField("ID", r.session)))
+		close(hold.letGo)
+	})
+
 	It("are listed in pages", func(ctx context.Context) {
 		for _, id := range []string{"a", "b", "c"} {
 			r.submit(ctx, id, "hi")
