@@ -37,6 +37,12 @@ func (t Tab) Resize(screen Screen) {
 	t.Do(chromedp.EmulateViewport(screen.Width, screen.Height))
 }
 
+// UseTouchScreen makes a finger the tab's pointer, as on a phone.
+func (t Tab) UseTouchScreen() {
+	ginkgo.GinkgoHelper()
+	t.command("Emulation.setTouchEmulationEnabled", map[string]any{"enabled": true})
+}
+
 // CheckLayout looks at the page on a phone and a laptop, dark and light. It fails on a serious finding of axe-core, on
 // anything but code and tables that scrolls sideways, and on a control too small for a finger. Pictures go to
 // $SCREENSHOTS. The tab is left as a light laptop.

@@ -101,6 +101,37 @@ var _ = Describe("The web chat's sessions", Label("browser"), func() {
 		page.showsExactly("#title", "Topic 99")
 	})
 
+	It("say in a phone's menu why one was not renamed or deleted", func() {
+		converse("asks", "Hello")
+		must(agent.Submit(bg, "asks", "post", api.TurnRequest{Text: post, Interactive: true}))
+		page := signedIn()
+		page.Has("#session-asks .mark.waiting")
+		page.Resize(browser.Phone)
+		page.Click("#toggle")
+		page.Click(sessionRow("asks") + " .rename")
+		page.Has("#new-title:focus")
+		page.Insert(strings.Repeat("a", 201))
+		page.Press(kb.Enter)
+		page.showsExactly("#row-failure", "A title has at most 200 characters.")
+		page.Has("#new-title:focus")
+		page.Press(kb.Escape)
+		page.Click(sessionRow("asks") + " .delete")
+		page.Lacks("#row-failure")
+		page.Click("#delete-session")
+		page.Shows("#row-failure", "press Stop first")
+		page.InView("#row-failure")
+		page.CheckLayout("not-deleted")
+	})
+
+	It("take a message of several lines from a touch screen", func() {
+		page := signedIn()
+		page.UseTouchScreen()
+		page.Type("one" + kb.Enter + "two")
+		page.showsExactly("#prompt", "one\ntwo")
+		page.Click("#send")
+		page.showsExactly(".user", "one\ntwo")
+	})
+
 	It("name one whose first message waits for a free slot", func() {
 		const slots = 512
 		for i := range slots {

@@ -204,6 +204,9 @@ var _ = Describe("The web chat's durable turns", Label("browser"), func() {
 		crash(func() { page.Shows("#connection", "Reconnecting") })
 		page.showsExactly("#connection")
 		page.Shows(".card input:focus", "Not <b>today</b>")
+		page.Do(chromedp.Reload())
+		page.Shows(".card input", "Not <b>today</b>")
+		page.Click(".card input")
 		must(agent.Submit(bg, sessionID(), "next", api.TurnRequest{Text: "Then write the release notes."}))
 		page.Shows("#queue", "Queued")
 		crash(func() {

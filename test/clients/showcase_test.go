@@ -29,8 +29,12 @@ func playScript(script ...scriptedStep) http.Handler {
 		step := <-steps
 		delta, finish := fmt.Sprintf(`"content": %s`, must(json.Marshal(step.text))), "stop"
 		if step.tool != "" {
-			delta += fmt.Sprintf(`, "tool_calls": [{"index": 0, "id": "call-%d", "function": {"name": %q, "arguments": %q}}]`,
-				len(steps), step.tool, step.input)
+			delta += fmt.Sprintf(
+				`, "tool_calls": [{"index": 0, "id": "call-%d", "function": {"name": %q, "arguments": %q}}]`,
+				len(steps),
+				step.tool,
+				step.input,
+			)
 			finish = "tool_calls"
 		}
 		w.Header().Set("Content-Type", "text/event-stream")

@@ -1,4 +1,5 @@
 import { get, messageOf } from "./net/api.js";
+import { loadReasons } from "./state/answers.js";
 import { signIn } from "./state/caller.js";
 import { watchQuestions } from "./state/inbox.js";
 import { startComposer } from "./state/composer.js";
@@ -26,6 +27,7 @@ async function start() {
   });
   startSessionList();
   startComposer();
+  loadReasons();
   return startRouter((route, signal) => {
     watchQuestions(signal);
     return routeOf(route).enter?.(route, signal);

@@ -1,5 +1,7 @@
 // What a person does on a card.
 import { call, codeOf, exact, repeat } from "../net/api.js";
+import { load, save } from "../net/storage.js";
+import { storageKey } from "./drafts.js";
 import { dropFromInbox } from "./inbox.js";
 import { state } from "./state.js";
 import { update, updateLive } from "./store.js";
@@ -23,6 +25,17 @@ const isClosed = (error) => codeOf(error) === "interaction_not_pending";
  */
 export function setReason({ id }, reason) {
   updateLive(() => state.cards.reasons.set(id, reason));
+  saveReasons();
+}
+
+function saveReasons() {
+  save(sessionStorage, storageKey("reasons"), [...state.cards.reasons]);
+}
+
+// loadReasons takes up what was typed on cards before the tab was loaded again.
+export function loadReasons() {
+  const stored = load(sessionStorage, storageKey("reasons"));
+  if (Array.isArray(stored)) updateLive(() => (state.cards.reasons = new Map(stored)));
 }
 
 /**
@@ -65,6 +78,7 @@ function recordClosed(closed) {
     state.cards.reasons.delete(closed.id);
     state.cards.links.delete(closed.id);
   });
+  saveReasons();
   dropFromInbox(closed);
 }
 

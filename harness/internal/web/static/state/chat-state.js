@@ -46,6 +46,8 @@ export function initialSessions() {
     failure: "",
     renaming: /** @type {{id: string, title: string} | null} */ (null),
     deleting: "",
+    // rowFailure says why the renaming or deletion has failed.
+    rowFailure: "",
   };
 }
 

@@ -8,7 +8,7 @@ import { loadDraft } from "./drafts.js";
 import { follow, showHistory } from "./follow.js";
 import { adoptSession, defaultSettings, isStored, readSettings } from "./settings.js";
 import { state } from "./state.js";
-import { focus, update, updateLive } from "./store.js";
+import { focus, isTouchScreen, update, updateLive } from "./store.js";
 import { openTurn } from "./transcript.js";
 
 /** @import { Chat } from "./chat-state.js" */
@@ -58,7 +58,7 @@ function replaceChat(id) {
  * @param {Chat} chat
  */
 function focusPrompt(chat) {
-  if (!chat.id || !matchMedia("(pointer: coarse)").matches) focus("prompt");
+  if (!chat.id || !isTouchScreen()) focus("prompt");
 }
 
 /** @param {Chat} chat */

@@ -3,7 +3,7 @@ import { call, codeOf, get, messageOf, poll, sessionPath } from "../net/api.js";
 import { dropDraft } from "./drafts.js";
 import { navigate, sessionLink } from "./router.js";
 import { state } from "./state.js";
-import { announce, focus, updateLive } from "./store.js";
+import { announce, focus, guarded, updateLive } from "./store.js";
 
 /** @import { Session } from "./types.js" */
 
@@ -76,9 +76,25 @@ export function listEverybody(ofEverybody) {
   return refreshSessions();
 }
 
+/**
+ * inRow returns an event handler that shows the failure of its action in the row that is being edited. On a phone,
+ * the menu covers the page's notice.
+ * @param {() => Promise<unknown>} action
+ */
+export const inRow = (action) => guarded(async () => {
+  const { renaming, deleting } = sessions;
+  updateLive(() => (sessions.rowFailure = ""));
+  try {
+    await action();
+  } catch (error) {
+    if (sessions.renaming !== renaming || sessions.deleting !== deleting) throw error;
+    updateLive(() => (sessions.rowFailure = messageOf(error)));
+  }
+});
+
 /** @param {Session} session */
 export function beginRename({ id, title }) {
-  updateLive(() => Object.assign(sessions, { renaming: { id, title }, deleting: "" }));
+  updateLive(() => Object.assign(sessions, { renaming: { id, title }, deleting: "", rowFailure: "" }));
   focus("new-title");
 }
 
@@ -103,7 +119,7 @@ export async function rename() {
 
 /** @param {string} id */
 export function askToDelete(id) {
-  updateLive(() => Object.assign(sessions, { renaming: null, deleting: id }));
+  updateLive(() => Object.assign(sessions, { renaming: null, deleting: id, rowFailure: "" }));
   focus("keep-session");
 }
 
@@ -120,6 +136,7 @@ export function leaveRow(id) {
 /** @param {string} id */
 export async function deleteSession(id) {
   await call("DELETE", sessionPath(id)).catch((error) => {
+    if (codeOf(error) === "session_busy") throw new Error("Its turn has not ended. Open it and press Stop first.");
     if (codeOf(error) !== "not_found") throw error;
   });
   newestRead = ++reads;

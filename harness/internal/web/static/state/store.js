@@ -42,10 +42,12 @@ export function updateLive(change) {
   });
 }
 
+export const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
+
 // rescueFocus is for a focused control that has gone. The keyboard would otherwise start again at the top.
 function rescueFocus() {
   // On a touch screen, the message box would bring up the keyboard.
-  const prompt = matchMedia("(pointer: coarse)").matches ? null : document.getElementById("prompt");
+  const prompt = isTouchScreen() ? null : document.getElementById("prompt");
   (prompt ?? document.getElementById("last-answer") ?? document.getElementById("main"))?.focus({ preventScroll: true });
 }
 

@@ -1,7 +1,7 @@
 import { attach, setDropping } from "../state/composer.js";
 import { draftOf } from "../state/drafts.js";
 import { goToCard, goToEnd, onClickInLog, onScroll, showEarlier, watchScroller } from "../state/scroll.js";
-import { guarded } from "../state/store.js";
+import { guarded, isTouchScreen } from "../state/store.js";
 import { h } from "../vendor/preact.js";
 import { activity } from "./activity.js";
 import { composer, queue, stopButton, waitingMessages } from "./composer.js";
@@ -75,7 +75,7 @@ function placeholder(state) {
   if (access !== "write" || turns.length > 0 || waitingMessages(state).length > 0) return null;
   return h("div", { class: "welcome" },
     h("h2", null, "What should the agent do?"),
-    h("p", null, "Shift+Enter starts a new line. Paste or drop images and text files."));
+    !isTouchScreen() && h("p", null, "Shift+Enter starts a new line. Paste or drop images and text files."));
 }
 
 /** @param {Chat} chat */

@@ -4,7 +4,7 @@ import { changeDraft, draftOf } from "../state/drafts.js";
 import { withdraw } from "../state/outbox.js";
 import { goToEnd } from "../state/scroll.js";
 import { changeSettings } from "../state/settings.js";
-import { guarded } from "../state/store.js";
+import { guarded, isTouchScreen } from "../state/store.js";
 import { openTurn } from "../state/transcript.js";
 import { h } from "../vendor/preact.js";
 import { fileLabel } from "./attachments.js";
@@ -47,9 +47,12 @@ const send = guarded(() => {
   goToEnd();
 });
 
-/** @param {KeyboardEvent} event */
+/**
+ * A phone's keyboard has no Shift+Enter, so there Enter starts a new line.
+ * @param {KeyboardEvent} event
+ */
 function sendOnEnter(event) {
-  if (event.key === "Enter" && !event.shiftKey && !event.isComposing) send(event);
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !isTouchScreen()) send(event);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { isOwn } from "../state/caller.js";
 import { sessionLink } from "../state/router.js";
 import {
-  askToDelete, beginRename, deleteSession, leaveRow, listEverybody, rename, rowID, search, showOlder, typeTitle,
+  askToDelete, beginRename, deleteSession, inRow, leaveRow, listEverybody, rename, rowID, search, showOlder, typeTitle,
 } from "../state/sessions.js";
 import { guarded } from "../state/store.js";
 import { h } from "../vendor/preact.js";
@@ -19,9 +19,9 @@ const maxQuery = 256;
 
 /** @param {State} state */
 export function sessionList(state) {
-  const { items, query, next, ofEverybody, renaming, deleting, listed } = state.sessions;
+  const { items, query, next, ofEverybody, renaming, deleting, rowFailure, listed } = state.sessions;
   const openID = state.route.name === "chat" ? state.chat.id : "";
-  const inputs = [items, listed, renaming, renaming?.title, deleting, openID, chatTitle(state)];
+  const inputs = [items, listed, renaming, renaming?.title, deleting, rowFailure, openID, chatTitle(state)];
   return h("div", { class: "session-list" },
     link({ id: "new", class: "button", href: sessionLink(""), "data-harmless": true }, icon("plus"), "New session"),
     h("input", {
@@ -70,8 +70,17 @@ function rows(state, openID) {
     const label = day(session.updatedAt);
     const heading = label === lastDay ? [] : [h("h2", { key: label }, label)];
     lastDay = label;
-    return [...heading, row(state, session, session.id === openID)];
+    return [...heading, row(state, session, session.id === openID), ...failureOf(state, session)];
   });
+}
+
+/**
+ * @param {State} state
+ * @param {Session} session
+ */
+function failureOf({ sessions: { renaming, deleting, rowFailure } }, { id }) {
+  const isEdited = renaming?.id === id || deleting === id;
+  return isEdited && rowFailure ? [h("p", { key: "row failure", id: "row-failure", role: "alert" }, rowFailure)] : [];
 }
 
 /**
@@ -111,7 +120,7 @@ const selectAll = (input) => input?.select();
  */
 function renameForm(id, title) {
   const cancel = () => leaveRow(id);
-  return h("form", { key: id, class: "session editing", onSubmit: guarded(rename), onKeyDown: onEscape(cancel) },
+  return h("form", { key: id, class: "session editing", onSubmit: inRow(rename), onKeyDown: onEscape(cancel) },
     h("input", {
       id: "new-title", value: title, "aria-label": "Title", ref: selectAll,
       onInput: (/** @type {any} */ event) => typeTitle(event.target.value),
@@ -131,6 +140,6 @@ function deleteQuestion({ id, owner }, title) {
     h("p", { id: "delete-question" },
       "Delete ", h("strong", null, h("bdi", null, title)), !isOwn(owner) && ` of ${owner}`, " for good?"),
     h("div", { class: "actions" },
-      h("button", { id: "delete-session", class: "danger", onClick: guarded(() => deleteSession(id)) }, "Delete"),
+      h("button", { id: "delete-session", class: "danger", onClick: inRow(() => deleteSession(id)) }, "Delete"),
       h("button", { id: "keep-session", onClick: cancel }, "Keep")));
 }
