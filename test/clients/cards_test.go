@@ -248,10 +248,8 @@ var _ = Describe("A tool call in the web chat", Label("browser", "cards"), func(
 		page.Shows(".card", "The call has no input.")
 		page.Click(allowButton)
 		page.showsExactly(".call .badge", "denied", "failed", "done")
-		Eventually(
-			page.Eval,
-		).WithArguments(`document.querySelector(".call img")?.naturalWidth > 0`).
-			Should(Equal("true"))
+		const isLoaded = `document.querySelector(".call img")?.naturalWidth > 0`
+		Eventually(page.Eval).WithArguments(isLoaded).Should(Equal("true"))
 		page.CheckLayout("call-image")
 	})
 })

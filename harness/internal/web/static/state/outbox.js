@@ -5,7 +5,7 @@ import { load, save } from "../net/storage.js";
 import { cancelTurn, createSession, newID, submitTurn, turnRequest } from "../net/turns.js";
 import { followCreated, readQueue } from "./chat.js";
 import { changeDraft, draftOf, dropDraft, keepForOtherTabs, loadDraft, returnToDraft, storageKey } from "./drafts.js";
-import { sessionLink } from "./router.js";
+import { currentRoute, sessionLink } from "./router.js";
 import { refreshSessions } from "./sessions.js";
 import { confirmSettings, isStored, settingsOf } from "./settings.js";
 import { state } from "./state.js";
@@ -64,6 +64,11 @@ export function resumeOutbox() {
       writing.outbox.push({ ...message, files: [] });
     }
   }
+  for (const id of [...writing.uncreated].filter(isAbandoned)) {
+    abandon(id);
+    // No chat is open yet, so the address alone names the session.
+    if (currentRoute().id === id) history.replaceState(null, "", sessionLink(""));
+  }
   change(() => {});
   addEventListener("pagehide", leaveAsDrafts);
   deliverAll();
@@ -89,8 +94,7 @@ async function deliverAll() {
     } catch (error) {
       giveBack(message.session, error);
     }
-    const isAbandoned = !isStored(message.session) && !writing.outbox.some((left) => left.session === message.session);
-    if (isAbandoned) abandon(message.session);
+    if (isAbandoned(message.session)) abandon(message.session);
   }
   isDelivering = false;
 }
@@ -147,6 +151,9 @@ async function create(id, wanted) {
   if (session.id !== id) moveSession(id, session.id);
   if (state.chat.id === session.id) followCreated();
 }
+
+/** @param {string} id */
+const isAbandoned = (id) => !isStored(id) && !writing.outbox.some(({ session }) => session === id);
 
 /**
  * abandon turns a session that was never created into a new one again.
