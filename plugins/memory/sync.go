@@ -119,7 +119,7 @@ func (s *syncer) recordAttempt(ctx context.Context, err error) {
 	}
 }
 
-// syncNow returns the result of an attempt that begins after the call, since an earlier one says nothing of the present.
+// syncNow returns the result of an attempt that begins after the call. An earlier one says nothing of the present.
 func (s *syncer) syncNow(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, firstSyncTimeout)
 	defer cancel()
