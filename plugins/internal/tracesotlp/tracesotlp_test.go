@@ -181,33 +181,23 @@ var _ = Describe("traces-otlp", func() {
 		Expect(t.QueuedMS + t.ModelMS + t.ToolMS + t.WaitingMS + t.PausedMS).To(BeNumerically("<=", t.TotalMS))
 	})
 
-	It(
-		"keeps the trace and the time of arrival of a turn that is still queued at a restart",
-		func(ctx context.Context) {
-			options.Settings.Permissions.Ask = []string{"leak"}
-			a := StartAgent(ctx, options)
-			Must(
-				a.Submit(
-					ctx,
-					a.SessionID,
-					"ahead",
-					api.TurnRequest{Text: `/call leak {"text": "a"}`, Interactive: true},
-				),
-			)
-			send(ctx, a, http.MethodPut, "/v1/sessions/"+a.SessionID+"/turns/t", `{"text": "Hello"}`, traceParent)
-			accepted := time.Now()
-			Expect(a.WaitTurn(ctx, a.SessionID, "ahead")).To(HaveField("State", api.TurnWaiting))
-			Expect(a.Close(ctx)).To(Succeed())
+	It("keeps the trace and the arrival of a turn that is still queued at a restart", func(ctx context.Context) {
+		options.Settings.Permissions.Ask = []string{"leak"}
+		a := StartAgent(ctx, options)
+		Must(a.Submit(ctx, a.SessionID, "ahead", api.TurnRequest{Text: `/call leak {"text": "a"}`, Interactive: true}))
+		send(ctx, a, http.MethodPut, "/v1/sessions/"+a.SessionID+"/turns/t", `{"text": "Hello"}`, traceParent)
+		accepted := time.Now()
+		Expect(a.WaitTurn(ctx, a.SessionID, "ahead")).To(HaveField("State", api.TurnWaiting))
+		Expect(a.Close(ctx)).To(Succeed())
 
-			next := StartAgent(ctx, options)
-			queued := time.Since(accepted)
-			Must(next.CancelTurn(ctx, a.SessionID, "ahead"))
-			turn := Must(next.WaitTurn(ctx, a.SessionID, "t"))
-			Expect(next.Close(ctx)).To(Succeed())
-			Expect(r.tree(callerSpan)).To(Equal([]string{"invoke_agent", "  chat large"}))
-			Expect(turn.Timing.QueuedMS).To(BeNumerically(">=", queued.Milliseconds()))
-		},
-	)
+		next := StartAgent(ctx, options)
+		queued := time.Since(accepted)
+		Must(next.CancelTurn(ctx, a.SessionID, "ahead"))
+		turn := Must(next.WaitTurn(ctx, a.SessionID, "t"))
+		Expect(next.Close(ctx)).To(Succeed())
+		Expect(r.tree(callerSpan)).To(Equal([]string{"invoke_agent", "  chat large"}))
+		Expect(turn.Timing.QueuedMS).To(BeNumerically(">=", queued.Milliseconds()))
+	})
 
 	It("holds up neither turns nor the shutdown when the receiver hangs", func(ctx context.Context) {
 		var hanging atomic.Int64
