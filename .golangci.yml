@@ -73,7 +73,7 @@ linters:
           - github.com/oharness/oharness-operator/harness/config
           - github.com/oharness/oharness-operator/cloud/wire
           - github.com/oharness/oharness-operator/cloud/composio
-          # docs/writing-plugins.md says why each of these is shared.
+          # docs/tasks/writing-plugins.md says why each of these is shared.
           - github.com/oharness/oharness-operator/internal/child$
           - github.com/oharness/oharness-operator/internal/conntrace$
           - github.com/oharness/oharness-operator/internal/document$
@@ -90,7 +90,7 @@ linters:
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
           - {pkg: github.com/oharness/oharness-operator/cloud, desc: a built-in knows the gateway by its wire types}
-          - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/writing-plugins.md lists}
+          - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/tasks/writing-plugins.md lists}
         shared:
           files:
           - "**/internal/{child,conntrace,document,durable,filetree,hops,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"

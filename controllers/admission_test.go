@@ -19,7 +19,7 @@ var _ = Describe("Admission", func() {
 	}
 
 	It("takes the manual's example", func() {
-		manual := must(os.ReadFile(filepath.Join(root, "docs", "resources.md")))
+		manual := must(os.ReadFile(filepath.Join(root, "docs", "reference", "resources.md")))
 		_, example, _ := strings.Cut(string(manual), "```yaml\n")
 		example, _, _ = strings.Cut(example, "```")
 		Expect(lab.Kubectl(bg, example, "apply", "--dry-run=server", "-n", w.namespace, "-f", "-")).

@@ -37,7 +37,7 @@ var _ = Describe("A trigger", func() {
 		for _, name := range []string{strings.Repeat("a", 49), "a.b"} {
 			Expect(w.Create(bg, newTrigger(name, hook))).To(MatchError(ContainSubstring("at most 48 characters")))
 		}
-		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "resources.md"))))
+		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "reference", "resources.md"))))
 		_, section, _ := strings.Cut(manual, "\n## HarnessTrigger\n")
 		_, examples, _ := strings.Cut(section, "```yaml\n")
 		examples, _, _ = strings.Cut(examples, "```")

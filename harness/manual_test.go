@@ -14,8 +14,8 @@ var _ = DescribeTable("The manual warns of what the host cannot promise", func(p
 	Expect(err).NotTo(HaveOccurred())
 	Expect(strings.Join(strings.Fields(string(text)), " ")).To(ContainSubstring(warning))
 },
-	Entry("a sandbox", "writing-plugins.md", "rights of its process"),
-	Entry("an end to code that ignores its bound", "writing-plugins.md", "may run on"),
-	Entry("audit events without paths", "plugins.md", "may hold paths or arguments"),
-	Entry("a complete audit trail", "plugins.md", "best effort and no compliance journal"),
+	Entry("a sandbox", "tasks/writing-plugins.md", "rights of its process"),
+	Entry("an end to code that ignores its bound", "tasks/writing-plugins.md", "may run on"),
+	Entry("audit events without paths", "reference/plugins.md", "may hold paths or arguments"),
+	Entry("a complete audit trail", "reference/plugins.md", "best effort and no compliance journal"),
 )

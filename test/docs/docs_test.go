@@ -36,7 +36,7 @@ func matches(pattern, text string) (found []string) {
 
 var _ = Describe("The manual", func() {
 	It("has a row for every reason", func() {
-		rows := read("docs/troubleshooting.md")
+		rows := read("docs/tasks/troubleshooting.md")
 		declared := read("api/v1/conditions.go") + read("api/v1/harnessrun_conditions.go")
 		for _, reason := range matches(`Reason\w+ += "(\w+)"`, declared) {
 			Expect(rows).To(MatchRegexp(`(?m)^\| [^|]*` + "`" + reason + "`"))
@@ -44,7 +44,7 @@ var _ = Describe("The manual", func() {
 	})
 
 	It("shows the examples as they are", func() {
-		pages := read("docs/writing-plugins.md") + read("docs/module-protocol.md")
+		pages := read("docs/tasks/writing-plugins.md") + read("docs/reference/module-protocol.md")
 		for _, example := range []string{
 			"hello/hello.go", "hello-module/main.go", "custom-build/main.go", "embed/main.go", "words.py",
 		} {
@@ -54,7 +54,7 @@ var _ = Describe("The manual", func() {
 
 	It("names each sample of a job, and no other", func() {
 		files, _ := filepath.Glob(root + "/config/samples/jobs/*")
-		named := matches(`(config/samples/jobs/[\w.-]+)`, read("docs/jobs.md"))
+		named := matches(`(config/samples/jobs/[\w.-]+)`, read("docs/tasks/jobs.md"))
 		for _, file := range files {
 			Expect(named).To(ContainElement("config/samples/jobs/" + filepath.Base(file)))
 		}
@@ -64,10 +64,10 @@ var _ = Describe("The manual", func() {
 	})
 
 	It("has every page that the README links to, and no other", func() {
-		pages, _ := filepath.Glob(root + "/docs/*")
-		links := matches(`\]\((docs/[\w.-]+)\)`, read("README.md"))
+		pages, _ := filepath.Glob(root + "/docs/*/*")
+		links := matches(`\]\((docs/[\w./-]+)\)`, read("README.md"))
 		for _, page := range pages {
-			Expect(links).To(ContainElement("docs/" + filepath.Base(page)))
+			Expect(links).To(ContainElement(page[len(root)+1:]))
 		}
 		for _, link := range links {
 			Expect(read(link)).NotTo(BeEmpty())

@@ -1,5 +1,6 @@
 // Package module runs a plugin in a process of its own. [Serve] is the whole main function of such a program, and
-// [Load] is the host's side. They speak JSON-RPC over standard input and output, as docs/module-protocol.md describes.
+// [Load] is the host's side. They speak JSON-RPC over standard input and output, as
+// docs/reference/module-protocol.md describes.
 //
 // Modules are experimental: the protocol may gain a new version.
 package module
