@@ -7,7 +7,7 @@ TAG ?= dev
 ARCH ?= $(shell go env GOARCH)
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= harness durable waiting callers openai a2a mcp shell chat growth memory fleet runs
+BENCH ?= idle harness durable waiting callers openai a2a mcp shell chat growth memory fleet runs
 E2E_LABELS ?= !soak && !bench
 E2E_IMAGES := toolbox node skills foreign
 E2E_LOAD ?= kind load image-archive
@@ -49,7 +49,7 @@ freeze: $(CONTROL_PLANE) ## Add the tag or commit RELEASE to those that compat g
 	@test -n "$(RELEASE)" || { echo "Set RELEASE to a tag or commit." >&2; exit 2; }
 	RELEASE=$(RELEASE) $(compat-suite) -ginkgo.label-filter=freeze
 
-bench: $(if $(filter harness,$(BENCH)),images) $(if $(filter fleet runs,$(BENCH)),$(CONTROL_PLANE))
+bench: $(if $(filter idle,$(BENCH)),images) $(if $(filter fleet runs,$(BENCH)),$(CONTROL_PLANE))
 bench: build ## Measure the harness and the operator; BENCH selects parts
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
 	bin/tools/bench $(BENCH)

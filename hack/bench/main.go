@@ -33,7 +33,7 @@ func main() {
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
 		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP, "shell": measureShell,
-		"chat": measureChat,
+		"chat": measureChat, "idle": measureIdle,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]
