@@ -26,6 +26,9 @@ type Courier struct {
 	transport *http.Transport
 	replied   func(context.Context, types.NamespacedName)
 	running   sync.WaitGroup
+	// lifetime ends with Close. A reply that nobody takes any more must not hold that up.
+	lifetime context.Context //nolint:containedctx // It belongs to no single request.
+	end      context.CancelFunc
 
 	mu      sync.Mutex
 	errands map[types.NamespacedName]*errand
@@ -51,8 +54,9 @@ type call struct {
 
 // New returns a courier that calls replied when more is known of a run. A nil dial is the network's.
 func New(dial DialFunc, replied func(context.Context, types.NamespacedName)) *Courier {
+	lifetime, end := context.WithCancel(context.Background())
 	return &Courier{
-		transport: newTransport(dial), replied: replied,
+		transport: newTransport(dial), replied: replied, lifetime: lifetime, end: end,
 		errands: map[types.NamespacedName]*errand{}, agents: map[runs.Endpoint]*agent{},
 		orphans: map[types.UID]context.CancelFunc{},
 	}
@@ -106,7 +110,7 @@ func (c *Courier) Ask(ctx context.Context, run *v1.HarnessRun, request runs.Requ
 		defer stop()
 		reply := c.send(ctx, own.endpoint, run, request, known)
 		if c.record(e, own, run, reply) {
-			c.replied(ctx, keyOf(run))
+			c.replied(c.lifetime, keyOf(run))
 		}
 	})
 }
@@ -192,6 +196,7 @@ func (c *Courier) Forget(run types.NamespacedName) {
 
 // Close ends all requests, and waits for that.
 func (c *Courier) Close() {
+	c.end()
 	c.mu.Lock()
 	for _, e := range c.errands {
 		e.stopCall()
