@@ -136,8 +136,8 @@ var _ = Describe("A run", func() {
 	})
 
 	It("cannot be changed, but for being cancelled", func() {
-		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "reference", "resources.md"))))
-		_, example, _ := strings.Cut(manual, "## HarnessRun\n\n```yaml\n")
+		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "reference", "runs.md"))))
+		_, example, _ := strings.Cut(manual, "```yaml\n")
 		example, _, _ = strings.Cut(example, "```")
 		must(lab.Kubectl(bg, example, "apply", "-n", w.namespace, "-f", "-"))
 		w.startRun("bare", "hello", "")

@@ -37,9 +37,8 @@ var _ = Describe("A trigger", func() {
 		for _, name := range []string{strings.Repeat("a", 49), "a.b"} {
 			Expect(w.Create(bg, newTrigger(name, hook))).To(MatchError(ContainSubstring("at most 48 characters")))
 		}
-		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "reference", "resources.md"))))
-		_, section, _ := strings.Cut(manual, "\n## HarnessTrigger\n")
-		_, examples, _ := strings.Cut(section, "```yaml\n")
+		manual := string(must(os.ReadFile(filepath.Join(root, "docs", "reference", "triggers.md"))))
+		_, examples, _ := strings.Cut(manual, "```yaml\n")
 		examples, _, _ = strings.Cut(examples, "```")
 		must(lab.Kubectl(bg, examples, "apply", "-n", w.namespace, "-f", "-"))
 		w.putSecret("github-hook", "token", hookToken)
