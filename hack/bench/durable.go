@@ -13,30 +13,17 @@ import (
 	"github.com/oharness/oharness-operator/harness/config"
 )
 
-// baselineVariable names another build of oharness, against which POST turns are measured.
-const baselineVariable = "BENCH_BASELINE"
-
 const (
 	turnsPerClient  = 1000
 	turnsPerSession = 10
 )
 
-// turnClient is one way to run turns on one build of oharness.
-type turnClient struct {
-	program string
-	// run takes a turn to its end, given the URL of a session's turns and an id that is new there.
-	run func(ctx context.Context, url, id string)
-}
+// turnClient takes a turn to its end, given the URL of a session's turns and an id that is new there.
+type turnClient func(ctx context.Context, url, id string)
 
 func measureDurable(ctx context.Context, dir string) {
-	posting := turnClient{builtHarness, post}
-	compareTurns(ctx, dir, "PUT?wait over POST", turnClient{builtHarness, putAndWait}, posting)
-	compareTurns(ctx, dir, "PUT and GET?wait over POST", turnClient{builtHarness, putThenGet}, posting)
-	if baseline := os.Getenv(baselineVariable); baseline != "" {
-		compareTurns(ctx, dir, "POST over the baseline's", posting, turnClient{baseline, post})
-		compareTurns(ctx, dir, "Streamed POST over the baseline's",
-			turnClient{builtHarness, postStreamed}, turnClient{baseline, postStreamed})
-	}
+	compareTurns(ctx, dir, "PUT?wait over POST", putAndWait, post)
+	compareTurns(ctx, dir, "PUT and GET?wait over POST", putThenGet, post)
 }
 
 // compareTurns gives each client a new harness. They alternate turn by turn, and each goes first equally often, so that
@@ -68,8 +55,7 @@ type turnSeries struct {
 
 func startTurnSeries(ctx context.Context, dir, modelURL string, client turnClient) *turnSeries {
 	home := must(os.MkdirTemp(dir, "series-"))
-	writeHome(home, modelURL, config.Settings{Model: "openai/instant"})
-	h := serveHome(ctx, client.program, home)
+	h := startHarness(ctx, home, modelURL, config.Settings{Model: "openai/instant"})
 	sessions := h.sessions(ctx, turnsPerClient/turnsPerSession)
 	return &turnSeries{client: client, harness: h, sessions: sessions, cpuBefore: cpu(h.Process.Pid)}
 }
@@ -78,7 +64,7 @@ func (s *turnSeries) runNext(ctx context.Context) {
 	number := len(s.times)
 	url := s.sessions[number/turnsPerSession]
 	id := fmt.Sprint("turn-", number)
-	s.times = append(s.times, timed(func() { s.client.run(ctx, url, id) }))
+	s.times = append(s.times, timed(func() { s.client(ctx, url, id) }))
 }
 
 func (s *turnSeries) cpuPerTurn() time.Duration {

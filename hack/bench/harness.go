@@ -88,14 +88,18 @@ func expect(reply, wanted string) {
 
 // converse runs that many turns in each session, all sessions at once.
 func converse(ctx context.Context, urls []string, turns int) time.Duration {
+	return atOnce(urls, func(url string) {
+		for range turns {
+			turn(ctx, url)
+		}
+	})
+}
+
+func atOnce(urls []string, work func(url string)) time.Duration {
 	return timed(func() {
 		var all sync.WaitGroup
 		for _, url := range urls {
-			all.Go(func() {
-				for range turns {
-					turn(ctx, url)
-				}
-			})
+			all.Go(func() { work(url) })
 		}
 		all.Wait()
 	})
@@ -127,12 +131,18 @@ func measureHarness(ctx context.Context, dir string) {
 func measureLatency(ctx context.Context, h harness, modelURL, dir string) {
 	journal := openJournal(dir)
 	defer journal.Close()
-	var turns, floors []time.Duration
-	for _, url := range h.sessions(ctx, 1000) {
-		floors = append(floors, timed(func() { bareTurn(ctx, modelURL, journal, io.Discard) }))
-		turns = append(turns, timed(func() { turn(ctx, url) }))
+	floor := func() time.Duration { return timed(func() { bareTurn(ctx, modelURL, journal, io.Discard) }) }
+	var durable, posted, floors []time.Duration
+	for pair := range slices.Chunk(h.sessions(ctx, 2000), 2) {
+		session := follow(ctx, pair[0])
+		floors = append(floors, floor())
+		durable = append(durable, timed(func() { session.turn(ctx) }))
+		session.close()
+		floors = append(floors, floor())
+		posted = append(posted, timed(func() { turn(ctx, pair[1]) }))
 	}
-	printRatio("A streamed POST turn, median", median(turns), median(floors))
+	printRatio("A streamed durable turn, median", median(durable), median(floors))
+	printRatio("A streamed POST turn, median", median(posted), median(floors))
 }
 
 func measureLongSession(ctx context.Context, h harness, provider string) {
@@ -158,12 +168,20 @@ func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {
 	const sessions, turns, rounds = 16, 25, 7
 	bare := must(binary.Serve(ctx, nil, must(os.Executable()), "relay", modelURL, dir))
 	defer bare.Kill()
-	var ours, floors []time.Duration
+	var durable, posted, floors []time.Duration
 	for range rounds {
 		floors = append(floors, converse(ctx, slices.Repeat([]string{bare.API}, sessions), turns))
-		ours = append(ours, converse(ctx, h.sessions(ctx, sessions), turns))
+		durable = append(durable, converseDurably(ctx, h.sessions(ctx, sessions), turns))
+		posted = append(posted, converse(ctx, h.sessions(ctx, sessions), turns))
 	}
 	rate := func(took []time.Duration) float64 { return sessions * turns / median(took).Seconds() }
-	printFigure("Turns per second, 16 sessions", "%.2f of the relay's (%.0f against %.0f)", rate(ours)/rate(floors),
-		rate(ours), rate(floors))
+	const format = "%.2f of the relay's (%.0f against %.0f)"
+	printFigure(
+		"Durable turns per second, 16 sessions",
+		format,
+		rate(durable)/rate(floors),
+		rate(durable),
+		rate(floors),
+	)
+	printFigure("POST turns per second, 16 sessions", format, rate(posted)/rate(floors), rate(posted), rate(floors))
 }

@@ -14,14 +14,13 @@ const (
 
 // measureOpenAI sets a completion, which makes a session too, against a turn in a session that exists and in a new one.
 func measureOpenAI(ctx context.Context, dir string) {
-	completing := turnClient{builtHarness, streamCompletion}
-	compareTurns(ctx, dir, "Streamed completion over POST", completing, turnClient{builtHarness, postStreamed})
+	compareTurns(ctx, dir, "Streamed completion over POST", streamCompletion, postStreamed)
 	compareTurns(
 		ctx,
 		dir,
 		"The same, over POST in a new session",
-		completing,
-		turnClient{builtHarness, postInNewSession},
+		streamCompletion,
+		postInNewSession,
 	)
 }
 
