@@ -18,10 +18,10 @@ type following struct {
 	sent     int
 }
 
-// follow takes the URL of a new session's turns.
+// follow takes the URL of a new session's turns. The stream's connection ends with it, and so is not one of the pool.
 func follow(ctx context.Context, turnsURL string) *following {
 	url := strings.TrimSuffix(turnsURL, "/turns") + "/events"
-	response := must(pooled.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, url, nil))))
+	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, url, nil))))
 	return &following{turnsURL: turnsURL, body: response.Body, events: bufio.NewReader(response.Body)}
 }
 

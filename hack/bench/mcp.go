@@ -10,8 +10,7 @@ import (
 
 // measureMCP gives both clients sessions that exist, so that they do the same work.
 func measureMCP(ctx context.Context, dir string) {
-	compareTurns(ctx, dir, "MCP call over streamed POST",
-		askByMCP, postStreamed)
+	compareTurns(ctx, dir, "MCP call over streamed POST", askByMCP, postStreamed)
 }
 
 func askByMCP(ctx context.Context, turnsURL, _ string) {

@@ -15,13 +15,7 @@ const (
 // measureOpenAI sets a completion, which makes a session too, against a turn in a session that exists and in a new one.
 func measureOpenAI(ctx context.Context, dir string) {
 	compareTurns(ctx, dir, "Streamed completion over POST", streamCompletion, postStreamed)
-	compareTurns(
-		ctx,
-		dir,
-		"The same, over POST in a new session",
-		streamCompletion,
-		postInNewSession,
-	)
+	compareTurns(ctx, dir, "The same, over POST in a new session", streamCompletion, postInNewSession)
 }
 
 func streamCompletion(ctx context.Context, url, _ string) {
