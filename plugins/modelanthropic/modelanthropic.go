@@ -2,15 +2,11 @@
 package modelanthropic
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"maps"
 	"net/http"
 	"slices"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/platform"
@@ -19,8 +15,7 @@ import (
 
 const (
 	defaultMaxOutputTokens = 16_000
-	// apiVersion is the one that this package's types, its recorded replies and compatible servers follow. The SDK's
-	// own default is a later one.
+	// apiVersion is the one that this package's types, its recorded replies and compatible servers follow.
 	apiVersion = "2023-06-01"
 )
 
@@ -73,21 +68,12 @@ func (m messagesAPI) stream(
 	if err != nil {
 		return plugin.Reply{}, err
 	}
-	client := anthropic.Client{Options: []option.RequestOption{
-		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
-		option.WithMaxRetries(0), option.WithMiddleware(at.Send),
-	}}
-	if versionInBody(at.Platform) == "" {
-		client.Options = append(client.Options, option.WithHeader("Anthropic-Version", apiVersion))
-	} else {
-		client.Options = append(client.Options, option.WithHeaderDel("Anthropic-Version"))
+	header := headerFor(request.Credential)
+	if versionInBody(at.Platform) != "" {
+		header.Del("Anthropic-Version")
 	}
-	if request.Credential != "" {
-		client.Options = append(client.Options, option.WithHeader("X-Api-Key", string(request.Credential)))
-	}
-	var response *http.Response
-	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
-	if err := client.Post(ctx, at.Path(pathOf(at.Platform, request.Model)), nil, &response, content); err != nil {
+	response, err := at.Post(ctx, pathOf(at.Platform, request.Model), header, body)
+	if err != nil {
 		return plugin.Reply{}, err
 	}
 	defer provider.Finish(response)

@@ -6,30 +6,38 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// event has the SDK's types only for what comes once or twice in a reply. The SDK's own event decodes several times
-// slower.
+// event is not the SDK's event, which decodes several times slower.
 type event struct {
 	Type    string `json:"type"`
 	Index   int    `json:"index"`
 	Block   block  `json:"content_block"`
 	Message struct {
-		Usage *anthropic.Usage `json:"usage"`
+		Usage *usage `json:"usage"`
 	} `json:"message"`
-	Usage *anthropic.Usage `json:"usage"`
+	Usage *usage `json:"usage"`
 	Delta struct {
-		Text        string               `json:"text"`
-		Thinking    string               `json:"thinking"`
-		Signature   string               `json:"signature"`
-		PartialJSON string               `json:"partial_json"`
-		StopReason  anthropic.StopReason `json:"stop_reason"`
+		Text        string `json:"text"`
+		Thinking    string `json:"thinking"`
+		Signature   string `json:"signature"`
+		PartialJSON string `json:"partial_json"`
+		StopReason  string `json:"stop_reason"`
 	} `json:"delta"`
+}
+
+type usage struct {
+	InputTokens              int64 `json:"input_tokens"`
+	CacheReadInputTokens     int64 `json:"cache_read_input_tokens"`
+	CacheCreationInputTokens int64 `json:"cache_creation_input_tokens"`
+	OutputTokens             int64 `json:"output_tokens"`
+	OutputTokensDetails      struct {
+		ThinkingTokens int64 `json:"thinking_tokens"`
+	} `json:"output_tokens_details"`
 }
 
 // partialBlock is a block with the text, thinking or input that has been streamed for it.
@@ -40,8 +48,8 @@ type partialBlock struct {
 
 func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) (plugin.Reply, error) {
 	var blocks []*partialBlock
-	var used anthropic.Usage
-	var stopReason anthropic.StopReason
+	var used usage
+	var stopReason string
 	events := ssestream.NewDecoder(response)
 	for events.Next() {
 		// Later counts are totals: decoding into the same value overwrites those that an event has.
@@ -73,8 +81,8 @@ func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) 
 
 func assemble(
 	blocks []*partialBlock,
-	used anthropic.Usage,
-	stopReason anthropic.StopReason,
+	used usage,
+	stopReason string,
 	prefix string,
 ) (reply plugin.Reply, err error) {
 	reply.Usage = plugin.Usage{
@@ -85,11 +93,11 @@ func assemble(
 		ReasoningTokens:  used.OutputTokensDetails.ThinkingTokens,
 	}
 	switch stopReason {
-	case anthropic.StopReasonMaxTokens:
+	case "max_tokens":
 		reply.Stop = plugin.StopCutOff
-	case anthropic.StopReasonRefusal:
+	case "refusal":
 		reply.Stop = plugin.StopRefused
-	case anthropic.StopReasonModelContextWindowExceeded:
+	case "model_context_window_exceeded":
 		return reply, &provider.Fault{Type: "context_length_exceeded"}
 	}
 	stored := native{Prefix: prefix}

@@ -34,7 +34,7 @@ type chatChunk struct {
 	Object string `json:"object"`
 }
 
-// chatUsage may come with every chunk, so it avoids the SDK's slower type too.
+// chatUsage may come with every chunk.
 type chatUsage struct {
 	Prompt        int64 `json:"prompt_tokens"`
 	Completion    int64 `json:"completion_tokens"`

@@ -3,16 +3,12 @@
 package modelopenai
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
 	"slices"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/platform"
@@ -60,17 +56,7 @@ func headerFor(key plugin.Secret) http.Header {
 func post(
 	ctx context.Context, at provider.Endpoint, key plugin.Secret, path string, body []byte,
 ) (*http.Response, error) {
-	client := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(at.BaseURL), option.WithHTTPClient(at.Client),
-		option.WithMaxRetries(0), option.WithMiddleware(at.Send),
-	}}
-	if key != "" {
-		client.Options = append(client.Options, option.WithAPIKey(string(key)))
-	}
-	var response *http.Response
-	content := option.WithRequestBody("application/json", bytes.NewBuffer(body))
-	err := client.Post(ctx, at.Path(rootOf(at.Platform)+path), nil, &response, content)
-	return response, err
+	return at.Post(ctx, rootOf(at.Platform)+path, headerFor(key), body)
 }
 
 // rootOf returns where the API lies on a cloud's server.

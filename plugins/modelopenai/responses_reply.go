@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// responsesEvent has the SDK's type only for the usage, which comes once. The SDK's own event decodes several times
-// slower.
+// responsesEvent is not the SDK's event, which decodes several times slower.
 type responsesEvent struct {
 	Type     string `json:"type"`
 	Delta    string `json:"delta"`
@@ -23,8 +21,20 @@ type responsesEvent struct {
 		IncompleteDetails struct {
 			Reason string `json:"reason"`
 		} `json:"incomplete_details"`
-		Usage *responses.ResponseUsage `json:"usage"`
+		Usage *responsesUsage `json:"usage"`
 	} `json:"response"`
+}
+
+type responsesUsage struct {
+	InputTokens        int64 `json:"input_tokens"`
+	OutputTokens       int64 `json:"output_tokens"`
+	InputTokensDetails struct {
+		CachedTokens     int64 `json:"cached_tokens"`
+		CacheWriteTokens int64 `json:"cache_write_tokens"`
+	} `json:"input_tokens_details"`
+	OutputTokensDetails struct {
+		ReasoningTokens int64 `json:"reasoning_tokens"`
+	} `json:"output_tokens_details"`
 }
 
 func (r responsesAPI) stream(

@@ -1,12 +1,14 @@
 // Package provider holds what the built-in model providers share: their config, the encoding of a conversation, the
 // adapting of schemas, and the errors of a failed call.
 //
-// The vendors' SDKs send the requests and split the streams into events. The bodies and events are the providers' own
-// small types. The SDKs' types take several times as long to encode and to decode, and misread what compatible servers
-// send, such as content that is a list of parts. test/providers has the benchmarks.
+// The vendors' SDKs split the streams into events. The bodies and events are the providers' own small types. The SDKs'
+// types take several times as long to encode and to decode, and misread what compatible servers send, such as content
+// that is a list of parts. test/providers has the benchmarks. The SDKs' clients register all those types at start, so
+// that importing them adds 20 MB to the program.
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -38,20 +40,33 @@ type Endpoint struct {
 	key   plugin.Secret
 }
 
-// Send is a middleware for the SDKs. It adds the configured headers, authorizes a request to a cloud, and then
-// does what [Check] does.
-func (e Endpoint) Send(
-	request *http.Request,
-	next func(*http.Request) (*http.Response, error),
+// Post sends JSON, once, to a path below the base URL. The caller hands the response to [Finish].
+func (e Endpoint) Post(ctx context.Context, path string, header http.Header, body []byte) (*http.Response, error) {
+	return e.send(ctx, http.MethodPost, path, header, body)
+}
+
+// send adds the configured headers, and authorizes a request to a cloud. The path is already escaped.
+func (e Endpoint) send(
+	ctx context.Context, method, path string, header http.Header, body []byte,
 ) (*http.Response, error) {
+	base, err := url.Parse(e.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, base.JoinPath(path).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	header.Set("Content-Type", "application/json")
+	header.Set("Accept", "application/json")
+	header.Set("User-Agent", "oharness") // Some gateways refuse Go's default.
 	e.headers.addTo(request)
 	e.Model.Headers.addTo(request)
 	if e.cloud == nil {
-		return Check(request, next)
+		return check(e.Client.Do(request))
 	}
-	return Check(request, func(request *http.Request) (*http.Response, error) {
-		return e.cloud.Send(request, e.key, next)
-	})
+	return check(e.cloud.Send(request, e.key, e.Client.Do))
 }
 
 // modelError returns what a user may see of a call's error.
@@ -69,15 +84,6 @@ func (e Endpoint) modelError(err error, model string) error {
 		return &plugin.ModelError{Kind: plugin.ModelUnauthorized, Message: message}
 	}
 	return toModelError(err, model, append(secrets, e.cloud.Secrets()...))
-}
-
-// Path adds the query of the base URL to a path below it, since the SDKs drop that query.
-func (e Endpoint) Path(path string) string {
-	base, err := url.Parse(e.BaseURL)
-	if err != nil || base.RawQuery == "" {
-		return path
-	}
-	return path + "?" + base.RawQuery
 }
 
 // Stream makes one model call at an endpoint.
@@ -113,7 +119,7 @@ func (c *Config) Register(
 		}
 		return reply, nil
 	}
-	check := func(ctx context.Context, model string, key plugin.Secret) plugin.ModelVerdict {
+	verify := func(ctx context.Context, model string, key plugin.Secret) plugin.ModelVerdict {
 		if key == "" && needsKey {
 			return plugin.ModelKeyMissing
 		}
@@ -129,7 +135,7 @@ func (c *Config) Register(
 		return nil
 	})
 	models := plugin.ModelProvider{
-		ID: id, Models: offered, AnyModel: true, TakesImages: true, Stream: call, Check: check, KeyField: c.keyField(),
+		ID: id, Models: offered, AnyModel: true, TakesImages: true, Stream: call, Check: verify, KeyField: c.keyField(),
 	}
 	err = errors.Join(err, r.ModelProvider(models))
 	if key := c.APIKey; key != "" {

@@ -27,9 +27,8 @@ var (
 	ErrTooManyCalls = fmt.Errorf("the model's reply has more than %d calls", limit.ReplyCalls)
 )
 
-// Check is a middleware for the SDKs. It makes a [Fault] of any reply but a success, and bounds a success's size.
-func Check(request *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-	response, err := next(request)
+// check makes a [Fault] of any reply but a success, and bounds a success's size.
+func check(response *http.Response, err error) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}

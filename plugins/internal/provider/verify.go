@@ -168,21 +168,11 @@ func (f *Fault) lacksModel(model string) bool {
 
 // send leaves the reply empty if the server sends anything but JSON of that shape.
 func (q question) send(ctx context.Context, method, path string, reply any) error {
-	address, err := url.Parse(q.at.BaseURL)
-	if err != nil {
-		return err
-	}
-	var body io.Reader
+	var body []byte
 	if method == http.MethodPost {
-		body = strings.NewReader("{}")
+		body = []byte("{}")
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address.JoinPath(path).String(), body)
-	if err != nil {
-		return err
-	}
-	request.Header = q.routes.Header(q.key)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := q.at.Send(request, q.at.Client.Do)
+	response, err := q.at.send(ctx, method, path, q.routes.Header(q.key), body)
 	if err != nil {
 		return err
 	}
