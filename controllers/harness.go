@@ -51,6 +51,7 @@ type harnessReconciler struct {
 	upgrades     upgrades
 	defaultImage string
 	podNamespace string
+	platformIDs  bool
 }
 
 func newHarnessReconciler(
@@ -61,6 +62,7 @@ func newHarnessReconciler(
 		reported: make(chan event.TypedGenericEvent[types.NamespacedName]),
 		events:   mgr.GetEventRecorder(operatorName), metrics: newMetrics(mgr.GetClient()),
 		upgrades: upgrades{limit: options.MaxConcurrentRollouts}, pods: pods, podNamespace: options.PodNamespace,
+		platformIDs: options.PlatformUserIDs,
 	}
 	r.prober = prober.New(options.DialPod, func(ctx context.Context, harness types.NamespacedName) {
 		select {

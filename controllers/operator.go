@@ -39,6 +39,9 @@ type Options struct {
 	Namespaces []string
 	// PodNamespace is where the operator's own pods are. Each Harness's NetworkPolicy lets them reach its API.
 	PodNamespace string
+	// PlatformUserIDs gives pods no default user, group or fsGroup, for a platform that assigns them at admission, as
+	// OpenShift does. Pods that already run are left as they are.
+	PlatformUserIDs bool
 	// LeaderElection has only one of several operators act. Its lease is in LeaderElectionNamespace, by default the
 	// pod's.
 	LeaderElection          bool

@@ -128,7 +128,7 @@ func (rec *reconciliation) start(ctx context.Context, step rollout.Step) (bool, 
 		}
 		return false, rec.tolerate(ctx, "annotate", rec.account, err)
 	}
-	err := rec.create(ctx, pod)
+	err := rec.createPod(ctx, pod)
 	if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
 		pod, err = find[corev1.Pod](ctx, rec.live, client.ObjectKeyFromObject(pod))
 		if pod == nil {
@@ -157,6 +157,15 @@ func (rec *reconciliation) startRefused(
 		rec.recordObstacle(found, false)
 	}
 	return rec.perform(ctx, next)
+}
+
+// createPod settles the ids. They are no part of a revision, because a platform that refuses ours would refuse them in
+// a rollback too.
+func (rec *reconciliation) createPod(ctx context.Context, pod *corev1.Pod) error {
+	if !rec.platformIDs {
+		workload.SetDefaultIDs(pod)
+	}
+	return rec.create(ctx, pod)
 }
 
 func (rec *reconciliation) deletePod(ctx context.Context, pod *corev1.Pod) (bool, error) {

@@ -123,7 +123,7 @@ func (rec *reconciliation) ensureSandboxPod(ctx context.Context, wanted []*corev
 
 func (rec *reconciliation) startSandbox(ctx context.Context, pod *corev1.Pod) error {
 	rec.markAsSandbox(pod)
-	err := rec.create(ctx, pod)
+	err := rec.createPod(ctx, pod)
 	if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
 		pod, err = find[corev1.Pod](ctx, rec.live, rec.keyOf(rec.companionName))
 		if pod == nil {

@@ -11,6 +11,8 @@ replicas: 1
 watchNamespaces: []
 # How many Harnesses move to a new image tag at a time.
 maxConcurrentRollouts: 5
+# Give no pod a user, group or fsGroup, for a platform that assigns them, such as OpenShift. Elsewhere, leave it off.
+platformUserIDs: false
 # Every replica takes the webhooks of HarnessTriggers, on port 9292 of the Service RELEASE-operator-hooks.
 hooks:
   enabled: true

@@ -79,7 +79,11 @@ spec:
       {{- if .memory.enabled }}
         volumeMounts:
         - {name: data, mountPath: /var/lib/oharness-cloud}
-      securityContext: {fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
+      securityContext:
+        {{- if not $.Values.platformUserIDs }}
+        fsGroup: 65532
+        {{- end }}
+        fsGroupChangePolicy: OnRootMismatch
       volumes:
       - name: data
         persistentVolumeClaim: {claimName: {{ $name }}}

@@ -60,6 +60,9 @@ spec:
         - --max-concurrent-rollouts={{ .Values.maxConcurrentRollouts }}
         - --leader-elect
         - --probe-listen=:8081
+        {{- if .Values.platformUserIDs }}
+        - --platform-user-ids
+        {{- end }}
         {{- if $hooks }}
         - --hooks-listen=:9292
         {{- end }}

@@ -173,13 +173,18 @@ func defaultResources() *corev1.ResourceRequirements {
 func securityContext(given *corev1.PodSecurityContext) *corev1.PodSecurityContext {
 	c := cmp.Or(given, &corev1.PodSecurityContext{})
 	c.RunAsNonRoot = new(true)
-	c.RunAsUser = cmp.Or(c.RunAsUser, new(nonRootID))
-	c.RunAsGroup = cmp.Or(c.RunAsGroup, new(nonRootID))
-	c.FSGroup = cmp.Or(c.FSGroup, new(nonRootID))
 	// Otherwise each remount would open the audit file and the sessions to the group.
 	c.FSGroupChangePolicy = cmp.Or(c.FSGroupChangePolicy, new(corev1.FSGroupChangeOnRootMismatch))
 	c.SeccompProfile = cmp.Or(c.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
 	return c
+}
+
+// SetDefaultIDs gives a pod of this package the user, group and fsGroup that its settings leave unset.
+func SetDefaultIDs(pod *corev1.Pod) {
+	c := pod.Spec.SecurityContext
+	c.RunAsUser = cmp.Or(c.RunAsUser, new(nonRootID))
+	c.RunAsGroup = cmp.Or(c.RunAsGroup, new(nonRootID))
+	c.FSGroup = cmp.Or(c.FSGroup, new(nonRootID))
 }
 
 func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.EnvVar {
