@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oharness/oharness-operator/cloud"
+	"github.com/oharness/oharness-operator/internal/version"
 )
 
 func main() {
@@ -24,6 +25,7 @@ func main() {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.SilenceUsage = true
+			options.Logger.Info("starting", "version", version.String())
 			if err := options.ReadEnvironment(); err != nil {
 				return err
 			}
@@ -32,6 +34,7 @@ func main() {
 			return cloud.Serve(ctx, options, listen, statusListen)
 		},
 	}
+	version.AddFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:8090", "address of the API")
 	flags.StringVar(&statusListen, "status-listen", "", "address of /healthz, /readyz and /metrics (default: none)")

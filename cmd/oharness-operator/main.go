@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/oharness/oharness-operator/controllers"
+	"github.com/oharness/oharness-operator/internal/version"
 )
 
 // namespaceFile is in every pod that has a ServiceAccount's token.
@@ -34,6 +35,7 @@ func main() {
 			logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
 			ctrl.SetLogger(logger)
 			klog.SetLogger(logger)
+			logger.Info("starting", "version", version.String())
 			cluster, err := ctrl.GetConfig()
 			if err != nil {
 				return err
@@ -43,12 +45,15 @@ func main() {
 			return controllers.Run(ctrl.SetupSignalHandler(), cluster, options)
 		},
 	}
+	version.AddFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&options.HarnessImage, "harness-image", "", "image of the Harnesses that name none (required)")
 	flags.IntVar(&options.MaxConcurrentRollouts, "max-concurrent-rollouts", 5,
 		"how many Harnesses move to a new --harness-image at a time")
 	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil,
 		"the only namespaces to watch, for which Roles suffice (default: all)")
+	flags.BoolVar(&options.PlatformUserIDs, "platform-user-ids", false,
+		"give pods no default user, group or fsGroup, for a platform that assigns them, such as OpenShift")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", false,
 		"act only while holding a lease, so that several replicas can run")
 	flags.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "",

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/klog/v2"
+
+	"github.com/oharness/oharness-operator/internal/version"
 )
 
 // Exit codes. Those beyond exitCommandError are the outcomes of "run" and "wait".
@@ -53,6 +55,7 @@ func Main(args []string) int {
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl harness"},
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	version.AddFlag(root)
 	flags := root.PersistentFlags()
 	a.kubeFlags.AddFlags(flags)
 	flags.StringVar(&a.url, "url", "",

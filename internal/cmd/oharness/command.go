@@ -11,6 +11,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/report"
+	"github.com/oharness/oharness-operator/internal/version"
 )
 
 // Exit codes.
@@ -42,6 +43,7 @@ func Run(ctx context.Context, args []string, addPlugins func(harness.Options) ha
 			"Its config.json and plugins.json are read from $OHARNESS_HOME, by default ~/.oharness.",
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
+	version.AddFlag(root)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.projectDir, "project-dir", "",
 		"directory with the project's AGENTS.md, skills, bundles and rules")

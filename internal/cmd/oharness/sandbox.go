@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oharness/oharness-operator/internal/sandbox"
+	"github.com/oharness/oharness-operator/internal/version"
 )
 
 func (p *process) sandboxCommand() *cobra.Command {
@@ -32,6 +33,7 @@ container of its own. At SIGTERM it kills them.`,
 }
 
 func (p *process) serveSandbox(ctx context.Context, listen string, options sandbox.Options) error {
+	p.log.Info("starting", "version", version.String())
 	err := sandbox.Serve(ctx, listen, options)
 	if err == nil || p.terminationLog == "" {
 		return err

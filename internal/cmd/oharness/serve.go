@@ -10,6 +10,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/report"
+	"github.com/oharness/oharness-operator/internal/version"
 	"github.com/oharness/oharness-operator/internal/webhost"
 )
 
@@ -50,6 +51,7 @@ The process exits as soon as nothing runs, or after --drain-timeout.`,
 }
 
 func (p *process) serve(ctx context.Context, f serveFlags) error {
+	p.log.Info("starting", "version", version.String())
 	p.warnOfIgnoredHosts(f)
 	status := newStatus(p.revision)
 	ports, err := openPorts(ctx, f, p.log)
