@@ -4,7 +4,13 @@ SHELL := bash
 
 REGISTRY ?= oharness.local
 TAG ?= dev
+# What --version prints. Where this is empty, the programs take what Go recorded.
+VERSION = $(or $(filter-out dev,$(TAG)),$(shell git describe --tags --always --dirty 2>/dev/null))
 ARCH ?= $(shell go env GOARCH)
+ARCHES ?= amd64 arm64
+KUSTOMIZATION ?= config/default
+BIN := bin
+DIST := dist
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
 BENCH ?= idle harness durable waiting callers openai a2a mcp shell chat growth memory fleet runs
@@ -21,7 +27,7 @@ export GOFLAGS += -tags=grpcnotrace
 
 include hack/tools.mk
 
-.PHONY: browser bench compat freeze help tools demo test lint lint-web vet generate build images push deploy e2e
+.PHONY: browser bench compat freeze help tools demo test lint lint-web vet generate build images push manifest deploy e2e
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
@@ -71,28 +77,36 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC, also the c
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
 	cp config/crd/oharness.dev_*.yaml config/rbac/*role.yaml config/helm/files/
 
+# Only the link depends on the version, so a new one compiles nothing.
+build-programs = go build -ldflags='-s -w -X github.com/oharness/oharness-operator/internal/version.stamped=$(VERSION)'
+
 build: ## Build the programs into bin/
-	go build -ldflags='-s -w' -o bin/ ./cmd/...
+	$(build-programs) -o $(BIN)/ ./cmd/...
 
-images: ## Build the images into dist/, without a daemon
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ $(addprefix ./cmd/,$(IMAGES))
+images: ## Build the images for ARCH into dist/, without a daemon
+	GOOS=linux GOARCH=$(ARCH) $(build-programs) -o $(DIST)/bin/ $(addprefix ./cmd/,$(IMAGES))
 	go build -ldflags='-s -w' -o bin/tools/image ./hack/image
-	for name in $(IMAGES); do bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar dist/bin/$$name; done
+	for name in $(IMAGES); do bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/$$name:$(TAG) -out $(DIST)/$$name.tar $(DIST)/bin/$$name; done
 
-push: images ## Push the images to REGISTRY with TAG
-	for name in $(IMAGES); do bin/tools/image -push -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar; done
+push: ## Build the images for all ARCHES, and push them to REGISTRY under the one TAG
+	for arch in $(ARCHES); do $(MAKE) images ARCH=$$arch DIST=$(DIST)/$$arch; done
+	for name in $(IMAGES); do bin/tools/image -push -tag $(REGISTRY)/$$name:$(TAG) $(ARCHES:%=$(DIST)/%/$$name.tar); done
 
-deploy: ## Install the operator into the current cluster, with the images of REGISTRY and TAG
-	kubectl kustomize config/default | sed -E 's|oharness\.local/([a-z-]+):dev|$(REGISTRY)/\1:$(TAG)|' | kubectl apply -f -
+manifest: ## Write dist/install.yaml from KUSTOMIZATION, with the images of REGISTRY and TAG
+	mkdir -p $(DIST)
+	kubectl kustomize $(KUSTOMIZATION) | sed -E 's|oharness\.local/([a-z-]+):dev|$(REGISTRY)/\1:$(TAG)|' >$(DIST)/install.yaml
+
+deploy: manifest ## Apply dist/install.yaml to the current cluster
+	kubectl apply -f $(DIST)/install.yaml
 
 e2e: override REGISTRY := oharness.local
 e2e: override TAG := dev
 e2e: build images $(CONTROL_PLANE) $(HELM) $(MCP_EVERYTHING) ## Run the real-kubelet suite in the disposable cluster of E2E_KUBECONFIG
 	@test -n "$(E2E_KUBECONFIG)" || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster." >&2; exit 2; }
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside ./test/e2e/capture ./examples/hello-module
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/bin/ ./test/e2e/outside ./test/e2e/capture ./test/e2e/scc ./examples/hello-module
 	test/e2e/files.sh dist/files
 	for name in $(E2E_IMAGES); do bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/$$name:$(TAG) -out dist/$$name.tar -files dist/files/$$name.tar; done
-	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar -files dist/files/toolbox.tar dist/bin/outside dist/bin/capture
+	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/outside:$(TAG) -out dist/outside.tar -files dist/files/toolbox.tar $(addprefix dist/bin/,outside capture scc)
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
 	for name in $(IMAGES) $(E2E_IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \

@@ -1,5 +1,6 @@
 // Command image packs static binaries into a container image, without a daemon. The first binary is the entrypoint. The
 // same binaries always give the same image. The images of the tests take other files too, from a tar archive.
+// With -push, it sends such images, one for each architecture, to a registry under one tag.
 package main
 
 import (
@@ -15,42 +16,32 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	ociv1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 func main() {
 	tag := flag.String("tag", "", "the image's name and tag")
-	out := flag.String("out", "", "the archive to write or, with -push, to read")
+	out := flag.String("out", "", "the archive to write")
 	arch := flag.String("arch", runtime.GOARCH, "the binaries' architecture")
 	files := flag.String("files", "", "a tar archive of other files, which is added uncompressed")
-	push := flag.Bool("push", false, "push the archive, with the credentials of docker login")
+	push := flag.Bool("push", false, "push the archives that follow, with the credentials of docker login")
 	flag.Parse()
 	ref, err := name.NewTag(*tag)
 	switch {
 	case err != nil:
 	case *push:
-		err = pushArchive(ref, *out)
+		err = pushIndex(ref, flag.Args())
 	default:
 		err = writeArchive(ref, *out, *arch, *files, flag.Args())
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func pushArchive(ref name.Tag, archive string) error {
-	image, err := tarball.ImageFromPath(archive, nil)
-	if err != nil {
-		return err
-	}
-	return remote.Write(ref, image, remote.WithAuthFromKeychain(authn.DefaultKeychain))
 }
 
 func writeArchive(ref name.Tag, archive, arch, files string, binaries []string) error {
