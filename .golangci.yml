@@ -80,6 +80,7 @@ linters:
           - github.com/oharness/oharness-operator/internal/durable$
           - github.com/oharness/oharness-operator/internal/filetree$
           - github.com/oharness/oharness-operator/internal/hops$
+          - github.com/oharness/oharness-operator/internal/lazy$
           - github.com/oharness/oharness-operator/internal/limit$
           - github.com/oharness/oharness-operator/internal/lineage$
           - github.com/oharness/oharness-operator/internal/lrucache$
@@ -93,7 +94,7 @@ linters:
           - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/tasks/writing-plugins.md lists}
         shared:
           files:
-          - "**/internal/{child,conntrace,document,durable,filetree,hops,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
+          - "**/internal/{child,conntrace,document,durable,filetree,hops,lazy,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}

@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 const (
@@ -19,10 +20,10 @@ const (
 )
 
 var (
-	slugPattern    = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,63}$`)
-	idPattern      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
-	toolPattern    = regexp.MustCompile(`^[A-Z0-9_]{1,128}$`)
-	versionPattern = regexp.MustCompile(`^\d{8}_\d{2}$`)
+	slugPattern    = lazy.Regexp(`^[a-z0-9_][a-z0-9_-]{0,63}$`)
+	idPattern      = lazy.Regexp(`^[A-Za-z0-9_-]{1,128}$`)
+	toolPattern    = lazy.Regexp(`^[A-Z0-9_]{1,128}$`)
+	versionPattern = lazy.Regexp(`^\d{8}_\d{2}$`)
 )
 
 // App is a toolkit with the auth config that users connect through, and the tools that they may run.
@@ -37,15 +38,15 @@ type App struct {
 // Validate says why the app cannot be offered.
 func (a App) Validate() error {
 	switch {
-	case !slugPattern.MatchString(a.Slug):
+	case !slugPattern().MatchString(a.Slug):
 		return errors.New("its slug is unusable")
-	case !idPattern.MatchString(a.AuthConfigID):
+	case !idPattern().MatchString(a.AuthConfigID):
 		return errors.New("its auth config's id is unusable")
 	case len(a.Tools) == 0 || len(a.Tools) > maxTools:
 		return fmt.Errorf("it has %d tools, and may have 1 to %d", len(a.Tools), maxTools)
-	case slices.ContainsFunc(a.Tools, func(name string) bool { return !toolPattern.MatchString(name) }):
+	case slices.ContainsFunc(a.Tools, func(name string) bool { return !toolPattern().MatchString(name) }):
 		return errors.New("the name of one of its tools is malformed")
-	case a.Version != "" && !versionPattern.MatchString(a.Version):
+	case a.Version != "" && !versionPattern().MatchString(a.Version):
 		return errors.New("its version is not of the form 20260101_00")
 	}
 	return nil
@@ -124,7 +125,7 @@ func (c *Client) Tools(ctx context.Context, app App) ([]Tool, error) {
 	})
 	var tools []Tool
 	for _, tool := range listed {
-		dated := versionPattern.MatchString(tool.Version) && tool.Version == cmp.Or(app.Version, tool.Version)
+		dated := versionPattern().MatchString(tool.Version) && tool.Version == cmp.Or(app.Version, tool.Version)
 		if dated && tool.Toolkit.Slug == app.Slug && slices.Contains(app.Tools, tool.Slug) {
 			tools = append(tools, tool.Tool)
 		}

@@ -3,9 +3,10 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // The memory routes, which a gateway without a data directory does not have.
@@ -54,7 +55,7 @@ type Note struct {
 // Notes holds memories by name.
 type Notes map[string]Note
 
-var noteName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+var noteName = lazy.Regexp(`^[a-z0-9][a-z0-9_-]*$`)
 
 func isValidDescription(text string) bool {
 	return text != "" && !strings.ContainsAny(text, "\r\n") && utf8.RuneCountInString(text) <= MaxNoteDescription
@@ -66,7 +67,7 @@ func (notes Notes) Validate() error {
 	for name, note := range notes {
 		size += len(note.Text)
 		switch {
-		case len(name) > MaxNoteName || !noteName.MatchString(name):
+		case len(name) > MaxNoteName || !noteName().MatchString(name):
 			return fmt.Errorf(`a memory's name has 1 to %d characters from a-z, 0-9, "-" and "_", `+
 				"and starts with a letter or digit", MaxNoteName)
 		case !isValidDescription(note.Description):

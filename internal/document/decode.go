@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
-	"regexp"
 
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // Fault is why a document does not fit its type. It holds no value.
@@ -19,7 +20,7 @@ func (f *Fault) Error() string { return f.Field + " " + f.Problem }
 
 // fieldPath is what the path of a mistyped field looks like. A key of any other form may be a misplaced secret, as in
 // "apiKey:sk-123" without its space.
-var fieldPath = regexp.MustCompile(`^[A-Za-z_]{1,24}\d?(\[\d+\])?(\.[A-Za-z_]{1,24}\d?(\[\d+\])?)*$`)
+var fieldPath = lazy.Regexp(`^[A-Za-z_]{1,24}\d?(\[\d+\])?(\.[A-Za-z_]{1,24}\d?(\[\d+\])?)*$`)
 
 // Decode decodes JSON into target. It refuses unknown and repeated fields, and the case of a name counts.
 func Decode(data json.RawMessage, target any) *Fault {
@@ -41,7 +42,7 @@ func Decode(data json.RawMessage, target any) *Fault {
 }
 
 func safeFieldName(field string) string {
-	if fieldPath.MatchString(field) {
+	if fieldPath().MatchString(field) {
 		return field
 	}
 	return "a field"

@@ -5,20 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // These tell a JSON comment in an unquoted scalar from a URL, a path or a glob.
 var (
-	commentInName   = regexp.MustCompile(`^(//|/\*).*[\s"]|^//+[^/]*$|^/\*.+\*/\w`)
-	commentInBraces = regexp.MustCompile(`^(//|/\*).*[\s"]|^//+$|^(-?\d[\d.eE+-]*|true|false|null)\s*(//|/\*)`)
-	commentInJSON   = regexp.MustCompile(`(^|\s)(//|/\*)`)
+	commentInName   = lazy.Regexp(`^(//|/\*).*[\s"]|^//+[^/]*$|^/\*.+\*/\w`)
+	commentInBraces = lazy.Regexp(`^(//|/\*).*[\s"]|^//+$|^(-?\d[\d.eE+-]*|true|false|null)\s*(//|/\*)`)
+	commentInJSON   = lazy.Regexp(`(^|\s)(//|/\*)`)
 )
 
 // typography is what a web page or a word processor makes of an indent or a quotation mark.
-var typography = regexp.MustCompile(`^[\x{a0}“”„]`)
+var typography = lazy.Regexp(`^[\x{a0}“”„]`)
 
 // checkYAMLReading refuses a document of which YAML would take a JSON comment or pasted typography for data, or drop
 // what follows a brace that closes too early.
@@ -48,12 +49,12 @@ func checkScalars(parent *yaml.Node, meantAsJSON bool) error {
 			if err := checkScalars(node, meantAsJSON); err != nil {
 				return err
 			}
-		case isName && commentInName.MatchString(node.Value),
-			isInBraces && commentInBraces.MatchString(node.Value),
-			meantAsJSON && commentInJSON.MatchString(node.Value):
+		case isName && commentInName().MatchString(node.Value),
+			isInBraces && commentInBraces().MatchString(node.Value),
+			meantAsJSON && commentInJSON().MatchString(node.Value):
 			return fmt.Errorf(`is YAML with a JSON comment (line %d); begin a comment with "#", or quote the text`,
 				node.Line)
-		case (isName || meantAsJSON) && typography.MatchString(node.Value):
+		case (isName || meantAsJSON) && typography().MatchString(node.Value):
 			return fmt.Errorf("has a no-break space or a curly quote (line %d); type a plain one", node.Line)
 		}
 	}

@@ -6,19 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/jsonc"
 	"sigs.k8s.io/yaml"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 var (
 	// jsonStart is how a document begins that its author meant as JSON.
-	jsonStart     = regexp.MustCompile(`^\s*\{\s*"`)
-	yamlErrorLine = regexp.MustCompile(
+	jsonStart     = lazy.Regexp(`^\s*\{\s*"`)
+	yamlErrorLine = lazy.Regexp(
 		`^(?:yaml: |yaml: unmarshal errors:\s+)line (\d+):( key .* already set in map)?`)
 )
 
@@ -37,7 +38,7 @@ func toJSON(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	jsonErr := json.Unmarshal(standard, new(json.RawMessage))
-	meantAsJSON := jsonErr == nil || jsonStart.Match(standard)
+	meantAsJSON := jsonErr == nil || jsonStart().Match(standard)
 	converted, yamlErr := fromYAML(text, meantAsJSON)
 	switch {
 	case yamlErr == nil:
@@ -82,7 +83,7 @@ func yamlSyntaxError(text []byte, err error) error {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
 		return errors.New("begins with a Markdown code fence; remove it, and the one at the end")
 	}
-	match := yamlErrorLine.FindStringSubmatch(err.Error())
+	match := yamlErrorLine().FindStringSubmatch(err.Error())
 	if match == nil {
 		return errors.New("is neither JSON nor YAML")
 	}

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // HealthPath answers anyone, with no body. All other routes begin with /v1.
@@ -23,11 +24,11 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-var folderName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
+var folderName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
 
 // sessionDir returns the folder of a session, which may not exist yet.
 func (s *Server) sessionDir(session string) (string, error) {
-	if !folderName.MatchString(session) {
+	if !folderName().MatchString(session) {
 		return "", fmt.Errorf("%q is not a session's id", session)
 	}
 	return filepath.Join(s.Dir, "sessions", session), nil

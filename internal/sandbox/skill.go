@@ -19,7 +19,7 @@ const skillsFolder = ".skills"
 func (s *Server) servePutSkill(w http.ResponseWriter, r *http.Request) {
 	dir, err := s.sessionDir(r.PathValue("session"))
 	name := r.PathValue("name")
-	if err != nil || !folderName.MatchString(name) {
+	if err != nil || !folderName().MatchString(name) {
 		refuse(w, http.StatusBadRequest, "the name of the session or the skill cannot be that of a folder")
 		return
 	}

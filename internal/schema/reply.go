@@ -4,30 +4,31 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/jsonc"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 var (
 	// leadingThoughts is reasoning that a server has left in the reply.
-	leadingThoughts = regexp.MustCompile(`(?s)^\s*<think(ing)?>.*?</think(ing)?>`)
-	fencedBlock     = regexp.MustCompile("(?ms)```[A-Za-z0-9]*[ \t]*\r?\n(.*?)```[ \t]*\r?$")
+	leadingThoughts = lazy.Regexp(`(?s)^\s*<think(ing)?>.*?</think(ing)?>`)
+	fencedBlock     = lazy.Regexp("(?ms)```[A-Za-z0-9]*[ \t]*\r?\n(.*?)```[ \t]*\r?$")
 	// startInProse takes no bracket within a line for a list of values, since that is how links and footnotes begin.
-	startInProse = regexp.MustCompile(`(?m)\{|\[\s*\{|^[ \t]*\[`)
+	startInProse = lazy.Regexp(`(?m)\{|\[\s*\{|^[ \t]*\[`)
 )
 
 // findJSON returns the one JSON value of a reply: all of it, a fenced block, or an object or list amid prose. It never
 // chooses between several, and never takes a part of a broken one.
 func findJSON(reply string) (json.RawMessage, error) {
-	reply = leadingThoughts.ReplaceAllString(reply, "")
+	reply = leadingThoughts().ReplaceAllString(reply, "")
 	if whole, ok := asJSON(strings.Trim(strings.TrimSpace(reply), "`")); ok {
 		return whole, nil
 	}
 	var blocks []string
-	for _, match := range fencedBlock.FindAllStringSubmatch(reply, -1) {
+	for _, match := range fencedBlock().FindAllStringSubmatch(reply, -1) {
 		block := strings.TrimSpace(match[1])
 		if _, ok := asJSON(block); ok || strings.HasPrefix(block, "{") || strings.HasPrefix(block, "[") {
 			blocks = append(blocks, block)
@@ -44,7 +45,7 @@ func findJSON(reply string) (json.RawMessage, error) {
 }
 
 func findInProse(reply string) (json.RawMessage, error) {
-	start := startInProse.FindStringIndex(reply)
+	start := startInProse().FindStringIndex(reply)
 	if start == nil {
 		return nil, errors.New("the reply has no JSON")
 	}

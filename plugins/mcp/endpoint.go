@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,10 +15,11 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/oharness/oharness-operator/internal/document"
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // editorVariable matches what only an editor can fill in. A plain ${NAME} is left to the command, which may be a shell.
-var editorVariable = regexp.MustCompile(
+var editorVariable = lazy.Regexp(
 	`\$\{(?:(input|env|config|command|file):[A-Za-z_/~.]|(workspaceFolder|workspaceRoot|userHome))`)
 
 // endpoint is how a server is reached: by a command line, or else at an address.
@@ -56,7 +56,7 @@ func resolveEndpoint(
 	texts := append([]string{address, envFile, resolved.dir}, resolved.commandLine...)
 	texts = slices.AppendSeq(texts, maps.Values(resolved.env))
 	texts = slices.AppendSeq(texts, maps.Values(resolved.headers))
-	variable := editorVariable.FindStringSubmatch(strings.Join(texts, "\n"))
+	variable := editorVariable().FindStringSubmatch(strings.Join(texts, "\n"))
 	switch {
 	case variable != nil:
 		return nil, fmt.Errorf("it uses ${%s…}, which has no value here; write the value in", variable[1]+variable[2])

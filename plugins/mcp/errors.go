@@ -8,11 +8,12 @@ import (
 	"io/fs"
 	"net/url"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 var errConnectionEnded = errors.New("the connection has ended")
@@ -39,16 +40,16 @@ func (s *server) describeError(err error) string {
 		return "the server did not answer in time"
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return "its command or working directory does not exist"
-	case overLimit.MatchString(err.Error()):
+	case overLimit().MatchString(err.Error()):
 		return fmt.Sprintf("the server sent a message over the limit of %d MiB", maxMessage>>20)
 	case strings.HasSuffix(err.Error(), ": EOF") || errors.Is(err, io.EOF):
 		return "the server has exited, or has closed the connection"
 	case isNetwork:
 		return s.redact(failed.Err.Error())
 	default:
-		return s.redact(quotedRequest.ReplaceAllString(err.Error(), ""))
+		return s.redact(quotedRequest().ReplaceAllString(err.Error(), ""))
 	}
 }
 
 // quotedRequest matches the address in a network error of which the SDK passes on only the text.
-var quotedRequest = regexp.MustCompile(`(Get|Post) "https?://[^"]*": `)
+var quotedRequest = lazy.Regexp(`(Get|Post) "https?://[^"]*": `)

@@ -3,14 +3,15 @@ package mcp
 import (
 	"mime"
 	"net/http"
-	"regexp"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // maxMessage bounds one message of a server: a line, an event or a body.
 const maxMessage = 16 << 20
 
 // overLimit matches the error for each of the three, of which the SDK passes on only the text.
-var overLimit = regexp.MustCompile(`token too long|maximum line length|SSE event exceeded|` +
+var overLimit = lazy.Regexp(`token too long|maximum line length|SSE event exceeded|` +
 	`failed to read body: http: request body too large`)
 
 // boundBody bounds a reply that the SDK would read whole.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 const (
@@ -33,7 +35,7 @@ func newRedactor(secrets []string) func(string) string {
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var pairs, short []string
 	for _, form := range slices.Compact(forms) {
-		if len(form) < minDistinct && wholeWord.MatchString(form) {
+		if len(form) < minDistinct && wholeWord().MatchString(form) {
 			short = append(short, form)
 		} else {
 			pairs = append(pairs, form, mask)
@@ -47,4 +49,4 @@ func newRedactor(secrets []string) func(string) string {
 	return func(text string) string { return shortWords.ReplaceAllLiteralString(maskLong(text), mask) }
 }
 
-var wholeWord = regexp.MustCompile(`^\w+$`)
+var wholeWord = lazy.Regexp(`^\w+$`)

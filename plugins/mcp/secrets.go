@@ -3,10 +3,11 @@ package mcp
 import (
 	"encoding/base64"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // minRandom is the length from which a value can count as a secret by its looks alone.
@@ -14,26 +15,26 @@ const minRandom = 16
 
 // These match a name in the form that snakeCase gives it.
 var (
-	secretName = regexp.MustCompile(`(key|token|secret|password|passwd|passphrase|credential|cookie)s?\d*(_|$)|` +
+	secretName = lazy.Regexp(`(key|token|secret|password|passwd|passphrase|credential|cookie)s?\d*(_|$)|` +
 		`(^|_)(auth|authorization|bearer|pass|pw|pwd|pat|pin|jwt|sig|signature|salt|session|creds)\d*(_|$)`)
 	// settingName overrules secretName, as in TOKEN_FILE, AUTH_MODE and MAX_TOKENS.
-	settingName = regexp.MustCompile(`_(file|path|dir|url|uri|endpoint|host|port|domain|region|mode|type|method|name|` +
+	settingName = lazy.Regexp(`_(file|path|dir|url|uri|endpoint|host|port|domain|region|mode|type|method|name|` +
 		`user|username|email|header|prefix|scopes?|provider|enabled|limit|timeout|ttl|length|size)$|` +
 		`(^|_)(max|min|no|use|enable|disable)_|(project|space|partition|primary|sort)_keys?$`)
-	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
+	wordStart = lazy.Regexp(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
 )
 
 // These match within a value.
 var (
-	assignment = regexp.MustCompile(`([\w.-]+)["']?\s*[=:]\s*` +
+	assignment = lazy.Regexp(`([\w.-]+)["']?\s*[=:]\s*` +
 		`(?:"([^"]+)"|'([^']+)'|((?i:bearer |basic |token )?[^\s"',;&?{]+))`)
-	authorization = regexp.MustCompile(`(?i)^(?:bearer|basic|token|bot|apikey)\s+(\S+)$`)
-	userInfo      = regexp.MustCompile(`(?:://([^\s/:@]*)|^([\w.-]+))(?::([^\s/]\S*))?@`)
-	tokenLike     = regexp.MustCompile(`[\w+-]+`)
-	knownToken    = regexp.MustCompile(`^(sk[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)|` +
+	authorization = lazy.Regexp(`(?i)^(?:bearer|basic|token|bot|apikey)\s+(\S+)$`)
+	userInfo      = lazy.Regexp(`(?:://([^\s/:@]*)|^([\w.-]+))(?::([^\s/]\S*))?@`)
+	tokenLike     = lazy.Regexp(`[\w+-]+`)
+	knownToken    = lazy.Regexp(`^(sk[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)|` +
 		`^[0-9a-fA-F-]{32,}$|[A-Za-z0-9]{28}|(?i:[b-df-hj-np-tv-xz]{7})`)
-	camelCase = regexp.MustCompile(`^[A-Z]?[a-z]+([A-Z][a-z]{2,})+\d*$`)
-	filePath  = regexp.MustCompile(`^(~|\.{0,2})/\.?[A-Za-z][a-z]*(/|$)`)
+	camelCase = lazy.Regexp(`^[A-Z]?[a-z]+([A-Z][a-z]{2,})+\d*$`)
+	filePath  = lazy.Regexp(`^(~|\.{0,2})/\.?[A-Za-z][a-z]*(/|$)`)
 )
 
 // secrets returns what must be kept out of results and logs.
@@ -67,14 +68,14 @@ func secretsIn(name, value string) []string {
 	name = snakeCase(name)
 	value = strings.TrimSpace(value)
 	found := slices.Concat(credentialsIn(value), assignedSecretsIn(value))
-	isCredentialsFile := strings.HasSuffix(name, "credentials") && filePath.MatchString(value)
+	isCredentialsFile := strings.HasSuffix(name, "credentials") && filePath().MatchString(value)
 	if isSecretName(name) && !isCredentialsFile && !isBooleanOrNull(value) {
 		found = append(found, value)
 		found = append(found, strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == ',' })...)
-	} else if strings.HasSuffix(name, "_id") || filePath.MatchString(value) {
+	} else if strings.HasSuffix(name, "_id") || filePath().MatchString(value) {
 		return found // An id or a path may look random, and a model needs it.
 	}
-	for _, token := range tokenLike.FindAllString(value, -1) {
+	for _, token := range tokenLike().FindAllString(value, -1) {
 		if !looksRandom(token) {
 			continue
 		}
@@ -87,11 +88,11 @@ func secretsIn(name, value string) []string {
 }
 
 func snakeCase(name string) string {
-	return strings.Trim(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}")), "_")
+	return strings.Trim(strings.ToLower(wordStart().ReplaceAllString(name, "${1}_${2}")), "_")
 }
 
 func isSecretName(name string) bool {
-	return secretName.MatchString(name) && !settingName.MatchString(name)
+	return secretName().MatchString(name) && !settingName().MatchString(name)
 }
 
 func isBooleanOrNull(value string) bool {
@@ -101,14 +102,14 @@ func isBooleanOrNull(value string) bool {
 // credentialsIn returns those of an Authorization header and of URLs.
 func credentialsIn(value string) []string {
 	var found []string
-	if match := authorization.FindStringSubmatch(value); match != nil {
+	if match := authorization().FindStringSubmatch(value); match != nil {
 		found = append(found, match[1])
 		if decoded, err := base64.StdEncoding.DecodeString(match[1]); err == nil {
 			_, password, _ := strings.Cut(string(decoded), ":")
 			found = append(found, password)
 		}
 	}
-	for _, match := range userInfo.FindAllStringSubmatch(value, -1) {
+	for _, match := range userInfo().FindAllStringSubmatch(value, -1) {
 		user, password := match[1]+match[2], match[3]
 		if password == "" {
 			continue
@@ -122,7 +123,7 @@ func credentialsIn(value string) []string {
 // assignedSecretsIn returns the values of the pairs whose names are those of secrets, as in "user=a password=b".
 func assignedSecretsIn(text string) []string {
 	var found []string
-	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
 		value := match[2] + match[3] + match[4]
 		if !isSecretName(snakeCase(match[1])) || isBooleanOrNull(value) {
 			continue
@@ -136,7 +137,7 @@ func assignedSecretsIn(text string) []string {
 
 // looksRandom tells a token from words, numbers and versions, which seldom change between letters and digits.
 func looksRandom(token string) bool {
-	if len(token) < minRandom || camelCase.MatchString(token) {
+	if len(token) < minRandom || camelCase().MatchString(token) {
 		return false
 	}
 	changes := 0
@@ -147,5 +148,5 @@ func looksRandom(token string) bool {
 			changes++
 		}
 	}
-	return changes*5 >= len(token) || knownToken.MatchString(token)
+	return changes*5 >= len(token) || knownToken().MatchString(token)
 }

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -118,7 +118,7 @@ func (c *conversation) body(head []byte) []byte {
 	return provider.WithArray(head, "messages", c.settled, tail)
 }
 
-var acceptedID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`).MatchString
+var acceptedID = lazy.Regexp(`^[a-zA-Z0-9_-]+$`)
 
 // blocksOf returns the blocks of a message. It fills in the stored ones, or makes them if there are none.
 func blocksOf(from plugin.Message, blocks []block) []block {
@@ -133,7 +133,7 @@ func blocksOf(from plugin.Message, blocks []block) []block {
 	calls := from.Calls
 	for i := range blocks {
 		if b := &blocks[i]; b.Type == blockToolUse && len(calls) > 0 {
-			b.ID = provider.CallID(calls[0].ID, acceptedID)
+			b.ID = provider.CallID(calls[0].ID, acceptedID().MatchString)
 			b.Name = calls[0].Name
 			b.Input = calls[0].Input
 			calls = calls[1:]
@@ -141,7 +141,7 @@ func blocksOf(from plugin.Message, blocks []block) []block {
 	}
 	for _, result := range from.Results {
 		blocks = append(blocks, block{
-			Type: blockToolResult, ToolUseID: provider.CallID(result.CallID, acceptedID),
+			Type: blockToolResult, ToolUseID: provider.CallID(result.CallID, acceptedID().MatchString),
 			Content: resultContent(result, from.Images), IsError: result.IsError,
 		})
 	}

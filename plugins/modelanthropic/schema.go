@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -16,10 +16,10 @@ import (
 const maxAliasStem = 55
 
 var (
-	acceptedProperty  = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
-	refusedCharacters = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
+	acceptedProperty  = lazy.Regexp(`^[a-zA-Z0-9_.-]{1,64}$`)
+	refusedCharacters = lazy.Regexp(`[^a-zA-Z0-9_.-]+`)
 	// jsonString matches each string of a JSON text, and the colon after it if it is a key.
-	jsonString = regexp.MustCompile(`("(?:[^"\\]|\\.)*")(\s*:)?`)
+	jsonString = lazy.Regexp(`("(?:[^"\\]|\\.)*")(\s*:)?`)
 )
 
 // toolSchema is a tool's schema as Anthropic takes it. One that it does not take fails the whole request.
@@ -64,10 +64,10 @@ func (t toolSchema) renameAll(value any) {
 // acceptedName returns the name, or records and returns its alias. The digest keeps an alias apart from every other key
 // of an input, so that it can be restored at any depth without following the schema.
 func (t toolSchema) acceptedName(name string) string {
-	if acceptedProperty.MatchString(name) {
+	if acceptedProperty().MatchString(name) {
 		return name
 	}
-	stem := strings.Trim(refusedCharacters.ReplaceAllString(name, "_"), "_")
+	stem := strings.Trim(refusedCharacters().ReplaceAllString(name, "_"), "_")
 	sum := sha256.Sum256([]byte(name))
 	alias := fmt.Sprintf("%.*s_%x", maxAliasStem, stem, sum[:4])
 	t.aliases[name] = alias
@@ -82,7 +82,7 @@ func renameKeys(input json.RawMessage, names map[string]string) json.RawMessage 
 	}
 	var renamed []byte
 	copied := 0
-	for _, match := range jsonString.FindAllSubmatchIndex(input, -1) {
+	for _, match := range jsonString().FindAllSubmatchIndex(input, -1) {
 		start, end, isKey := match[2], match[3], match[4] >= 0
 		if !isKey {
 			continue

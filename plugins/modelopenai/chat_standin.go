@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	asksForReasoning = regexp.MustCompile(
+	asksForReasoning = lazy.Regexp(
 		`(?i)reasoning_content.{0,40}(missing|passed back)|missing .?reasoning_content`)
-	asksForSignature = regexp.MustCompile(`(?i)missing a .?thought_signature`)
+	asksForSignature = lazy.Regexp(`(?i)missing a .?thought_signature`)
 )
 
 // stream makes a call, and makes it again with a stand-in if the model asks for one. It remembers one that helped.
@@ -47,9 +47,9 @@ func (c *chatAPI) stream(
 func wantedStandIn(err error) string {
 	fault, ok := errors.AsType[*provider.Fault](err)
 	switch {
-	case ok && asksForReasoning.MatchString(fault.Message):
+	case ok && asksForReasoning().MatchString(fault.Message):
 		return blankReasoning
-	case ok && asksForSignature.MatchString(fault.Message):
+	case ok && asksForSignature().MatchString(fault.Message):
 		return skipSignature
 	default:
 		return ""

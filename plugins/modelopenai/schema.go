@@ -3,15 +3,15 @@ package modelopenai
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
 // refusedSyntax finds what OpenAI's dialect of patterns lacks: Unicode classes and escapes, \0 and named groups.
-var refusedSyntax = regexp.MustCompile(`\\[pPu]\{|\\0|\(\?<\w`)
+var refusedSyntax = lazy.Regexp(`\\[pPu]\{|\\0|\(\?<\w`)
 
 // adaptSchema returns a schema that OpenAI takes. One that it does not take fails the whole request.
 func adaptSchema(raw json.RawMessage) json.RawMessage {
@@ -41,7 +41,7 @@ func adaptSubschema(s provider.Schema, isRoot bool) {
 		s["items"] = provider.Schema{}
 	}
 	provider.ReplaceBooleans(s)
-	if pattern, _ := s["pattern"].(string); refusedSyntax.MatchString(pattern) {
+	if pattern, _ := s["pattern"].(string); refusedSyntax().MatchString(pattern) {
 		delete(s, "pattern")
 	}
 }

@@ -1,16 +1,17 @@
 package notifywebhook
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 const zeroWidthSpace = "\u200b"
 
 // trigger is a character with which a mention, an address or a Markdown link goes on. Slack makes links of addresses
 // even in code, and other services take "@channel" as it stands.
-var trigger = regexp.MustCompile(`[@.:\]]+[^\s@.:\]]`)
+var trigger = lazy.Regexp(`[@.:\]]+[^\s@.:\]]`)
 
 func codeSpan(text string) string {
 	return "`" + inert(strings.Join(strings.Fields(shorten(text, maxLabel)), " ")) + "`"
@@ -26,7 +27,7 @@ func inert(text string) string {
 		}
 		return c
 	}, text)
-	text = trigger.ReplaceAllStringFunc(text, func(match string) string {
+	text = trigger().ReplaceAllStringFunc(text, func(match string) string {
 		return strings.Join(strings.Split(match, ""), zeroWidthSpace)
 	})
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'").Replace(text)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // Policy is the "access" of config.json, checked. A harness without one has a nil Policy.
@@ -58,12 +59,12 @@ func (p *Policy) HasApprovers() bool { return p != nil && len(p.approvers) > 0 }
 type patterns []*regexp.Regexp
 
 // patternForm has the kind written out, so that no * can make a name pass for a group.
-var patternForm = regexp.MustCompile(`^(\*|(user|group|key):\S(.*\S)?)$`)
+var patternForm = lazy.Regexp(`^(\*|(user|group|key):\S(.*\S)?)$`)
 
 func parsePatterns(list string, entries []string) (patterns, error) {
 	var parsed patterns
 	for _, entry := range entries {
-		if !patternForm.MatchString(entry) {
+		if !patternForm().MatchString(entry) {
 			return nil, fmt.Errorf("access.%s has %q; write user:NAME, group:NAME or key:NAME", list, entry)
 		}
 		expression := strings.ReplaceAll(regexp.QuoteMeta(entry), `\*`, ".*")

@@ -3,12 +3,13 @@ package gate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
-var rulePattern = regexp.MustCompile(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
+var rulePattern = lazy.Regexp(`^([A-Za-z0-9_*-]{1,64})(?:\((.+)\))?$`)
 
 type rule struct {
 	text          string
@@ -29,7 +30,7 @@ func parseRules(list string, texts []string) ([]rule, error) {
 }
 
 func parseRule(text string) (rule, bool) {
-	parts := rulePattern.FindStringSubmatch(text)
+	parts := rulePattern().FindStringSubmatch(text)
 	if parts == nil {
 		return rule{}, false
 	}

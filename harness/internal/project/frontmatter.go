@@ -2,17 +2,17 @@ package project
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/oharness/oharness-operator/internal/document"
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 var (
-	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?\z`)
-	fieldStart  = regexp.MustCompile(`(?m)^["']?([\w.-]+)["']?[ \t]*:`)
+	frontMatter = lazy.Regexp(`(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?\z`)
+	fieldStart  = lazy.Regexp(`(?m)^["']?([\w.-]+)["']?[ \t]*:`)
 	// yamlMarkup is the header of a block scalar, or a line that is a comment.
-	yamlMarkup = regexp.MustCompile(`\A[ \t]*[|>][+-]?[ \t]*\n|\n#.*`)
+	yamlMarkup = lazy.Regexp(`\A[ \t]*[|>][+-]?[ \t]*\n|\n#.*`)
 )
 
 // skillHeader is what we read of a skill's front matter.
@@ -46,12 +46,12 @@ func fieldText(text, name string) string {
 	if header, err := decodeHeader("description: " + raw); err == nil {
 		return header.Description
 	}
-	return singleLine(yamlMarkup.ReplaceAllString(raw, ""))
+	return singleLine(yamlMarkup().ReplaceAllString(raw, ""))
 }
 
 // rawFieldValue returns what stands between a field's colon and the next field.
 func rawFieldValue(text, name string) string {
-	fields := fieldStart.FindAllStringSubmatchIndex(text, -1)
+	fields := fieldStart().FindAllStringSubmatchIndex(text, -1)
 	for i, field := range fields {
 		if !strings.EqualFold(text[field[2]:field[3]], name) {
 			continue

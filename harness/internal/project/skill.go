@@ -20,7 +20,7 @@ func readSkill(t tree, folder string) (plugin.Skill, error) {
 	if err != nil {
 		return plugin.Skill{}, err
 	}
-	parts := frontMatter.FindStringSubmatch(text)
+	parts := frontMatter().FindStringSubmatch(text)
 	if parts == nil {
 		return plugin.Skill{}, errors.New(skillFile + ` must begin with a description between two lines of "---"`)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/internal/traceparent"
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/internal/schema"
 )
 
@@ -31,11 +31,11 @@ const (
 	maxQueuedOfCaller = 1000
 )
 
-var idPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,128}$`)
+var idPattern = lazy.Regexp(`^[A-Za-z0-9._-]{1,128}$`)
 
 // checkID judges an id that a caller chose. A URL cannot have "." or ".." as a segment.
 func checkID(kind, id string) error {
-	if !idPattern.MatchString(id) || id == "." || id == ".." {
+	if !idPattern().MatchString(id) || id == "." || id == ".." {
 		const format = `the id of a %s has 1 to 128 of the characters A-Z a-z 0-9 . _ -, and is not "." or ".."`
 		return api.CodeInvalidRequest.Errorf(format, kind)
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // Past these a text is shown plain: some patterns take a parser quadratic time.
@@ -54,7 +55,7 @@ func Markdown(source string) string {
 	return `<p class="plain">` + html.EscapeString(source) + "</p>"
 }
 
-var webAddress = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
+var webAddress = lazy.Regexp(`(?i)^(https?://|mailto:)`)
 
 // linkSanitizer turns an image into a link, and a link that is not to the web into its text.
 type linkSanitizer struct{}
@@ -80,7 +81,7 @@ func (linkSanitizer) Transform(document *ast.Document, reader text.Reader, _ par
 			old.AppendChild(old, ast.NewString(old.Label(reader.Source())))
 		}
 		var replacement ast.Node = link
-		if !webAddress.Match(link.Destination) {
+		if !webAddress().Match(link.Destination) {
 			replacement = ast.NewEmphasis(1)
 		}
 		for old.HasChildren() {

@@ -3,9 +3,9 @@ package filetools
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/internal/sandbox"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 // volumeFolder is where the kubelet keeps the files of a volume, to which the names at its top are links.
-var volumeFolder = regexp.MustCompile(`^(project|mounts/[^/]+)(?:/\.\.(?:data|[0-9][0-9_.]*))+(/|$)`)
+var volumeFolder = lazy.Regexp(`^(project|mounts/[^/]+)(?:/\.\.(?:data|[0-9][0-9_.]*))+(/|$)`)
 
 // layout says which roots there are beside the workspace and the project. Without them, their names are plain folders.
 type layout struct {
@@ -35,7 +35,7 @@ func (l layout) canonical(given string) string {
 	first, _, _ := strings.Cut(clean, "/")
 	switch {
 	case first == project, first == mountsFolder && l.hasMounts:
-		return volumeFolder.ReplaceAllString(clean, "$1$2")
+		return volumeFolder().ReplaceAllString(clean, "$1$2")
 	case first == workspace, first == "..", first == "", first == sandboxRoot && l.hasSandbox:
 		return clean
 	case l.hasSandbox:

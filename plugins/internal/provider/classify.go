@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 var (
@@ -39,8 +40,8 @@ var (
 	rateWords   = anyOf(`rate[_ -]?limit`, `too[_ ]many[_ ]requests`, `RESOURCE_EXHAUSTED`, `throttl`)
 )
 
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?i)` + strings.Join(patterns, "|"))
 }
 
 func (f *Fault) kind() plugin.ModelErrorKind {
@@ -48,19 +49,19 @@ func (f *Fault) kind() plugin.ModelErrorKind {
 	status := f.httpStatus()
 	inStream := status == 0
 	switch {
-	case status != http.StatusTooManyRequests && overflowWords.MatchString(words):
+	case status != http.StatusTooManyRequests && overflowWords().MatchString(words):
 		return plugin.ModelContextOverflow
-	case status == http.StatusPaymentRequired || quotaWords.MatchString(words):
+	case status == http.StatusPaymentRequired || quotaWords().MatchString(words):
 		return plugin.ModelOutOfQuota
-	case noImageWords.MatchString(words),
-		reasoningWords.MatchString(words), // Gateways pass this on under any status.
-		(status == http.StatusForbidden || inStream) && (f.flagged || moderationWords.MatchString(words)):
+	case noImageWords().MatchString(words),
+		reasoningWords().MatchString(words), // Gateways pass this on under any status.
+		(status == http.StatusForbidden || inStream) && (f.flagged || moderationWords().MatchString(words)):
 		return plugin.ModelRejected
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || badKeyWords.MatchString(words):
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || badKeyWords().MatchString(words):
 		return plugin.ModelUnauthorized
 	case status == http.StatusBadRequest || f.header.Get("X-Should-Retry") == "false":
 		return plugin.ModelRejected
-	case status == http.StatusTooManyRequests || inStream && rateWords.MatchString(words):
+	case status == http.StatusTooManyRequests || inStream && rateWords().MatchString(words):
 		return plugin.ModelRateLimited
 	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict,
 		inStream && !strings.Contains(strings.ToLower(words), "invalid_"), f.header.Get("X-Should-Retry") == "true":

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/lazy"
 	"github.com/oharness/oharness-operator/plugins/internal/platform"
 )
 
@@ -22,14 +22,14 @@ type Config struct {
 	Models  []Model       `json:"models"`
 }
 
-var headerValue = regexp.MustCompile(`^[!-~]*$`)
+var headerValue = lazy.Regexp(`^[!-~]*$`)
 
 // Validate trims what was pasted around the key and the URL, and checks the fields. fieldsOf says what a model's
 // options become in the provider's API.
 func (c *Config) Validate(fieldsOf func(Model) (Fields, error)) error {
 	c.APIKey = plugin.Secret(strings.TrimSpace(string(c.APIKey)))
 	c.BaseURL = plugin.Secret(strings.TrimSpace(string(c.BaseURL)))
-	if !headerValue.MatchString(string(c.APIKey)) {
+	if !headerValue().MatchString(string(c.APIKey)) {
 		return &plugin.FieldError{Field: "apiKey", Problem: "must be one word of ASCII characters"}
 	}
 	base, err := url.Parse(string(c.BaseURL))

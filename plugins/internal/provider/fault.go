@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // maxCauses bounds how many gateways' errors are unwrapped.
@@ -103,7 +104,7 @@ func (f *Fault) httpStatus() int {
 }
 
 // delayWords finds "try again in 1m2.5s", "retry after 20 seconds" and Google's "retryDelay": "23s".
-var delayWords = regexp.MustCompile(`(?i)(?:(?:try again|retry) (?:in|after) |"retryDelay": *")` +
+var delayWords = lazy.Regexp(`(?i)(?:(?:try again|retry) (?:in|after) |"retryDelay": *")` +
 	`((?:[\d.]+ ?(?:milliseconds?|seconds?|minutes?|hours?|ms|s|m|h))+)\b`)
 
 func (f *Fault) retryAfter() time.Duration {
@@ -120,7 +121,7 @@ func (f *Fault) retryAfter() time.Duration {
 }
 
 func delayIn(text string) time.Duration {
-	match := delayWords.FindStringSubmatch(text)
+	match := delayWords().FindStringSubmatch(text)
 	if match == nil {
 		return 0
 	}

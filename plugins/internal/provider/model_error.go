@@ -9,12 +9,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 const (
@@ -26,9 +26,9 @@ const (
 )
 
 var (
-	urls = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://\S+`)
+	urls = lazy.Regexp(`(?i)\b[a-z][a-z0-9+.-]*://\S+`)
 	// foreignKey finds a credential that is not ours, such as the one that a gateway has for its provider.
-	foreignKey = regexp.MustCompile(`(?i)api[ _-]?key( provided)?\W{0,2}[:=]|\bbearer \S|\bsk-\S|\bAIza\S`)
+	foreignKey = lazy.Regexp(`(?i)api[ _-]?key( provided)?\W{0,2}[:=]|\bbearer \S|\bsk-\S|\bAIza\S`)
 )
 
 var summaries = map[plugin.ModelErrorKind]string{
@@ -47,9 +47,9 @@ func (f *Fault) modelError(secrets []string) *plugin.ModelError {
 	if f.StatusCode != 0 {
 		message += fmt.Sprintf(" (HTTP %d)", f.StatusCode)
 	}
-	quote := urls.ReplaceAllString(f.Message, "[URL]")
+	quote := urls().ReplaceAllString(f.Message, "[URL]")
 	// A refusal of a key often quotes both its ends.
-	mayLeak := kind == plugin.ModelUnauthorized || containsSecret(quote, secrets) || foreignKey.MatchString(quote)
+	mayLeak := kind == plugin.ModelUnauthorized || containsSecret(quote, secrets) || foreignKey().MatchString(quote)
 	if quote != "" && !mayLeak {
 		message += fmt.Sprintf(": %.*s", maxQuote, quote)
 	}

@@ -140,7 +140,7 @@ func refusesKey(err error) bool {
 	if strings.Contains(lower, "scope") || strings.Contains(lower, "permission") {
 		return false
 	}
-	return fault.StatusCode == http.StatusUnauthorized || badKeyWords.MatchString(words)
+	return fault.StatusCode == http.StatusUnauthorized || badKeyWords().MatchString(words)
 }
 
 func (f *Fault) isOutage() bool {
