@@ -110,4 +110,4 @@ e2e: build images $(CONTROL_PLANE) $(HELM) $(MCP_EVERYTHING) ## Run the real-kub
 	bin/tools/image -arch $(ARCH) -tag $(REGISTRY)/modular:$(TAG) -out dist/modular.tar $(addprefix dist/bin/,oharness hello-module outside)
 	for name in $(IMAGES) $(E2E_IMAGES) outside modular; do $(E2E_LOAD) dist/$$name.tar; done
 	E2E_KUBECONFIG=$(abspath $(E2E_KUBECONFIG)) PATH=$(CURDIR)/bin:$(KUBEBUILDER_ASSETS):$(dir $(HELM)):$$PATH \
-		go test -tags grpcnotrace,e2e -vet=off -count=1 -timeout 30m ./test/e2e -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)
+		go test -tags grpcnotrace,e2e -vet=off -count=1 -timeout 0 ./test/e2e -ginkgo.timeout=$$((30 + $${E2E_SOAK_MINUTES:-30}))m -v -ginkgo.v -ginkgo.no-color -ginkgo.label-filter='$(E2E_LABELS)' $(E2E_FLAGS)

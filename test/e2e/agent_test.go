@@ -115,11 +115,17 @@ const restricted = `securityContext: {runAsNonRoot: true, seccompProfile: {type:
 func (a *agent) onVolume(verb, file string) string {
 	GinkgoHelper()
 	name := a.name + "-" + verb
-	apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s},
-  spec: {restartPolicy: Never, volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}],
-  containers: [{name: main, image: "oharness.local/outside:dev", args: [%s, /data/%s],
-  volumeMounts: [{name: data, mountPath: /data}], %s}]}}`, name, a.pod, verb, file, restricted))
+	a.mountVolume(name, fmt.Sprintf("args: [%s, /data/%s]", verb, file))
 	defer kubectl("delete pod " + name)
 	kubectl("wait --for=jsonpath={.status.phase}=Succeeded --timeout=1m pod/" + name)
 	return kubectl("logs " + name)
+}
+
+// mountVolume starts a pod that has the agent's volume at /data. What it runs is given as a field of its container.
+func (a *agent) mountVolume(pod, runs string) {
+	GinkgoHelper()
+	apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s},
+  spec: {restartPolicy: Never, volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}],
+  containers: [{name: main, image: "oharness.local/outside:dev", %s,
+  volumeMounts: [{name: data, mountPath: /data}], %s}]}}`, pod, a.pod, runs, restricted))
 }

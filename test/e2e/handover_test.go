@@ -140,6 +140,11 @@ func (a *agent) expectPostedInOrder(session string, turnIDs []string) (handovers
 func (a *agent) toolRuns() map[string]int {
 	GinkgoHelper()
 	_, file, _ := strings.Cut(a.onVolume("cat", "audit/events.jsonl"), "\n")
+	return countToolRuns(file)
+}
+
+func countToolRuns(file string) map[string]int {
+	GinkgoHelper()
 	runs := map[string]int{}
 	for line := range strings.Lines(file) {
 		var event plugin.AuditEvent
@@ -151,45 +156,37 @@ func (a *agent) toolRuns() map[string]int {
 	return runs
 }
 
-var _ = DescribeTable(
-	"Durable turns of 16 busy sessions, and an open approval, outlive",
-	func(rotations, evictions int) {
-		a := deployDurable(fmt.Sprint("durable-", rotations))
-		DeferCleanup(func() { kubectl("delete ohar " + a.name) })
-		must(a.EnsureSession(bg, "patient", api.SessionSettings{}))
-		must(a.Submit(bg, "patient", "ops", api.TurnRequest{Text: postPrompt("ops"), Interactive: true}))
-		must(a.Submit(bg, "patient", "busy-behind", api.TurnRequest{Text: postPrompt("busy-behind")}))
-		Expect(a.WaitTurn(bg, "patient", "ops")).To(HaveField("State", api.TurnWaiting))
-		questions := must(a.Interactions(bg))
-		Expect(questions).To(HaveLen(1))
+var _ = It("Durable turns of 16 busy sessions, and an open approval, outlive 2 key rotations and an eviction", func() {
+	a := deployDurable("durable")
+	DeferCleanup(func() { kubectl("delete ohar " + a.name) })
+	must(a.EnsureSession(bg, "patient", api.SessionSettings{}))
+	must(a.Submit(bg, "patient", "ops", api.TurnRequest{Text: postPrompt("ops"), Interactive: true}))
+	must(a.Submit(bg, "patient", "busy-behind", api.TurnRequest{Text: postPrompt("busy-behind")}))
+	Expect(a.WaitTurn(bg, "patient", "ops")).To(HaveField("State", api.TurnWaiting))
+	questions := must(a.Interactions(bg))
+	Expect(questions).To(HaveLen(1))
 
-		sessions := a.whileBusy(16, func() {
-			for number := 1; number <= rotations; number++ {
-				a.rotateKey(number)
-				if number%(rotations/evictions) == 0 {
-					a.replace(a.evict)
-				}
-			}
-		})
+	sessions := a.whileBusy(16, func() {
+		a.rotateKey(1)
+		a.rotateKey(2)
+		a.replace(a.evict)
+	})
 
-		Expect(a.Interactions(bg)).To(Equal(questions))
-		Expect(a.Turn(bg, "patient", "busy-behind")).To(HaveField("State", api.TurnQueued))
-		must(a.Answer(bg, questions[0].ID, api.ActionAllow))
-		Expect(a.WaitTurn(bg, "patient", "busy-behind")).To(havePosted("busy-behind"))
-		a.expectPostedInOrder("patient", []string{"ops", "busy-behind"})
+	Expect(a.Interactions(bg)).To(Equal(questions))
+	Expect(a.Turn(bg, "patient", "busy-behind")).To(HaveField("State", api.TurnQueued))
+	must(a.Answer(bg, questions[0].ID, api.ActionAllow))
+	Expect(a.WaitTurn(bg, "patient", "busy-behind")).To(havePosted("busy-behind"))
+	a.expectPostedInOrder("patient", []string{"ops", "busy-behind"})
 
-		wantedRuns := map[string]int{"ops": 1, "busy-behind": 1}
-		handovers := 0
-		for _, session := range sessions {
-			handovers += a.expectPostedInOrder(session.id, session.turnIDs)
-			for _, id := range session.turnIDs {
-				wantedRuns[id] = 1
-			}
+	wantedRuns := map[string]int{"ops": 1, "busy-behind": 1}
+	handovers := 0
+	for _, session := range sessions {
+		handovers += a.expectPostedInOrder(session.id, session.turnIDs)
+		for _, id := range session.turnIDs {
+			wantedRuns[id] = 1
 		}
-		Expect(handovers).To(BeNumerically(">=", rotations+evictions), "the pods were stopped in the middle of turns")
-		Eventually(a.toolRuns).Should(Equal(wantedRuns))
-		AddReportEntry("turns", fmt.Sprintf("%d, with %d handovers", len(wantedRuns), handovers))
-	},
-	Entry("2 key rotations and an eviction", 2, 1),
-	Entry("20 key rotations and 5 evictions", Label("soak"), 20, 5),
-)
+	}
+	Expect(handovers).To(BeNumerically(">=", 3), "the pods were stopped in the middle of turns")
+	Eventually(a.toolRuns).Should(Equal(wantedRuns))
+	AddReportEntry("turns", fmt.Sprintf("%d, with %d handovers", len(wantedRuns), handovers))
+})

@@ -29,6 +29,8 @@ const (
 	marker      = "s3cr3t-m4rk3r"
 	composioKey = "c0mp0s10-k3y"
 	gitPassword = "g1t-p4ssw0rd-0f-th3-r0b0t"
+
+	defaultTimeout = 2 * time.Minute
 )
 
 var (
@@ -42,7 +44,7 @@ func TestE2E(t *testing.T) {
 		t.Fatal("run this suite with make e2e")
 	}
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(2 * time.Minute)
+	SetDefaultEventuallyTimeout(defaultTimeout)
 	SetDefaultEventuallyPollingInterval(300 * time.Millisecond)
 	RunSpecs(t, "Real node")
 }
@@ -171,7 +173,7 @@ var _ = BeforeSuite(func() {
 	kubectl("wait --for=condition=Ready --timeout=2m pod/outside")
 	secret("model", `baseURL: "`+outside+`/model/", apiKey: `+marker+"-0001")
 	proxy := &url.URL{Scheme: "http", Host: forward(namespace, "pod/outside", "8080")}
-	inside = &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
+	inside = &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy), MaxIdleConnsPerHost: 64}}
 })
 
 var _ = JustAfterEach(func() {

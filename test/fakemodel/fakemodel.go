@@ -4,6 +4,7 @@
 // A prompt is a script:
 //
 //	/call TOOL JSON   makes that call, one after another, and the reply is then the results; TOOL may be in quotes
+//	/find PATTERN     puts the prompt's first match of that regular expression in place of $FOUND in later calls
 //	/sleep DURATION   delays the first answer
 //	/say TEXT         replies with that text, in place of the results
 //	/key              replies with the last four characters of the API key
@@ -28,6 +29,9 @@ import (
 
 // Server serves any path that ends in /chat/completions, /responses or /messages, and the routes of /models.
 type Server struct {
+	// DiscardRequests is for a server that runs too long to keep every body.
+	DiscardRequests bool
+
 	mu       sync.Mutex
 	requests []string
 	refusals []string
@@ -87,7 +91,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = checkConversation(messages)
 	}
 	s.mu.Lock()
-	s.requests = append(s.requests, string(body))
+	if !s.DiscardRequests {
+		s.requests = append(s.requests, string(body))
+	}
 	if err != nil && json.Valid(body) {
 		s.refusals = append(s.refusals, err.Error())
 	}

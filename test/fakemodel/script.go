@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,11 +54,14 @@ func runScript(messages []message, key string) (reply answer, delay time.Duratio
 		reply.signature = sign(thought, key)
 	}
 	done := len(results)
+	found := "$FOUND"
 	for line := range strings.Lines(prompt) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch {
 		case word == "/sleep" && results == nil:
 			delay, _ = time.ParseDuration(rest)
+		case word == "/find":
+			found = regexp.MustCompile(rest).FindString(prompt)
 		case word == "/say":
 			reply.text = rest
 		case word == "/key":
@@ -65,7 +69,7 @@ func runScript(messages []message, key string) (reply answer, delay time.Duratio
 		case word == "/call" && done > 0:
 			done--
 		case word == "/call":
-			tool, input := splitCall(rest)
+			tool, input := splitCall(strings.ReplaceAll(rest, "$FOUND", found))
 			return answer{callID: "call_" + rand.Text(), tool: tool, input: input, signature: reply.signature}, delay
 		}
 	}

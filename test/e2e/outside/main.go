@@ -1,6 +1,6 @@
 // Command outside is all that the end-to-end suite needs in the cluster beside the product: a fake model, a fake
-// Composio, a git server, an inbox for notifications, and an HTTP proxy to Services. With arguments it reads or removes
-// a file or kills a process, since the product's images have no shell.
+// Composio, a git server, an inbox for notifications, a ledger of side effects, and an HTTP proxy to Services. With
+// arguments it reads or removes a file or kills a process, since the product's images have no shell.
 package main
 
 import (
@@ -83,7 +83,7 @@ func serve() error {
 	composio := fakecomposio.New(os.Getenv("COMPOSIO_API_KEY"))
 	mux := http.NewServeMux()
 	mux.Handle("/", composio)
-	mux.Handle("/model/", &fakemodel.Server{})
+	mux.Handle("/model/", &fakemodel.Server{DiscardRequests: true})
 	mux.HandleFunc("/outage/", func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
@@ -92,6 +92,9 @@ func serve() error {
 	})
 	mux.Handle("/git/", http.StripPrefix("/git", git))
 	mux.Handle("/notifications", &inbox{})
+	effects := &ledger{counts: map[string]int{}}
+	mux.Handle("/ledger/mcp", effects.tools())
+	mux.HandleFunc("/ledger/counts", effects.serveCounts)
 	proxy := &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: &http.Transport{
 		// A connection to a pod that has just gone gets no answer at all.
 		DisableKeepAlives: true, DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
