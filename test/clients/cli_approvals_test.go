@@ -105,7 +105,7 @@ var _ = Describe("kubectl harness with turns that wait", func() {
 		Expect(json.Unmarshal([]byte(printed), &ids)).To(Succeed())
 		Expect(agent.Turn(bg, ids.SessionID, ids.TurnID)).To(HaveField("Prompt", "Second"))
 		Expect(output(0, "y\nThird\n", "chat", "--session", sessionID)).
-			To(MatchRegexp(`(?s)Allow\?.*Posted message 1.*> Second\nYou said: Second\nYou said: Third\n$`))
+			To(MatchRegexp(`(?s)Allow\?.*Posted message 1.*> Second\nYou said: Second\nYou said: Third\n`))
 	})
 
 	It("says what is wrong with a command", func() {

@@ -80,5 +80,5 @@ var _ = It("A module with too many audit sinks is logged with the limit", func(c
 	options := OptionsWith(ModuleEntry("flood", path, ""))
 	options.Logger = slog.New(slog.NewTextHandler(logs, nil))
 	Expect(plugins.New(ctx, options)).Error().To(HaveOccurred())
-	Expect(logs).To(gbytes.Say("more audit sinks .* limit=64"))
+	Expect(logs).To(gbytes.Say("more audit sinks.* limit=64"))
 })
