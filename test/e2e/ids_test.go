@@ -49,10 +49,11 @@ var _ = Describe("A platform that assigns user ids", Label("ids"), func() {
 		awaitSystem()
 		secret("sync", `sync: "true"`)
 		secret("assigned-tools", "config.json: '"+pastedBlock+"'")
+		const spec = `permissions: {mode: auto}, cloud: {siteURL: "http://oharness-cloud.oharness-system.svc"}`
 		a := deploy("assigned",
 			"{id: memory, configSecretRef: {name: sync}}, {id: mcp, configSecretRef: {name: assigned-tools}}",
-			`permissions: {mode: auto}, cloud: {siteURL: "http://oharness-cloud.oharness-system.svc"},
-  sandbox: {image: "oharness.local/toolbox:dev"}, toolContainers: [{name: node, image: "oharness.local/node:dev"}],
+			spec+`, sandbox: {image: "oharness.local/toolbox:dev"},
+  toolContainers: [{name: node, image: "oharness.local/node:dev"}],
   skills: [{image: "oharness.local/skills:dev", path: /skills}]`)
 		c := &coder{agent: a, sandbox: "assigned-sandbox", sessionID: a.session()}
 		c.awaitSandbox()
@@ -71,10 +72,12 @@ var _ = Describe("A platform that assigns user ids", Label("ids"), func() {
 
 		By("the flag lets every pod in")
 		a.replace(func() {
+			// The old operator must not see this restart, and the new one must not first retry the refused one.
+			kubectl("-n " + system + " delete deployment oharness-operator --cascade=foreground")
+			kubectl("annotate --overwrite ohar assigned oharness.dev/restartedAt=admitted")
 			root("apply -k config/openshift")
 			root("apply -k config/openshift/cloud")
 			awaitSystem()
-			kubectl("annotate --overwrite ohar assigned oharness.dev/restartedAt=admitted")
 		})
 		kubectl("delete pod " + c.sandbox)
 		c.awaitSandbox()
@@ -90,7 +93,7 @@ var _ = Describe("A platform that assigns user ids", Label("ids"), func() {
 		By("an agent without its volume gets both notes from the gateway")
 		kubectl("delete ohar assigned --cascade=foreground")
 		a = deploy("assigned", "{id: memory, configSecretRef: {name: sync}}",
-			`ephemeral: true, cloud: {siteURL: "http://oharness-cloud.oharness-system.svc"}`)
+			"ephemeral: true, "+spec)
 		for _, name := range []string{"tea", "coffee"} {
 			Eventually(a.say).WithArguments(callLine("memory", arguments{"action": "read", "name": name})).
 				Should(Equal("Hot"))
