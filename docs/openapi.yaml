@@ -6,6 +6,9 @@ info:
     What the API has acknowledged is on disk. Later releases add fields, event types and error codes; a client passes
     over those that it does not know. The optional header Oharness-User names a person in the audit trail. With
     "access", the bearer may also be a named key or a JWT of the issuer, and a session that the caller may not read is 404.
+    The same port serves three protocols that have specifications of their own, and are not described here: OpenAI's Chat
+    Completions (/openai/v1/chat/completions and /openai/v1/models), A2A (/a2a and /.well-known/agent-card.json) and MCP (/mcp).
+externalDocs: {description: "The agent as an OpenAI-compatible model, an A2A agent and an MCP tool", url: tasks/protocols.md}
 security: [{token: []}]
 paths:
   /v1/sessions:

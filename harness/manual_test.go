@@ -17,5 +17,5 @@ var _ = DescribeTable("The manual warns of what the host cannot promise", func(p
 	Entry("a sandbox", "tasks/writing-plugins.md", "rights of its process"),
 	Entry("an end to code that ignores its bound", "tasks/writing-plugins.md", "may run on"),
 	Entry("audit events without paths", "reference/plugins.md", "may hold paths or arguments"),
-	Entry("a complete audit trail", "reference/plugins.md", "best effort and no compliance journal"),
+	Entry("a complete audit trail", "reference/plugins.md", "best effort, so do not rely on it as a compliance record"),
 )
