@@ -73,7 +73,7 @@ linters:
           - github.com/oharness/oharness-operator/harness/config
           - github.com/oharness/oharness-operator/cloud/wire
           - github.com/oharness/oharness-operator/cloud/composio
-          # docs/tasks/writing-plugins.md says why each of these is shared.
+          # docs/reference/plugin-api.md says why each of these is shared.
           - github.com/oharness/oharness-operator/internal/child$
           - github.com/oharness/oharness-operator/internal/conntrace$
           - github.com/oharness/oharness-operator/internal/document$
@@ -91,7 +91,7 @@ linters:
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: a built-in uses the plugin contract as any outsider would}
           - {pkg: github.com/oharness/oharness-operator/cloud, desc: a built-in knows the gateway by its wire types}
-          - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/tasks/writing-plugins.md lists}
+          - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/reference/plugin-api.md lists}
         shared:
           files:
           - "**/internal/{child,conntrace,document,durable,filetree,hops,lazy,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
