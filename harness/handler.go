@@ -30,7 +30,7 @@ func (h *Harness) Handler(options HandlerOptions) http.Handler {
 	description := h.loaded.settings.Description
 	adapted := slices.Concat(
 		openai.Routes(h.service, description),
-		a2aserver.Routes(h.service, description, options.Token != nil || h.team != nil),
+		a2aserver.Routes(h.service, description, options.Token != nil),
 		mcpserver.Routes(h.service, description),
 	)
 	admitted := server.Access{Token: options.Token, Hosts: options.Hosts, Team: h.team}

@@ -2,7 +2,6 @@ package a2aserver
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -36,14 +35,8 @@ func refuse(w http.ResponseWriter, err error) {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 		code = codeInvalidRequest
 	}
-	reply := map[string]any{
-		"jsonrpc": "2.0",
-		"id":      nil,
-		"error":   map[string]any{"code": code, "message": refusal.Message},
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(newReplyWriter(w)).Encode(reply) // The client has gone, and cannot be told.
+	failure := map[string]any{"code": code, "message": refusal.Message}
+	protocol.WriteJSON(w, status, map[string]any{"jsonrpc": "2.0", "id": nil, "error": failure})
 }
 
 // userFacingError returns an error as A2A has it. One that is not safe to show goes to the log.
@@ -51,12 +44,10 @@ func (h *handler) userFacingError(ctx context.Context, err error) error {
 	if _, ready := errors.AsType[*a2a.Error](err); ready || err == nil {
 		return err
 	}
+	protocol.LogInternalError(ctx, h.service.Log, rpcPath, err)
 	refusal, known := errors.AsType[*api.Error](err)
 	if !known {
-		if ctx.Err() == nil {
-			h.service.Log.Error("request failed", "route", rpcPath, "error", err)
-		}
-		return a2a.NewError(a2a.ErrInternalError, "the request could not be finished; the harness's log has the cause")
+		return a2a.NewError(a2a.ErrInternalError, protocol.InternalMessage)
 	}
 	if refusal.Code == api.CodeNotFound {
 		return a2a.NewError(a2a.ErrTaskNotFound, "there is no such task")
@@ -76,9 +67,4 @@ func kindOf(code api.Code) error {
 	default:
 		return a2a.ErrServerError
 	}
-}
-
-func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Code == api.CodeNotFound
 }

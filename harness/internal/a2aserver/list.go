@@ -32,7 +32,7 @@ func (h *handler) list(ctx context.Context, request *a2a.ListTasksRequest) (*a2a
 	turns, total, err := h.service.RecentTurns(ctx, service.RecentQuery{
 		SessionID: request.ContextID, States: states, Cursor: request.PageToken, Limit: page.PageSize,
 	})
-	if err != nil && !isNotFound(err) { // A context that does not exist has no tasks.
+	if err != nil && !service.HasCode(err, api.CodeNotFound) { // A context that does not exist has no tasks.
 		return nil, err
 	}
 	page.TotalSize = total

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
@@ -21,12 +20,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
-const (
-	rpcPath = "/a2a"
-
-	// keepAlive is well below the minute after which proxies commonly close a silent connection.
-	keepAlive = 15 * time.Second
-)
+const rpcPath = "/a2a"
 
 // Routes returns the agent card and the JSON-RPC endpoint. Anyone may read the description. hasToken says that the
 // harness has a token.
@@ -49,7 +43,7 @@ type endpoint struct {
 
 func newEndpoint(h *handler) endpoint {
 	options := []a2asrv.TransportOption{
-		a2asrv.WithTransportKeepAlive(keepAlive),
+		a2asrv.WithTransportKeepAlive(protocol.KeepAliveInterval),
 		a2asrv.WithTransportPanicHandler(func(cause any) error {
 			h.service.Log.Error("request failed", "route", rpcPath, "error", fmt.Sprint(cause))
 			return a2a.ErrInternalError

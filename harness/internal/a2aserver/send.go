@@ -13,6 +13,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
 // receipt is a task as a message has left it.
@@ -71,7 +72,7 @@ func (h *handler) submit(
 		turnID:    "turn_" + hex.EncodeToString(digest[16:]),
 	}
 	_, _, err := h.service.EnsureSession(ctx, ref.sessionID, api.SessionSettings{})
-	if isNotFound(err) {
+	if service.HasCode(err, api.CodeNotFound) {
 		return receipt{}, api.CodeInvalidRequest.Errorf("this contextId cannot be used; choose another, or send none")
 	}
 	if err != nil {
@@ -107,10 +108,8 @@ func contentOf(parts a2a.ContentParts) (string, api.Attachments, error) {
 			name := cmp.Or(part.Filename, fmt.Sprintf("file-%d", len(files)+1))
 			files = append(files, api.Attachment{Name: name, MediaType: part.MediaType, Data: content})
 		default:
-			return "", nil, a2a.NewError(
-				a2a.ErrUnsupportedContentType,
-				"this agent fetches no URL; send a file's bytes",
-			)
+			const noURL = "this agent fetches no URL; send a file's bytes"
+			return "", nil, a2a.NewError(a2a.ErrUnsupportedContentType, noURL)
 		}
 	}
 	text := strings.Join(texts, "\n\n")

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -98,7 +97,7 @@ func (a asker) startTurn(ctx context.Context, q question) (run *service.Run, ses
 		return a.startInNewSession(ctx, request)
 	}
 	run, err = a.turns.StartTurn(ctx, q.Session, request)
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeNotFound {
+	if service.HasCode(err, api.CodeNotFound) {
 		err = api.CodeNotFound.Errorf("there is no such session; give that of an earlier answer, or leave it out")
 	}
 	return run, q.Session, err

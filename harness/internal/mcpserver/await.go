@@ -8,11 +8,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
-
-// heartbeat is well below the minute after which proxies close a silent connection, and clients give up a call.
-const heartbeat = 15 * time.Second
 
 // awaitTurn returns the turn once it has ended. It cancels a turn whose caller has gone, as nobody can get the answer.
 func awaitTurn(ctx context.Context, call *sdk.CallToolRequest, run *service.Run) (api.Turn, error) {
@@ -31,7 +29,7 @@ func awaitTurn(ctx context.Context, call *sdk.CallToolRequest, run *service.Run)
 // keepAlive shows the caller that the call goes on, until it has ended or is abandoned.
 func keepAlive(ctx context.Context, call *sdk.CallToolRequest, ended <-chan struct{}) (abandoned bool) {
 	out := replyFrom(ctx)
-	ticker := time.NewTicker(heartbeat)
+	ticker := time.NewTicker(protocol.KeepAliveInterval)
 	defer ticker.Stop()
 	for beats := 1.0; ; beats++ {
 		select {

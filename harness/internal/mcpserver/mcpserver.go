@@ -3,7 +3,6 @@ package mcpserver
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"net/http"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
-const (
-	// codeRefused is the first of the codes that JSON-RPC leaves to servers.
-	codeRefused = -32000
-)
+// codeRefused is the first of the codes that JSON-RPC leaves to servers.
+const codeRefused = -32000
 
 // Routes returns the route of an agent with that description, which may be empty.
 func Routes(turns *service.Service, description string) []protocol.Route {
@@ -60,11 +57,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 // refuse answers with a JSON-RPC error. It has no id, since the message has not been parsed.
 func refuse(w http.ResponseWriter, err error) {
 	refusal, status := protocol.Refusal(w.Header(), err)
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
 	failure := map[string]any{
 		"code": codeRefused, "message": refusal.Message, "data": map[string]any{"code": refusal.Code},
 	}
-	// An error means that the client has gone, and cannot be told.
-	_ = json.NewEncoder(w).Encode(map[string]any{"jsonrpc": "2.0", "id": nil, "error": failure})
+	protocol.WriteJSON(w, status, map[string]any{"jsonrpc": "2.0", "id": nil, "error": failure})
 }

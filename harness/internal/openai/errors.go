@@ -114,5 +114,5 @@ func typeOf(status int) string {
 
 func refuse(w http.ResponseWriter, err error) {
 	body, status := describeError(w.Header(), err)
-	reply(w, status, body)
+	protocol.WriteJSON(w, status, body)
 }

@@ -2,7 +2,6 @@
 package openai
 
 import (
-	"errors"
 	"net/http"
 	"time"
 
@@ -47,9 +46,7 @@ func (a *adapter) route(method, path string, serve func(http.ResponseWriter, *ht
 		if err == nil || r.Context().Err() != nil {
 			return
 		}
-		if _, userFacing := errors.AsType[*api.Error](err); !userFacing {
-			a.service.Log.Error("request failed", "route", path, "error", err)
-		}
+		protocol.LogInternalError(r.Context(), a.service.Log, path, err)
 		refuse(w, err)
 	}
 	return protocol.Route{Pattern: path, Handler: http.HandlerFunc(handler), Refuse: refuse}
@@ -60,12 +57,12 @@ func refuseRoute(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (a *adapter) listModels(w http.ResponseWriter, _ *http.Request) error {
-	reply(w, http.StatusOK, modelList{Object: "list", Data: []model{a.agent}})
+	protocol.WriteJSON(w, http.StatusOK, modelList{Object: "list", Data: []model{a.agent}})
 	return nil
 }
 
 func (a *adapter) getModel(w http.ResponseWriter, _ *http.Request) error {
-	reply(w, http.StatusOK, a.agent)
+	protocol.WriteJSON(w, http.StatusOK, a.agent)
 	return nil
 }
 
@@ -89,7 +86,7 @@ func (a *adapter) start(w http.ResponseWriter, r *http.Request) (request, *servi
 // complete runs a turn, which ends with its request.
 func (a *adapter) complete(w http.ResponseWriter, r *http.Request) error {
 	asked, run, err := a.start(w, r)
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeNotFound {
+	if service.HasCode(err, api.CodeNotFound) {
 		return api.CodeNotFound.Errorf("the id in %s is not one that you can use; choose a random one", sessionHeader)
 	}
 	if err != nil {
@@ -107,6 +104,6 @@ func (a *adapter) complete(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply(w, http.StatusOK, head.whole(ended))
+	protocol.WriteJSON(w, http.StatusOK, head.whole(ended))
 	return nil
 }

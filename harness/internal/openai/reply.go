@@ -3,11 +3,8 @@ package openai
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"net/http"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -116,11 +113,4 @@ func (c completion) chunk(choices ...choice) completion {
 	c.Object = "chat.completion.chunk"
 	c.Choices = append([]choice{}, choices...)
 	return c
-}
-
-func reply[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	protocol.BoundWrite(http.NewResponseController(w))
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The client has gone, and cannot be told.
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
 
-// keepAliveInterval is well below the minute after which proxies commonly close a silent connection.
-const keepAliveInterval = 15 * time.Second
-
 // stream is one streamed reply. It sends nothing before it has to, so that a turn which fails at once gets a status.
 type stream struct {
 	w         http.ResponseWriter
@@ -72,7 +69,7 @@ func (s *stream) startKeepAlive() (stop func()) {
 	var running sync.WaitGroup
 	done := make(chan struct{})
 	running.Go(func() {
-		for tick := time.Tick(keepAliveInterval); ; {
+		for tick := time.Tick(protocol.KeepAliveInterval); ; {
 			select {
 			case <-tick:
 				s.keepAlive()

@@ -3,11 +3,21 @@
 package protocol
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
+	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 )
+
+// KeepAliveInterval is well below the minute after which proxies commonly close a silent connection.
+const KeepAliveInterval = 15 * time.Second
+
+// InternalMessage stands in for an error that is not safe to show.
+const InternalMessage = "the request could not be finished; the harness's log has the cause"
 
 // Route is one that an adapter serves.
 type Route struct {
@@ -20,11 +30,28 @@ type Route struct {
 	Refuse func(http.ResponseWriter, error)
 }
 
+// WriteJSON replies with a value.
+func WriteJSON[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	BoundWrite(http.NewResponseController(w))
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // The client has gone, and cannot be told.
+}
+
+// LogInternalError logs an error for which the client gets only "internal". Whoever makes an [api.Error] has logged its
+// cause already.
+func LogInternalError(ctx context.Context, log *slog.Logger, route string, err error) {
+	_, userFacing := errors.AsType[*api.Error](err)
+	if err != nil && !userFacing && ctx.Err() == nil {
+		log.Error("request failed", "route", route, "error", err)
+	}
+}
+
 // Refusal returns what a client is told of an error and with which status, and sets the headers that go with that.
 func Refusal(header http.Header, err error) (refusal *api.Error, status int) {
 	refusal, ok := errors.AsType[*api.Error](err)
 	if !ok {
-		refusal = api.CodeInternal.Errorf("the request could not be finished; the harness's log has the cause")
+		refusal = api.CodeInternal.Errorf(InternalMessage)
 	}
 	status = statusOf(refusal.Code)
 	switch status {

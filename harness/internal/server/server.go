@@ -99,6 +99,14 @@ func New(turns *service.Service, describe func() api.Context, access Access, ada
 	return traceparent.Handler(s.guard.refuseForeignPages(open))
 }
 
+func (s *server) logInternalErrors(serve endpoint) endpoint {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		err := serve(w, r)
+		protocol.LogInternalError(r.Context(), s.service.Log, r.Pattern, err)
+		return err
+	}
+}
+
 func (g *guard) adapted(route protocol.Route) http.Handler {
 	if route.Public {
 		return route.Handler

@@ -60,7 +60,7 @@ func (s *Service) StartChat(ctx context.Context, chat Chat) (*Run, error) {
 		return s.startTemporary(ctx, chat.History, request)
 	}
 	run, err := s.startChecked(ctx, chat.SessionID, request)
-	if !hasCode(err, api.CodeNotFound) {
+	if !HasCode(err, api.CodeNotFound) {
 		return run, err
 	}
 	if _, _, err := s.EnsureSession(ctx, chat.SessionID, api.SessionSettings{}); err != nil {

@@ -99,7 +99,7 @@ func (s *Service) closeQuestion(ctx context.Context, id string, decide closeFunc
 	l, unlock := s.lanes.lock(question.SessionID)
 	defer unlock()
 	session, err := s.settledSession(ctx, l)
-	if hasCode(err, api.CodeNotFound) {
+	if HasCode(err, api.CodeNotFound) {
 		return agent.NotPending()
 	}
 	if err != nil {
@@ -152,7 +152,7 @@ func (s *Service) expireApprovals() {
 			return
 		}
 		err = s.closeQuestion(ctx, question.ID, expire)
-		if err != nil && !hasCode(err, api.CodeNotPending) {
+		if err != nil && !HasCode(err, api.CodeNotPending) {
 			s.approvalAlarm.setFor(time.Now().Add(retryDelay))
 		}
 		after = question.Number

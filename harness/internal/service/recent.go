@@ -79,7 +79,7 @@ func (s *Service) pageOfTurns(ctx context.Context, keys []store.TurnKey, limit i
 			break
 		}
 		turn, err := s.Turn(ctx, key.SessionID, key.ID)
-		if hasCode(err, api.CodeNotFound) { // Its session has just been deleted.
+		if HasCode(err, api.CodeNotFound) { // Its session has just been deleted.
 			continue
 		}
 		if err != nil {

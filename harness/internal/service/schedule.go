@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -37,7 +36,7 @@ func (s *Service) runNext(next place) {
 		return
 	}
 	s.slots.free(next.owner)
-	if err != nil && !hasCode(err, api.CodeNotFound) { // The store has logged the cause.
+	if err != nil && !HasCode(err, api.CodeNotFound) { // The store has logged the cause.
 		s.retryAlarm.setFor(time.Now().Add(retryDelay))
 	}
 }
@@ -127,9 +126,4 @@ func (s *Service) scheduleRunnable() {
 	for _, session := range sessions {
 		s.slots.schedule(session)
 	}
-}
-
-func hasCode(err error, code api.Code) bool {
-	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Code == code
 }

@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -93,4 +94,10 @@ func (s *Service) Close(ctx context.Context) error {
 		a.stop(ctx)
 	}
 	return s.Drain(ctx)
+}
+
+// HasCode reports whether an error is a refusal with that code.
+func HasCode(err error, code api.Code) bool {
+	refusal, ok := errors.AsType[*api.Error](err)
+	return ok && refusal.Code == code
 }

@@ -46,7 +46,7 @@ func (s *Service) EnsureSession(
 		session, err = s.describeSession(existing, s.authorize(ctx, existing, toRead))
 		return session, false, err
 	}
-	if !hasCode(err, api.CodeNotFound) {
+	if !HasCode(err, api.CodeNotFound) {
 		return session, false, err
 	}
 	if err := s.checkSettings(settings); err != nil {
