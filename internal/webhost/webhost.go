@@ -25,4 +25,10 @@ func Name(text string) string {
 	return address.Hostname()
 }
 
+// IsInternal reports whether a name is a Service's or has no dot, and so is in no public DNS.
+func IsInternal(name string) bool {
+	return !strings.Contains(name, ".") || strings.HasSuffix(name, ".svc") ||
+		strings.HasSuffix(name, ".svc.cluster.local")
+}
+
 func neverInHost(c rune) bool { return c == '*' || c > unicode.MaxASCII }

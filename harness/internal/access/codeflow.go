@@ -113,7 +113,7 @@ func (i *issuer) exchangeError(err error) error {
 	refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err)
 	if !isRefusal {
 		i.log.Warn("the issuer did not answer a sign-in", "error", err)
-		return api.CodeIssuerUnavailable.Errorf("the sign-on service cannot be reached; try again shortly")
+		return issuerUnreachable()
 	}
 	if refusal.ErrorCode == "invalid_grant" {
 		return foreignSignIn()

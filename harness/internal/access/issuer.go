@@ -78,6 +78,10 @@ func (i *issuer) unavailable(cause error) error {
 	if wasDown := i.isDown.Swap(true); !wasDown {
 		i.log.Warn("the issuer of access.oidc is unavailable; keys and those who are signed in go on", "error", cause)
 	}
+	return issuerUnreachable()
+}
+
+func issuerUnreachable() error {
 	return api.CodeIssuerUnavailable.Errorf("the sign-on service cannot be reached; try again shortly")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/config"
 	"github.com/oharness/oharness-operator/internal/lazy"
+	"github.com/oharness/oharness-operator/internal/webhost"
 )
 
 // Policy is the "access" of config.json, checked. A harness without one has a nil Policy.
@@ -135,6 +136,5 @@ func isPrivateHost(name string) bool {
 	if address, err := netip.ParseAddr(name); err == nil {
 		return address.IsLoopback() || address.IsPrivate()
 	}
-	isService := strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
-	return isService || !strings.Contains(name, ".")
+	return webhost.IsInternal(name)
 }

@@ -94,8 +94,7 @@ func (g *guard) isOwnHost(name string) bool {
 	if name == "localhost" || address.IsLoopback() {
 		return true
 	}
-	isService := strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".svc.cluster.local")
-	internal := address.IsValid() || !strings.Contains(name, ".") || isService
+	internal := address.IsValid() || webhost.IsInternal(name)
 	listed := slices.ContainsFunc(g.Hosts, func(host string) bool { return webhost.Name(host) == name })
 	return g.Token != nil && (internal || listed)
 }
