@@ -59,39 +59,29 @@ func (r *Registry) SessionDelete(ctx context.Context, event plugin.SessionDelete
 
 // SkillLoad calls the hooks for this event, and returns what they have to tell the model.
 func (r *Registry) SkillLoad(ctx context.Context, event plugin.SkillLoad) (notes []string) {
-	for _, in := range r.table.Load().owners {
-		for _, hooks := range in.contributions.Hooks {
-			if hooks.SkillLoad == nil {
-				continue
-			}
-			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
-			note, err := invoke(timeoutCtx, in, func(ctx context.Context) (string, error) {
-				return hooks.SkillLoad(ctx, event)
-			})
-			cancel()
-			if err != nil {
-				in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
-			} else if note != "" {
-				notes = append(notes, note)
-			}
+	for in, hooks := range r.table.Load().hooks {
+		if hooks.SkillLoad == nil {
+			continue
+		}
+		note, err := callHook(ctx, in, hooks.SkillLoad, event)
+		if err != nil {
+			in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
+		} else if note != "" {
+			notes = append(notes, note)
 		}
 	}
 	return notes
 }
 
 func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.Hooks) func(context.Context, E) error) {
-	for _, in := range r.table.Load().owners {
-		for _, hooks := range in.contributions.Hooks {
-			hook := pick(hooks)
-			if hook == nil {
-				continue
-			}
-			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
-			err := invokeVoid(timeoutCtx, in, func(ctx context.Context) error { return hook(ctx, event) })
-			cancel()
-			if err != nil {
-				in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
-			}
+	for in, hooks := range r.table.Load().hooks {
+		hook := pick(hooks)
+		if hook == nil {
+			continue
+		}
+		withResult := func(ctx context.Context, event E) (struct{}, error) { return struct{}{}, hook(ctx, event) }
+		if _, err := callHook(ctx, in, withResult, event); err != nil {
+			in.log.Warn("hook failed", "event", fmt.Sprintf("%T", event))
 		}
 	}
 }
@@ -99,31 +89,44 @@ func notify[E any](ctx context.Context, r *Registry, event E, pick func(plugin.H
 // BeforeTool asks the hooks, and returns why the call is blocked, if it is. A hook that fails blocks it, and so
 // does that of a required plugin which has exited.
 func (r *Registry) BeforeTool(ctx context.Context, event plugin.BeforeTool) error {
-	owners := r.table.Load().owners
+	current := r.table.Load()
 	if lost := r.exitedGuard.Load(); lost != nil { // It is set before the plugin leaves the table.
 		refusal := api.CodePluginFailed.Errorf(
 			"the required plugin %q, which checks each tool call, has exited", lost.id)
 		return fmt.Errorf("%w: %w", ErrGuardLost, refusal)
 	}
-	for _, in := range owners {
-		for _, hooks := range in.contributions.Hooks {
-			if hooks.BeforeTool == nil {
-				continue
-			}
-			eventCopy := event
-			eventCopy.Input = slices.Clone(event.Input)
-			timeoutCtx, cancel := context.WithTimeout(ctx, hookTimeout)
-			verdict, err := invoke(timeoutCtx, in, func(ctx context.Context) (plugin.Verdict, error) {
-				return hooks.BeforeTool(ctx, eventCopy)
-			})
-			cancel()
-			if err != nil {
-				return in.redactedError(ctx, "hook")
-			}
-			if verdict.Block {
-				return fmt.Errorf("plugin %q blocked it: %s", in.id, cmp.Or(verdict.Reason, "no reason given"))
-			}
+	for in, hooks := range current.hooks {
+		if hooks.BeforeTool == nil {
+			continue
+		}
+		eventCopy := event
+		eventCopy.Input = slices.Clone(event.Input)
+		verdict, err := callHook(ctx, in, hooks.BeforeTool, eventCopy)
+		if err != nil {
+			return in.redactedError(ctx, "hook")
+		}
+		if verdict.Block {
+			return fmt.Errorf("plugin %q blocked it: %s", in.id, cmp.Or(verdict.Reason, "no reason given"))
 		}
 	}
 	return nil
+}
+
+// hooks yields those of each plugin, in the order of registration.
+func (t *table) hooks(yield func(*instance, plugin.Hooks) bool) {
+	for _, in := range t.owners {
+		for _, hooks := range in.contributions.Hooks {
+			if !yield(in, hooks) {
+				return
+			}
+		}
+	}
+}
+
+func callHook[E, R any](
+	ctx context.Context, in *instance, hook func(context.Context, E) (R, error), event E,
+) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
+	defer cancel()
+	return invoke(ctx, in, func(ctx context.Context) (R, error) { return hook(ctx, event) })
 }
