@@ -20,29 +20,31 @@ const clientInstructions = "# From the user's client\n" +
 // dateLayout has no time of day, so that the prompt stays the same, and cached, for a whole day.
 const dateLayout = "Today is Monday, 2006-01-02 (UTC)."
 
-// buildPrompt evaluates the system prompt. What changes least comes first, for the provider's cache.
+// buildPrompt evaluates the system prompt.
 func (t *Turn) buildPrompt(ctx context.Context) error {
-	sections, err := t.runner.Registry.PromptSections(ctx, plugin.PromptRequest{SessionID: t.session.ID, TurnID: t.ID})
+	added, err := t.runner.Registry.PromptParts(ctx, plugin.PromptRequest{SessionID: t.session.ID, TurnID: t.ID})
 	if err != nil {
 		return err
 	}
-	sections = slices.Concat(t.runner.Instructions, []string{t.runner.skillIndex()}, sections)
 	if t.Instructions != "" {
-		sections = append(sections, clientInstructions+t.Instructions)
+		added = append(added, host.PromptPart{Source: "client", Text: clientInstructions + t.Instructions})
 	}
-	if t.inPlanMode() {
-		sections = append(sections, planInstructions)
+	var texts []string
+	for _, part := range t.runner.promptAround(added, t.inPlanMode()) {
+		texts = append(texts, part.Text)
 	}
-	sections = append(sections, time.Now().UTC().Format(dateLayout))
-	for i := range sections {
-		sections[i] = strings.TrimSpace(sections[i])
-	}
-	t.system = strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
+	t.system = strings.Join(texts, "\n\n")
 	return nil
 }
 
 // PreviewPrompt returns what buildPrompt would give the caller's turn in a new session, part by part.
 func (r *Runner) PreviewPrompt(ctx context.Context) []host.PromptPart {
+	return r.promptAround(r.Registry.PreviewPrompt(ctx), r.Gate.Mode() == config.ModePlan)
+}
+
+// promptAround puts the harness's own parts around those that plugins and the client add. What changes least comes
+// first, for the provider's cache.
+func (r *Runner) promptAround(added []host.PromptPart, planMode bool) []host.PromptPart {
 	var parts []host.PromptPart
 	source := "settings" // They come first, and then the files of the project and of bundles.
 	for _, text := range r.Instructions {
@@ -50,8 +52,8 @@ func (r *Runner) PreviewPrompt(ctx context.Context) []host.PromptPart {
 		source = "files"
 	}
 	parts = append(parts, host.PromptPart{Source: "skills", Text: r.skillIndex()})
-	parts = append(parts, r.Registry.PreviewPrompt(ctx)...)
-	if r.Gate.Mode() == config.ModePlan {
+	parts = append(parts, added...)
+	if planMode {
 		parts = append(parts, host.PromptPart{Source: "plan", Text: planInstructions})
 	}
 	parts = append(parts, host.PromptPart{Source: "date", Text: time.Now().UTC().Format(dateLayout)})

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"iter"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
@@ -16,21 +17,6 @@ type Skill struct {
 // Skills returns the skills, sorted by name.
 func (r *Registry) Skills() []Skill { return sortedValues(r.table.Load().skills) }
 
-// PromptSections evaluates the prompt sources in order.
-func (r *Registry) PromptSections(ctx context.Context, request plugin.PromptRequest) ([]string, error) {
-	var sections []string
-	for _, in := range r.table.Load().owners {
-		for _, source := range in.contributions.PromptSources {
-			section, err := invoke(ctx, in, func(ctx context.Context) (string, error) { return source(ctx, request) })
-			if err != nil {
-				return nil, in.redactedError(ctx, "prompt source")
-			}
-			sections = append(sections, section)
-		}
-	}
-	return sections, nil
-}
-
 // PromptPart is a part of the system prompt, with where it comes from.
 type PromptPart struct {
 	Source string `json:"source"`
@@ -40,19 +26,40 @@ type PromptPart struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
+// PromptParts evaluates the prompt sources in order, and stops at one that fails.
+func (r *Registry) PromptParts(ctx context.Context, request plugin.PromptRequest) ([]PromptPart, error) {
+	var parts []PromptPart
+	for in, part := range r.evaluatePrompt(ctx, request) {
+		if part.Failed {
+			return nil, in.redactedError(ctx, "prompt source")
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
 // PreviewPrompt evaluates the prompt sources outside a turn, and goes on past one that fails.
 func (r *Registry) PreviewPrompt(ctx context.Context) []PromptPart {
 	var parts []PromptPart
-	for _, in := range r.table.Load().owners {
-		for _, source := range in.contributions.PromptSources {
-			text, err := invoke(ctx, in,
-				func(ctx context.Context) (string, error) { return source(ctx, plugin.PromptRequest{}) })
-			part := PromptPart{Source: "plugin", Plugin: in.id, Failed: err != nil}
-			if err == nil {
-				part.Text = text
-			}
-			parts = append(parts, part)
-		}
+	for _, part := range r.evaluatePrompt(ctx, plugin.PromptRequest{}) {
+		parts = append(parts, part)
 	}
 	return parts
+}
+
+func (r *Registry) evaluatePrompt(ctx context.Context, request plugin.PromptRequest) iter.Seq2[*instance, PromptPart] {
+	return func(yield func(*instance, PromptPart) bool) {
+		for _, in := range r.table.Load().owners {
+			for _, source := range in.contributions.PromptSources {
+				text, err := invoke(ctx, in, func(ctx context.Context) (string, error) { return source(ctx, request) })
+				part := PromptPart{Source: "plugin", Plugin: in.id, Failed: err != nil}
+				if err == nil {
+					part.Text = text
+				}
+				if !yield(in, part) {
+					return
+				}
+			}
+		}
+	}
 }
