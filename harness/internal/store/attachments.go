@@ -20,6 +20,7 @@ const (
 
 	insertPart = `INSERT INTO attachments (session, id, part, media_type, size, data) VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO NOTHING`
+	selectPart  = `SELECT data FROM attachments WHERE session = ? AND id = ? AND part = ?`
 	deleteParts = `DELETE FROM attachments WHERE rowid IN (SELECT rowid FROM attachments WHERE session = ? LIMIT ?)`
 )
 
@@ -57,16 +58,8 @@ func encodeAttachments(infos []api.AttachmentInfo) string {
 func insertFiles(ctx context.Context, tx *sql.Tx, session int64, files []attachment.File) error {
 	for _, file := range files {
 		for i, part := range slices.Collect(slices.Chunk(file.Data, partBytes)) {
-			if _, err := tx.ExecContext(
-				ctx,
-				insertPart,
-				session,
-				file.ID,
-				i,
-				file.MediaType,
-				file.Size,
-				part,
-			); err != nil {
+			_, err := tx.ExecContext(ctx, insertPart, session, file.ID, i, file.MediaType, file.Size, part)
+			if err != nil {
 				return err
 			}
 		}
@@ -92,13 +85,7 @@ func (s *Store) Attachment(ctx context.Context, session int64, id string) (api.A
 func (s *Store) CopyAttachment(ctx context.Context, to io.Writer, session int64, info api.AttachmentInfo) error {
 	for part := 0; part*partBytes < info.Size; part++ {
 		var data []byte
-		err := s.reader.QueryRowContext(
-			context.WithoutCancel(ctx),
-			`SELECT data FROM attachments WHERE session = ? AND id = ? AND part = ?`,
-			session,
-			info.ID,
-			part,
-		).Scan(&data)
+		err := s.reader.QueryRowContext(context.WithoutCancel(ctx), selectPart, session, info.ID, part).Scan(&data)
 		if errors.Is(err, sql.ErrNoRows) {
 			return noAttachment()
 		}

@@ -16,20 +16,16 @@ const actLife = 24 * time.Hour
 
 // CreateTemporarySession adds a session whose log begins with these records, which are whole turns.
 func (s *Store) CreateTemporarySession(ctx context.Context, id, owner string, log []Record) (Session, error) {
-	encoded := make([]string, len(log))
-	for i, record := range log {
-		text, err := encodeRecord(record)
-		if err != nil {
-			return Session{}, s.classify(err)
-		}
-		encoded[i] = text
+	encoded, err := encodeRecords(log)
+	if err != nil {
+		return Session{}, s.classify(err)
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	session := Session{
 		Session: api.Session{ID: id, Owner: owner, CreatedAt: now, UpdatedAt: now},
 		LastSeq: int64(len(log)),
 	}
-	err := s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	err = s.writeBatched(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		session.Number, err = s.insertTemporary(ctx, tx, session, encoded)
 		for _, record := range log {
 			if err == nil {

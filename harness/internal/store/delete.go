@@ -15,14 +15,14 @@ const (
 	isTombstone   = `(id > 'deleted:' AND id < 'deleted;')`
 	makeTombstone = `UPDATE sessions SET id = 'deleted:' || number, title = '',
 		last_seq = 0, open_seq = 0, context_seq = 0, durable_seq = 0, indexed_seq = 0 WHERE number = ?`
-	deletePortion = `DELETE FROM events WHERE rowid IN (
+	deleteEvents = `DELETE FROM events WHERE rowid IN (
 		SELECT id FROM (
 			SELECT id, sum(size) OVER (ORDER BY seq DESC) - size AS later FROM (
 				SELECT rowid AS id, seq, octet_length(record) AS size
 				FROM events WHERE session = ?1 ORDER BY seq DESC LIMIT 500)
 		) WHERE later < ?2)`
 	deleteQuestions = `DELETE FROM questions WHERE session = ?`
-	// deleteTurns is a portion too, and takes a queued prompt's size into account.
+	// deleteTurns takes a portion, as deleteEvents does, by the size of the queued prompts.
 	deleteTurns = `DELETE FROM turns WHERE number IN (
 		SELECT number FROM (
 			SELECT number, sum(size) OVER (ORDER BY id) - size AS earlier FROM (
@@ -63,7 +63,7 @@ func deleteSome(ctx context.Context, tx *sql.Tx, number int64) (gone bool, err e
 	if _, err := tx.ExecContext(ctx, deleteQuestions, number); err != nil {
 		return false, err
 	}
-	for _, portion := range []string{deleteTurns, deletePortion} {
+	for _, portion := range []string{deleteTurns, deleteEvents} {
 		if _, err := tx.ExecContext(ctx, portion, number, portionBytes); err != nil {
 			return false, err
 		}

@@ -111,14 +111,12 @@ type Commit struct {
 
 // Append stores a commit, and keeps the session's row in step. It returns the size of each record as it is stored.
 func (s *Store) Append(ctx context.Context, commit Commit) ([]int, error) {
-	encoded := make([]string, len(commit.Records))
-	sizes := make([]int, len(commit.Records))
-	for i, record := range commit.Records {
-		text, err := encodeRecord(record)
-		if err != nil {
-			return nil, s.classify(err)
-		}
-		encoded[i] = text
+	encoded, err := encodeRecords(commit.Records)
+	if err != nil {
+		return nil, s.classify(err)
+	}
+	sizes := make([]int, len(encoded))
+	for i, text := range encoded {
 		sizes[i] = len(text)
 	}
 	defer s.changes.note(commit.Session)
@@ -173,31 +171,4 @@ func (s *Store) advanceSession(ctx context.Context, tx *sql.Tx, commit Commit) e
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return strings.TrimSpace(line)
-}
-
-// Records returns the records from one Seq to another, both included. All of them must exist.
-func (s *Store) Records(ctx context.Context, session, from, to int64) ([]Record, error) {
-	scanRecord := func(scan scanFunc) (Record, error) {
-		var seq int64
-		var data sql.RawBytes
-		if err := scan(&seq, &data); err != nil {
-			return Record{}, err
-		}
-		return decodeRecord(session, seq, data)
-	}
-	records, err := query(ctx, s, scanRecord,
-		`SELECT seq, record FROM events WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq`, session, from, to)
-	if err == nil && int64(len(records)) < to-from+1 {
-		return nil, s.missingEvent(ctx, session, from)
-	}
-	return records, err
-}
-
-// Record returns one record, which must exist.
-func (s *Store) Record(ctx context.Context, session, seq int64) (Record, error) {
-	records, err := s.Records(ctx, session, seq, seq)
-	if err != nil {
-		return Record{}, err
-	}
-	return records[0], nil
 }

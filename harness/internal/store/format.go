@@ -104,6 +104,18 @@ type (
 	}
 )
 
+func encodeRecords(records []Record) ([]string, error) {
+	encoded := make([]string, len(records))
+	for i, record := range records {
+		text, err := encodeRecord(record)
+		if err != nil {
+			return nil, err
+		}
+		encoded[i] = text
+	}
+	return encoded, nil
+}
+
 func encodeRecord(r Record) (string, error) {
 	stored := storedEvent{
 		ID: r.ID, Type: string(r.Type), Time: r.Time, TurnID: r.TurnID, ParentCallID: r.ParentCallID,

@@ -100,37 +100,3 @@ func (s *Store) keepTotals(ctx context.Context, session int64, sum totals) {
 		return err
 	})
 }
-
-// These conditions spare the decoding of most other records. One that merely quotes a type passes them too.
-const (
-	endsTurn        = `instr(record, '"type":"turn_ended"')`
-	isPromptOrReply = `(instr(record, '"type":"turn_started"') OR instr(record, '"type":"message"'))`
-)
-
-// eachRecord visits the records above one Seq and up to another that meet a condition, and passes over damaged ones. It
-// reads in portions, since a long read would keep a deletion from emptying the write-ahead log.
-func (s *Store) eachRecord(
-	ctx context.Context, session, after, upTo int64, condition string, visit func(Record),
-) error {
-	scanRecord := func(scan scanFunc) (struct{}, error) {
-		var seq int64
-		var data sql.RawBytes
-		if err := scan(&seq, &data); err != nil {
-			return struct{}{}, err
-		}
-		record, damage := decodeRecord(session, seq, data)
-		if s.classify(damage) == nil {
-			visit(record)
-		}
-		return struct{}{}, nil
-	}
-	for ; after < upTo; after += importPortion {
-		_, err := query(ctx, s, scanRecord, `SELECT seq, record FROM events
-			WHERE session = ? AND seq > ? AND seq <= ? AND `+condition+` ORDER BY seq`,
-			session, after, min(after+importPortion, upTo))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

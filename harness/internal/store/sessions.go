@@ -34,9 +34,6 @@ const hasUnfinishedTurn = `EXISTS (SELECT 1 FROM ` + unfinishedTurns + ` AND ses
 
 const selectSession = `SELECT ` + sessionColumns + ` FROM sessions WHERE id = ? AND NOT ` + isTombstone
 
-// scanFunc reads the columns of one row.
-type scanFunc = func(...any) error
-
 func scanSession(scan scanFunc) (Session, error) {
 	var s Session
 	var created, updated int64
@@ -117,23 +114,4 @@ func (s *Store) IdleSessions(ctx context.Context, since time.Time, after int64, 
 	return query(ctx, s, scanSession, `SELECT `+sessionColumns+` FROM sessions
 		WHERE number > ? AND updated_ms < ? AND NOT `+isTombstone+` AND NOT `+hasUnfinishedTurn+`
 		ORDER BY number LIMIT ?`, after, since.UnixMilli(), limit)
-}
-
-func query[T any](
-	ctx context.Context, s *Store, scan func(scanFunc) (T, error), text string, args ...any,
-) ([]T, error) {
-	rows, err := s.reader.QueryContext(ctx, text, args...)
-	if err != nil {
-		return nil, s.classify(err)
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		one, err := scan(rows.Scan)
-		if err != nil {
-			return nil, s.classify(err)
-		}
-		all = append(all, one)
-	}
-	return all, s.classify(rows.Err())
 }

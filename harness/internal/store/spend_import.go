@@ -8,15 +8,11 @@ import (
 
 // An older harness writes messages without charges, and leaves a session's charged_seq behind its last_seq.
 const (
-	// importPortion is how many events of a session are read at once, and importSessions how many sessions share a
-	// sync.
-	importPortion  = 200
+	// importSessions is how many sessions share a sync.
 	importSessions = 50
 
 	selectUncharged = `SELECT number, model, charged_seq, min(last_seq, charged_seq + ?) FROM sessions
 		WHERE charged_seq < last_seq ORDER BY number LIMIT ?`
-	selectWithUsage = `SELECT seq, record FROM events
-		WHERE session = ? AND seq > ? AND seq <= ? AND instr(record, '"usage":')`
 	markCharged = `UPDATE sessions SET charged_seq = ? WHERE number = ?`
 )
 
@@ -36,7 +32,7 @@ func (s *Store) ImportSpend(ctx context.Context, chargesOf func(Record) []Charge
 		return span, scan(&span.session, &span.model, &span.after, &span.upTo)
 	}
 	for {
-		spans, err := query(ctx, s, scanSpan, selectUncharged, importPortion, importSessions)
+		spans, err := query(ctx, s, scanSpan, selectUncharged, portionEvents, importSessions)
 		if err != nil || len(spans) == 0 {
 			return err
 		}
@@ -53,24 +49,12 @@ func (s *Store) ImportSpend(ctx context.Context, chargesOf func(Record) []Charge
 
 // readCharges passes over a damaged event, which would else keep every budget shut.
 func (s *Store) readCharges(ctx context.Context, span *unchargedSpan, chargesOf func(Record) []Charge) error {
-	scanCharges := func(scan scanFunc) ([]Charge, error) {
-		var seq int64
-		var data sql.RawBytes
-		if err := scan(&seq, &data); err != nil {
-			return nil, err
+	return s.eachRecord(ctx, span.session, span.after, span.upTo, hasUsage, func(record Record) {
+		if record.Usage != nil && len(record.Charges) == 0 {
+			record.Model = cmp.Or(record.Model, span.model)
+			span.charges = append(span.charges, chargesOf(record)...)
 		}
-		record, damage := decodeRecord(span.session, seq, data)
-		if s.classify(damage) != nil || record.Usage == nil || len(record.Charges) > 0 {
-			return nil, nil
-		}
-		record.Model = cmp.Or(record.Model, span.model)
-		return chargesOf(record), nil
-	}
-	found, err := query(ctx, s, scanCharges, selectWithUsage, span.session, span.after, span.upTo)
-	for _, charges := range found {
-		span.charges = append(span.charges, charges...)
-	}
-	return err
+	})
 }
 
 func (s *Store) storeImported(ctx context.Context, spans []*unchargedSpan) error {

@@ -176,11 +176,11 @@ func (s *Store) CountQueuedTurnsOf(ctx context.Context, owner string) (int, erro
 // RunnableSessions returns the sessions with a durable turn that can start or go on, the oldest turn first. They have
 // only their ID and Owner.
 func (s *Store) RunnableSessions(ctx context.Context) ([]api.Session, error) {
-	scanID := func(scan scanFunc) (session api.Session, err error) {
+	scanOwned := func(scan scanFunc) (session api.Session, err error) {
 		err = scan(&session.ID, &session.Owner)
 		return session, err
 	}
-	return query(ctx, s, scanID, `
+	return query(ctx, s, scanOwned, `
 		SELECT id, owner FROM (
 			SELECT session AS ready, min(number) AS oldest FROM `+unfinishedTurns+` AND state IN ('queued', 'running')
 			GROUP BY session)
