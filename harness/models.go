@@ -8,6 +8,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/readiness"
+	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/harness/report"
 )
@@ -40,6 +41,20 @@ func (l *loaded) checkModels(ctx context.Context) ([]report.Model, error) {
 	models := readiness.New(registry, l.modelIDs(), l.log)
 	models.Ask(ctx)
 	return models.Report(), nil
+}
+
+// checkPrices refuses a config whose budgets could not count the calls of its model or of a fallback.
+func (l *loaded) checkPrices(registry *host.Registry) error {
+	for _, id := range l.modelIDs() {
+		model, err := registry.Model(id)
+		if err != nil { // In a check, its plugin may not be set up; the start then looks again.
+			continue
+		}
+		if err := spend.CheckPrice(l.settings.Budgets, id, model.Price); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // refusalsIn returns an error that names each model to which its provider has said a definite no, or nil.

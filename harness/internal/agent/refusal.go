@@ -43,11 +43,3 @@ func isRefusedConnection(err error) bool {
 	return errors.Is(err, plugin.ErrUnattended) || errors.Is(err, plugin.ErrDeclined) ||
 		errors.Is(err, plugin.ErrConnectTimeout)
 }
-
-// stage queues a record of the turn for its next commit, and counts it if it is the result of a refused call.
-func (t *Turn) stage(record store.Record) store.Record {
-	if record.Refused {
-		t.refusedCalls.Add(1)
-	}
-	return t.journal.Stage(record)
-}

@@ -171,6 +171,14 @@ func (t *Turn) inPlanMode() bool {
 	return t.session.PlanMode || t.planModeSet.Load() || t.runner.Gate.Mode() == config.ModePlan
 }
 
+// stage queues a record of the turn for its next commit, and counts it if it is the result of a refused call.
+func (t *Turn) stage(record store.Record) store.Record {
+	if record.Refused {
+		t.refusedCalls.Add(1)
+	}
+	return t.journal.Stage(record)
+}
+
 // commit stores what is staged. If it cannot, the turn stops, so that nothing happens which the disk does not know of.
 func (t *Turn) commit(ctx context.Context) {
 	if err := t.journal.Commit(ctx); err != nil {

@@ -91,17 +91,6 @@ func (s *Service) checkRetry(ctx context.Context, fingerprint string) error {
 	return api.CodeTurnConflict.Errorf(format, sessionID)
 }
 
-func (ls *lanes) hasRunFor(fingerprint string) bool {
-	ls.mu.Lock()
-	defer ls.mu.Unlock()
-	for _, l := range ls.bySession {
-		if l.run != nil && l.run.turn.Fingerprint == fingerprint {
-			return true
-		}
-	}
-	return false
-}
-
 // startTemporary takes the slot first, so that a request which is refused leaves no session.
 func (s *Service) startTemporary(ctx context.Context, history []Exchange, request agent.Request) (*Run, error) {
 	if _, err := s.Registry.Model(s.Model); err != nil {
@@ -157,9 +146,3 @@ func logOf(history []Exchange, principal string) ([]store.Record, error) {
 	}
 	return log, nil
 }
-
-// Origin returns the ids of the run's session and turn.
-func (r *Run) Origin() (sessionID, turnID string) { return r.session.ID, r.turn.ID }
-
-// HasActed reports whether the turn of a chat has called a tool that may change something.
-func (r *Run) HasActed() bool { return r.turn.HasActed() }

@@ -9,9 +9,6 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
-// pageBytes ends a page early, so that a list of large items gives replies of an ordinary size.
-const pageBytes = 2 << 20
-
 // Batch is a run of a session's events. It takes little memory, since it holds the large ones by reference alone.
 type Batch struct {
 	Items   []feed.Item
@@ -61,6 +58,12 @@ func (s *Service) pageOf(ctx context.Context, session, from, to int64, size stor
 		batch.Items[i] = feed.Item{At: feed.Cursor{Seq: row.Seq}, Event: row.Event, Size: row.Size}
 	}
 	return batch, err
+}
+
+// EndOfLog returns the id of a session's newest stored event, from which [Service.Follow] gives only what is new.
+func (s *Service) EndOfLog(ctx context.Context, sessionID string) (string, error) {
+	session, err := s.sessionFor(ctx, sessionID, toRead)
+	return feed.Cursor{Seq: session.LastSeq}.String(), err
 }
 
 // Follow yields the events after the one with the id after: first the stored ones, then new ones as they happen. The

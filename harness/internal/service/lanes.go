@@ -76,6 +76,17 @@ func (ls *lanes) hasRun(sessionID string) bool {
 	return l != nil && l.run != nil
 }
 
+func (ls *lanes) hasRunFor(fingerprint string) bool {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, l := range ls.bySession {
+		if l.run != nil && l.run.turn.Fingerprint == fingerprint {
+			return true
+		}
+	}
+	return false
+}
+
 // stopRuns stops those that there are, and any that is just starting.
 func (ls *lanes) stopRuns(cause error) {
 	ls.mu.Lock()

@@ -7,15 +7,8 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
-	"github.com/oharness/oharness-operator/harness/internal/feed"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
-
-// EndOfLog returns the id of a session's newest stored event, from which [Service.Follow] gives only what is new.
-func (s *Service) EndOfLog(ctx context.Context, sessionID string) (string, error) {
-	session, err := s.sessionFor(ctx, sessionID, toRead)
-	return feed.Cursor{Seq: session.LastSeq}.String(), err
-}
 
 // RecentQuery selects a page of durable turns.
 type RecentQuery struct {
@@ -86,7 +79,7 @@ func (s *Service) pageOfTurns(ctx context.Context, keys []store.TurnKey, limit i
 			return list, err
 		}
 		list.Items = append(list.Items, SessionTurn{Turn: turn, SessionID: key.SessionID})
-		size += len(turn.Prompt) + len(turn.Text) + len(turn.Output)
+		size += sizeOf(turn)
 	}
 	return list, nil
 }

@@ -48,6 +48,12 @@ func (r *Run) outcomeOf(turnID string) (outcome api.Turn, ended bool) {
 	}
 }
 
+// Origin returns the ids of the run's session and turn.
+func (r *Run) Origin() (sessionID, turnID string) { return r.session.ID, r.turn.ID }
+
+// HasActed reports whether the turn of a chat has called a tool that may change something.
+func (r *Run) HasActed() bool { return r.turn.HasActed() }
+
 // Cancel asks the turn to end.
 func (r *Run) Cancel() { r.cancel(cancelled()) }
 

@@ -65,6 +65,11 @@ func New(ctx context.Context, cfg agent.Config, ephemeral bool) (*Service, error
 // Tools returns the tools that an agent is offered.
 func (s *Service) Tools() []*host.Tool { return s.runner.Tools() }
 
+// PreviewPrompt returns the system prompt that the caller's turn in a new session would get.
+func (s *Service) PreviewPrompt(ctx context.Context) []host.PromptPart {
+	return s.runner.PreviewPrompt(ctx)
+}
+
 // Drain starts no more turns, and waits until none runs or ctx ends. A durable turn finishes its step and is left for
 // the next process, as is one that arrives meanwhile. In an ephemeral harness, those that were accepted run on.
 func (s *Service) Drain(ctx context.Context) error {

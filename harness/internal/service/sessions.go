@@ -2,8 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/oharness/oharness-operator/harness/api"
@@ -13,12 +11,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-const (
-	maxTitle = 200
-	// defaultPage and maxPage are the sizes of a page of a list.
-	defaultPage = 100
-	maxPage     = 500
-)
+// maxTitle is in characters.
+const maxTitle = 200
 
 // CreateSession starts a conversation.
 func (s *Service) CreateSession(ctx context.Context, settings api.SessionSettings) (api.Session, error) {
@@ -116,41 +110,4 @@ func (s *Service) shownSession(session store.Session) api.Session {
 	}
 	session.Owner = s.runner.ShownName(session.Owner)
 	return session.Session
-}
-
-func pageSize(limit int) (int, error) {
-	switch {
-	case limit == 0:
-		return defaultPage, nil
-	case limit < 0 || limit > maxPage:
-		return 0, api.CodeInvalidRequest.Errorf("the limit must be from 1 to %d", maxPage)
-	}
-	return limit, nil
-}
-
-// parseCursor returns the number in the cursor of a page, or first if it is empty.
-func parseCursor(cursor string, first int64) (int64, error) {
-	if cursor == "" {
-		return first, nil
-	}
-	number, err := strconv.ParseInt(cursor, 10, 64)
-	if err != nil {
-		return 0, api.CodeInvalidRequest.Errorf(`the cursor must be the "next" of an earlier page`)
-	}
-	return number, nil
-}
-
-// Models lists what a session may choose. A provider may accept more.
-func (s *Service) Models() []api.Model {
-	ids := s.Registry.ModelIDs()
-	if !slices.Contains(ids, s.Model) {
-		ids = slices.Insert(ids, 0, s.Model)
-	}
-	models := []api.Model{}
-	for _, id := range ids {
-		if model, err := s.choosableModel(id); err == nil {
-			models = append(models, api.Model{ID: id, ContextWindow: model.ContextWindow, Default: id == s.Model})
-		}
-	}
-	return models
 }

@@ -109,7 +109,7 @@ func (s *Service) Turns(ctx context.Context, sessionID string, query TurnQuery) 
 			return list, err
 		}
 		list.Items = append(list.Items, turn)
-		size += len(turn.Prompt) + len(turn.Text) + len(turn.Output)
+		size += sizeOf(turn)
 		isLast := i == len(rows)-1
 		if isLast && more || !isLast && size >= pageBytes {
 			list.Next = strconv.FormatInt(row.Number, 10)

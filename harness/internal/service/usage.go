@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/internal/host"
-	"github.com/oharness/oharness-operator/harness/internal/spend"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 )
 
@@ -62,13 +60,4 @@ func daysOf(query api.UsageQuery) (store.SpendFilter, error) {
 		return store.SpendFilter{}, api.CodeInvalidRequest.Errorf(`"from" must not be after "to"`)
 	}
 	return store.SpendFilter{From: store.DayOf(from), To: store.DayOf(to)}, nil
-}
-
-// choosableModel returns a model that a session may choose.
-func (s *Service) choosableModel(id string) (*host.Model, error) {
-	model, err := s.Registry.Model(id)
-	if err != nil {
-		return nil, err
-	}
-	return model, spend.CheckPrice(s.Budgets, id, model.Price)
 }
