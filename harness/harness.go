@@ -174,10 +174,8 @@ func (h *Harness) warnings() []report.Warning {
 		return warnings
 	}
 	// A rule may well be for a tool of the part that is missing, which is then the fault to mend.
-	return slices.DeleteFunc(
-		warnings,
-		func(w report.Warning) bool { return w.Reason == report.WarningRuleMatchesNoTool },
-	)
+	matchesNoTool := func(w report.Warning) bool { return w.Reason == report.WarningRuleMatchesNoTool }
+	return slices.DeleteFunc(warnings, matchesNoTool)
 }
 
 // Failed is closed when a required plugin has exited. The harness goes on without it, but runs no more tools if the

@@ -45,13 +45,8 @@ func (c *Client) Session(ctx context.Context, id string) (api.Session, error) {
 
 // Sessions returns a page of sessions, newest first. The cursor of the first page is empty.
 func (c *Client) Sessions(ctx context.Context, cursor string) (api.List[api.Session], error) {
-	return repeatable[api.List[api.Session]](
-		ctx,
-		c,
-		http.MethodGet,
-		"/v1/sessions?cursor="+url.QueryEscape(cursor),
-		nil,
-	)
+	path := "/v1/sessions?cursor=" + url.QueryEscape(cursor)
+	return repeatable[api.List[api.Session]](ctx, c, http.MethodGet, path, nil)
 }
 
 // SearchSessions returns a page of the sessions that have all the words of a text, the most recently used first.

@@ -83,7 +83,7 @@ func (a *agent) answerCall(ctx context.Context, call pendingCall) error {
 	if call.started { // It is a task, whose subagent's calls each pass the gate.
 		return a.execute(ctx, call, gate.Call{})
 	}
-	permitted, err := a.admit(ctx, call)
+	permitted, err := a.admitToolCall(ctx, call)
 	if a.failedByPause(ctx, err) {
 		return errPaused
 	}
@@ -112,8 +112,8 @@ func (a *agent) commitStart(ctx context.Context, call pendingCall) {
 	a.commit(ctx)
 }
 
-// admit takes a call through its checks, the hooks and the gate, and returns why it must not run.
-func (a *agent) admit(ctx context.Context, call pendingCall) (gate.Call, error) {
+// admitToolCall takes a call through its checks, the hooks and the gate, and returns why it must not run.
+func (a *agent) admitToolCall(ctx context.Context, call pendingCall) (gate.Call, error) {
 	tool, ok := a.tools[call.Tool]
 	switch {
 	case ctx.Err() != nil:

@@ -45,10 +45,8 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 			return
 		}
 	}
-	outcome := outcomeOf(t.ID, text, t.budget.used, cause)
-	outcome.Cost = t.cost.Shown()
+	outcome := t.outcome(text, cause)
 	outcome.Output = t.output.accepted
-	outcome.RefusedCalls = int(t.refusedCalls.Load())
 	ended := t.journal.Stage(store.Record{Event: api.Event{Type: api.EventTurnEnded, Turn: new(outcome)}})
 	outcome = *ended.Turn // It has its timing now.
 	publish, err := t.journal.CommitLast(ctx)
@@ -57,9 +55,7 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 	}
 	if err != nil {
 		cause = err
-		outcome = outcomeOf(t.ID, "", outcome.Usage, err)
-		outcome.Cost = t.cost.Shown()
-		outcome.RefusedCalls = int(t.refusedCalls.Load())
+		outcome = t.outcome("", err)
 		publish = func() { t.journal.Announce(api.Event{Type: api.EventTurnEnded, Turn: &outcome}) }
 	}
 	t.result = result{outcome: outcome, publish: publish}
@@ -68,6 +64,13 @@ func (t *Turn) end(ctx context.Context, text string, cause error, worked time.Du
 	if outcome.State == api.TurnFailed {
 		t.logFailure(outcome.Error, cause)
 	}
+}
+
+func (t *Turn) outcome(text string, cause error) api.Turn {
+	outcome := outcomeOf(t.ID, text, t.budget.used, cause)
+	outcome.Cost = t.cost.Shown()
+	outcome.RefusedCalls = int(t.refusedCalls.Load())
+	return outcome
 }
 
 // stageMissingResults answers the calls that an earlier pause had left for later.

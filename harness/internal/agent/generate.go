@@ -41,7 +41,7 @@ func (a *agent) generate(
 		if err != nil {
 			return modelReply{}, err
 		}
-		if err := a.Turn.admit(ctx, model); err != nil {
+		if err := a.admitModelCall(ctx, model); err != nil {
 			release()
 			return modelReply{}, err
 		}
@@ -70,12 +70,8 @@ func (t *Turn) attempt(
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	idle := time.AfterFunc(idleTimeout, func() {
-		stop(
-			&plugin.ModelError{
-				Kind:    plugin.ModelUnavailable,
-				Message: "the model sent nothing for " + idleTimeout.String(),
-			},
-		)
+		message := "the model sent nothing for " + idleTimeout.String()
+		stop(&plugin.ModelError{Kind: plugin.ModelUnavailable, Message: message})
 	})
 	defer idle.Stop()
 

@@ -51,7 +51,7 @@ func (a *agent) runLoop(ctx context.Context) (string, error) {
 	calls := a.progress.unansweredOf(a.parentCallID)
 	for {
 		if replied {
-			if isFinal, err := a.checkAnswer(ctx, text); isFinal {
+			if isFinal, err := a.checkOutput(ctx, text); isFinal {
 				return text, err
 			}
 		}

@@ -32,8 +32,8 @@ type outputCheck struct {
 // owesOutput is false for a subagent, which answers its parent in prose.
 func (a *agent) owesOutput() bool { return a.depth == 0 && a.OutputSchema != "" }
 
-// checkAnswer reports whether a reply without calls ends the agent's work. If not, it has asked the model to mend it.
-func (a *agent) checkAnswer(ctx context.Context, reply string) (isFinal bool, err error) {
+// checkOutput reports whether a reply without calls ends the agent's work. If not, it has asked the model to mend it.
+func (a *agent) checkOutput(ctx context.Context, reply string) (isFinal bool, err error) {
 	if !a.owesOutput() {
 		return true, nil
 	}

@@ -125,10 +125,8 @@ func (p *progress) addCalls(message store.Record) {
 }
 
 func (p *progress) indexOfCall(parentCallID, id string) int {
-	return slices.IndexFunc(
-		p.unanswered,
-		func(c pendingCall) bool { return c.ID == id && c.parentCallID == parentCallID },
-	)
+	isCall := func(c pendingCall) bool { return c.ID == id && c.parentCallID == parentCallID }
+	return slices.IndexFunc(p.unanswered, isCall)
 }
 
 func (p *progress) updateCall(parentCallID, id string, update func(*pendingCall)) {
@@ -153,10 +151,8 @@ func (p *progress) trackQuestion(record store.Record) {
 	if record.Type == api.EventInteractionOpened {
 		p.questions = append(p.questions, record)
 	} else {
-		p.questions = slices.DeleteFunc(
-			p.questions,
-			func(q store.Record) bool { return q.Interaction.ID == question.ID },
-		)
+		opensIt := func(q store.Record) bool { return q.Interaction.ID == question.ID }
+		p.questions = slices.DeleteFunc(p.questions, opensIt)
 	}
 	p.updateCall(record.ParentCallID, question.CallID, func(call *pendingCall) {
 		if question.Kind == api.KindApproval {
@@ -169,10 +165,8 @@ func (p *progress) trackQuestion(record store.Record) {
 
 // unansweredOf returns the calls that the session's agent, or the subagent of a call, has yet to answer.
 func (p *progress) unansweredOf(parentCallID string) []pendingCall {
-	return slices.DeleteFunc(
-		slices.Clone(p.unanswered),
-		func(c pendingCall) bool { return c.parentCallID != parentCallID },
-	)
+	ofAnother := func(c pendingCall) bool { return c.parentCallID != parentCallID }
+	return slices.DeleteFunc(slices.Clone(p.unanswered), ofAnother)
 }
 
 // closingRecords returns what the turn's records lack to be whole. Only a durable turn records which calls started.

@@ -10,8 +10,8 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
-// admit refuses a call that the budgets have no room for, or whose turn has been stopped.
-func (t *Turn) admit(ctx context.Context, model *host.Model) error {
+// admitModelCall refuses a call that the budgets have no room for, or whose turn has been stopped.
+func (t *Turn) admitModelCall(ctx context.Context, model *host.Model) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}

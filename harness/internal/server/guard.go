@@ -117,7 +117,7 @@ func (g *guard) hasToken(r *http.Request) bool {
 
 // authenticated admits a request for as long as its credential is good, and notes who made it.
 func (g *guard) authenticated(next http.Handler) endpoint {
-	return endpoint(func(w http.ResponseWriter, r *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		verified, err := g.identify(r)
 		if err != nil {
 			return err
@@ -125,7 +125,7 @@ func (g *guard) authenticated(next http.Handler) endpoint {
 		ctx := access.WithCaller(r.Context(), verified.Caller)
 		ctx = access.WithPrincipal(ctx, verified.principal)
 		return whileAdmitted(verified.Holds, next, w, r.WithContext(ctx))
-	})
+	}
 }
 
 func (g *guard) identify(r *http.Request) (credential, error) {

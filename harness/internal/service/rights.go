@@ -64,10 +64,8 @@ func (s *Service) authorize(ctx context.Context, session store.Session, needed r
 	case needed == toSteer:
 		return api.CodeForbidden.Errorf("only its owner, %s, may write in this session or change it", session.Owner)
 	case needed == toStop && !isAdmin(ctx):
-		return api.CodeForbidden.Errorf(
-			"only its owner, %s, or an admin may stop or delete this session",
-			session.Owner,
-		)
+		const format = "only its owner, %s, or an admin may stop or delete this session"
+		return api.CodeForbidden.Errorf(format, session.Owner)
 	case needed == toRead:
 		s.auditSession(ctx, plugin.AuditSessionRead, session)
 	}
@@ -77,10 +75,8 @@ func (s *Service) authorize(ctx context.Context, session store.Session, needed r
 // authorizeSessionID refuses an id that is not the caller's to choose.
 func authorizeSessionID(ctx context.Context, id string) error {
 	if strings.HasPrefix(id, api.RunSessionPrefix) && !owns(ctx, access.Token.Name) {
-		return api.CodeForbidden.Errorf(
-			"ids that begin with %q are kept for runs; choose another",
-			api.RunSessionPrefix,
-		)
+		const format = "ids that begin with %q are kept for runs; choose another"
+		return api.CodeForbidden.Errorf(format, api.RunSessionPrefix)
 	}
 	return nil
 }
