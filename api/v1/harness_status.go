@@ -7,8 +7,8 @@ type HarnessStatus struct {
 	// observedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// conditions are Ready, Available, Reconciling, Stalled, Degraded, SandboxReady if there is a sandbox, and
-	// plugin.oharness.dev/ID for each plugin.
+	// conditions are Ready, Available, Reconciling, Stalled, Degraded, SandboxReady if there is a sandbox,
+	// ModelReady while a pod reports on its model, and plugin.oharness.dev/ID for each plugin.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

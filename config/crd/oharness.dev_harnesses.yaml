@@ -3070,8 +3070,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions are Ready, Available, Reconciling, Stalled, Degraded, SandboxReady if there is a sandbox, and
-                  plugin.oharness.dev/ID for each plugin.
+                  conditions are Ready, Available, Reconciling, Stalled, Degraded, SandboxReady if there is a sandbox,
+                  ModelReady while a pod reports on its model, and plugin.oharness.dev/ID for each plugin.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -45,7 +45,7 @@ func (w Warning) Message() string {
 	switch w.Reason {
 	case WarningStorageDamaged:
 		return "the session database is damaged; restore the volume from a backup, " +
-			"or set the database aside as the manual's page on operations describes"
+			"or set the database aside as the manual's page on backups describes"
 	case WarningStorageLow:
 		return "the data volume is nearly full; delete sessions, or raise spec.storage.size"
 	case WarningBudgetSpent:
