@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/oharness/oharness-operator/harness/internal/subject"
 	"github.com/oharness/oharness-operator/harness/plugin"
 )
 
@@ -131,7 +132,7 @@ func manifestOf(contributions plugin.Contributions) manifest {
 		PromptSources:  len(contributions.PromptSources),
 	}
 	for _, tool := range contributions.Tools {
-		m.Tools = append(m.Tools, toolEntry{tool, tool.Subject != nil})
+		m.Tools = append(m.Tools, toolEntry{tool, subject.Exists(tool.Subject)})
 	}
 	for _, auth := range contributions.AuthProviders {
 		m.AuthProviders = append(m.AuthProviders, auth.Provider)

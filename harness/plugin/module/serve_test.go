@@ -23,4 +23,12 @@ var _ = Describe("A module", func() {
 		_, err := s.lifecycleMethods()[methodSetup](ctx, jsonrpc2.ID{}, json.RawMessage(`{}`))
 		Expect(err).To(MatchError(ContainSubstring("SubjectParts")))
 	})
+
+	It("tells the host which tools have a subject, so that a rule which needs one gets its warning", func() {
+		plain := plugin.Func("plain", "Run", func(context.Context, struct{}) (string, error) { return "", nil })
+		withSubject := plain
+		withSubject.Subject = func(json.RawMessage) string { return "a" }
+		listed := manifestOf(plugin.Contributions{Tools: []plugin.Tool{plain, withSubject}}).Tools
+		Expect(listed).To(HaveExactElements(HaveField("HasSubject", false), HaveField("HasSubject", true)))
+	})
 })
