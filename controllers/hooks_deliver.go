@@ -36,17 +36,13 @@ func (r *hookReceiver) deliver(ctx context.Context, t *v1.HarnessTrigger, reques
 		return tryLater("not_ready", "the trigger is suspended"), nil
 	}
 	result, err := r.evaluate(ctx, expressions, request)
-	var failed *webhook.ExpressionError
+	failed, isExpressionError := errors.AsType[*webhook.ExpressionError](err)
 	switch {
 	case errors.Is(err, webhook.ErrNotJSON):
 		return hookAnswer{status: http.StatusBadRequest, Outcome: "malformed", Message: err.Error()}, nil
-	case errors.As(err, &failed) && ctx.Err() == nil:
-		r.warn(
-			t,
-			"ExpressionFailed",
-			"%s failed on a delivery, which got no run; its sender was told why",
-			failed.Field,
-		)
+	case isExpressionError && ctx.Err() == nil:
+		const format = "%s failed on a delivery, which got no run; its sender was told why"
+		r.warn(t, "ExpressionFailed", format, failed.Field)
 		return hookAnswer{
 			status:  http.StatusUnprocessableEntity,
 			Outcome: "expression_failed",

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -123,4 +124,8 @@ func requestsFor[T any, P pointerTo[T]](items []T) []reconcile.Request {
 		requests[i].NamespacedName = client.ObjectKeyFromObject(P(&items[i]))
 	}
 	return requests
+}
+
+func requestNamed(_ context.Context, name types.NamespacedName) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: name}}
 }

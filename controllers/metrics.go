@@ -31,13 +31,7 @@ func newMetrics(cache client.Reader) *metrics {
 	}
 }
 
-// register returns the function that undoes it. Of two operators in one process, the first has the series.
-func (m *metrics) register() func() {
-	if err := ctrlmetrics.Registry.Register(m); err != nil {
-		return func() {}
-	}
-	return func() { ctrlmetrics.Registry.Unregister(m) }
-}
+func (m *metrics) register() (undo func()) { return registerCollector(m) }
 
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.steps.Describe(out)
@@ -47,10 +41,8 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.steps.Collect(out)
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
 	var harnesses v1.HarnessList
-	_ = m.cache.List(ctx, &harnesses, client.UnsafeDisableDeepCopy) // A cache that is starting has no series yet.
+	listForScrape(m.cache, &harnesses)
 	for _, h := range harnesses.Items {
 		for _, c := range h.Status.Conditions {
 			if !strings.HasPrefix(c.Type, v1.PluginConditionPrefix) {
@@ -63,4 +55,19 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 				h.Namespace, h.Name, p.ID, p.State)
 		}
 	}
+}
+
+// registerCollector shows a collector's series. Of two operators in one process, the first has them.
+func registerCollector(collector prometheus.Collector) (undo func()) {
+	if err := ctrlmetrics.Registry.Register(collector); err != nil {
+		return func() {}
+	}
+	return func() { ctrlmetrics.Registry.Unregister(collector) }
+}
+
+// listForScrape lists the cache's own objects, which must not be changed.
+func listForScrape(cache client.Reader, list client.ObjectList) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	_ = cache.List(ctx, list, client.UnsafeDisableDeepCopy) // A cache that is starting has no series yet.
 }

@@ -57,14 +57,14 @@ func (rec *reconciliation) adopt(object client.Object, dependent bool) {
 }
 
 // adoptPod repairs the pod's labels and owner. It returns nil for a pod that is somebody else's.
-func (rec *reconciliation) adoptPod(ctx context.Context, pod *corev1.Pod, check bool) (*corev1.Pod, error) {
+func (rec *reconciliation) adoptPod(ctx context.Context, pod *corev1.Pod, own labels.Set) (*corev1.Pod, error) {
 	if !rec.owns(pod) {
 		rec.recordObstacle(nameTaken(pod), true)
 		return nil, nil //nolint:nilnil // There is no pod of ours.
 	}
 	err := rec.update(ctx, pod, func() {
 		rec.adopt(pod, true)
-		pod.Labels = labels.Merge(pod.Labels, workload.PodLabels(rec.harness, check))
+		pod.Labels = labels.Merge(pod.Labels, own)
 	})
 	return pod, rec.tolerate(ctx, "change", pod, err)
 }

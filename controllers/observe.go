@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/revision"
 	"github.com/oharness/oharness-operator/controllers/internal/rollout"
 	"github.com/oharness/oharness-operator/controllers/internal/status"
+	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 // reconciliation is one reconcile of one Harness. It keeps what it has read in step with what it writes.
@@ -84,7 +86,7 @@ func (rec *reconciliation) readRevisions(ctx context.Context) error {
 		}
 		rec.revisions = append(rec.revisions, stored)
 	}
-	slices.SortFunc(rec.revisions, func(a, b *revision.Stored) int { return int(a.Number - b.Number) })
+	slices.SortFunc(rec.revisions, func(a, b *revision.Stored) int { return cmp.Compare(a.Number, b.Number) })
 	return nil
 }
 
@@ -97,7 +99,7 @@ func (rec *reconciliation) readPod(ctx context.Context, check bool) (*corev1.Pod
 	if pod == nil {
 		return nil, err
 	}
-	return rec.adoptPod(ctx, pod, check)
+	return rec.adoptPod(ctx, pod, workload.PodLabels(rec.harness, check))
 }
 
 func (rec *reconciliation) readInputs(ctx context.Context) (_ revision.Inputs, err error) {

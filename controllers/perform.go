@@ -134,7 +134,7 @@ func (rec *reconciliation) start(ctx context.Context, step rollout.Step) (bool, 
 		if pod == nil {
 			return false, cmp.Or(err, errStale)
 		}
-		*slot, err = rec.adoptPod(ctx, pod, isCheck)
+		*slot, err = rec.adoptPod(ctx, pod, workload.PodLabels(rec.harness, isCheck))
 		return false, err
 	}
 	if found := refusal(err, v1.ReasonPodRefused, pod, "mend spec.pod, or the policy or quota"); found != nil {

@@ -2,11 +2,9 @@ package controllers
 
 import (
 	"context"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
@@ -33,11 +31,10 @@ func newRunMetrics(cache client.Reader) *runMetrics {
 	}
 }
 
-// Start shows the series while this operator leads. Of two in one process, the first has them.
+// Start shows the series while this operator leads.
 func (m *runMetrics) Start(ctx context.Context) error {
-	if ctrlmetrics.Registry.Register(m) == nil {
-		defer ctrlmetrics.Registry.Unregister(m)
-	}
+	unregister := registerCollector(m)
+	defer unregister()
 	<-ctx.Done()
 	return nil
 }
@@ -56,10 +53,8 @@ func (m *runMetrics) Describe(out chan<- *prometheus.Desc) {
 func (m *runMetrics) Collect(out chan<- prometheus.Metric) {
 	m.finished.Collect(out)
 	m.duration.Collect(out)
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
 	var list v1.HarnessRunList
-	_ = m.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) // A cache that is starting has no series yet.
+	listForScrape(m.cache, &list)
 	counts := map[[4]string]float64{}
 	for i := range list.Items {
 		run := &list.Items[i]

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -35,15 +34,12 @@ func (r *runReconciler) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named := func(_ context.Context, name types.NamespacedName) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: name}}
-	}
 	return ctrl.NewControllerManagedBy(r.mgr).For(&v1.HarnessRun{}).
 		Watches(&v1.HarnessRun{}, handler.EnqueueRequestsFromMapFunc(r.nextInLine)).
 		Watches(&v1.Harness{}, handler.EnqueueRequestsFromMapFunc(r.runsOfHarness)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.runsOfCompanion)).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.runsOfCompanion)).
-		WatchesRawSource(source.Channel(r.replied, handler.TypedEnqueueRequestsFromMapFunc(named))).
+		WatchesRawSource(source.Channel(r.replied, handler.TypedEnqueueRequestsFromMapFunc(requestNamed))).
 		Complete(r)
 }
 

@@ -81,18 +81,9 @@ func (rec *reconciliation) readSandboxPod(ctx context.Context) error {
 	return rec.adoptSandboxPod(ctx, pod)
 }
 
-func (rec *reconciliation) adoptSandboxPod(ctx context.Context, pod *corev1.Pod) error {
-	if !rec.owns(pod) {
-		rec.recordObstacle(nameTaken(pod), true)
-		return nil
-	}
-	rec.pod = pod
-	return rec.tolerate(ctx, "change", pod, rec.update(ctx, pod, func() { rec.markAsSandbox(pod) }))
-}
-
-func (rec *reconciliation) markAsSandbox(pod *corev1.Pod) {
-	rec.adopt(pod, true)
-	pod.Labels = labels.Merge(pod.Labels, workload.SandboxPodLabels(rec.harness))
+func (rec *reconciliation) adoptSandboxPod(ctx context.Context, pod *corev1.Pod) (err error) {
+	rec.pod, err = rec.adoptPod(ctx, pod, workload.SandboxPodLabels(rec.harness))
+	return err
 }
 
 func (rec *reconciliation) ensureSandboxPod(ctx context.Context, wanted []*corev1.Pod, stop bool) error {
@@ -122,7 +113,8 @@ func (rec *reconciliation) ensureSandboxPod(ctx context.Context, wanted []*corev
 }
 
 func (rec *reconciliation) startSandbox(ctx context.Context, pod *corev1.Pod) error {
-	rec.markAsSandbox(pod)
+	rec.adopt(pod, true)
+	pod.Labels = labels.Merge(pod.Labels, workload.SandboxPodLabels(rec.harness))
 	err := rec.createPod(ctx, pod)
 	if apierrors.IsAlreadyExists(err) { // The cache has only what carries our label.
 		pod, err = find[corev1.Pod](ctx, rec.live, rec.keyOf(rec.companionName))

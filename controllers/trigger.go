@@ -87,10 +87,8 @@ func (r *triggerReconciler) webhookObstacle(
 		return invalid, nil
 	}
 	if r.receiverOff {
-		return problem.Stalling(
-			v1.ReasonReceiverOff,
-			"the operator takes no deliveries; start it with --hooks-listen",
-		), nil
+		const message = "the operator takes no deliveries; start it with --hooks-listen"
+		return problem.Stalling(v1.ReasonReceiverOff, message), nil
 	}
 	secret, err := r.references.secret(ctx, t.Namespace, hook.SecretRef.Name)
 	if err != nil {

@@ -1,12 +1,8 @@
 package controllers
 
 import (
-	"context"
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
@@ -35,13 +31,7 @@ func newTriggerMetrics(cache client.Reader, served <-chan struct{}) *triggerMetr
 	}
 }
 
-// register returns the function that undoes it. Of two operators in one process, the first has the series.
-func (m *triggerMetrics) register() func() {
-	if err := ctrlmetrics.Registry.Register(m); err != nil {
-		return func() {}
-	}
-	return func() { ctrlmetrics.Registry.Unregister(m) }
-}
+func (m *triggerMetrics) register() (undo func()) { return registerCollector(m) }
 
 func (m *triggerMetrics) Describe(out chan<- *prometheus.Desc) {
 	m.schedules.Describe(out)
@@ -58,10 +48,8 @@ func (m *triggerMetrics) Collect(out chan<- prometheus.Metric) {
 	default:
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
 	var all v1.HarnessTriggerList
-	_ = m.cache.List(ctx, &all, client.UnsafeDisableDeepCopy) // A cache that is starting has no series yet.
+	listForScrape(m.cache, &all)
 	for _, t := range all.Items {
 		out <- prometheus.MustNewConstMetric(m.active, prometheus.GaugeValue, float64(t.Status.ActiveRuns),
 			t.Namespace, t.Name)

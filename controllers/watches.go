@@ -34,11 +34,8 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 		}
 		return requests
 	}
-	named := func(_ context.Context, name types.NamespacedName) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: name}}
-	}
 	byLabel := func(ctx context.Context, object client.Object) []reconcile.Request {
-		return named(ctx, harnessOf(object))
+		return requestNamed(ctx, harnessOf(object))
 	}
 	specChanged := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld, e.ObjectNew
@@ -48,7 +45,7 @@ func (r *harnessReconciler) setUp(mgr ctrl.Manager) error {
 		Watches(&v1.RuntimePluginSet{}, handler.EnqueueRequestsFromMapFunc(using(harnessesBySet)), specChanged).
 		WatchesRawSource(r.references.watch(kindSecret, usingSecret)).
 		WatchesRawSource(r.references.watch(kindConfigMap, using(harnessesByConfigMap))).
-		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(named)))
+		WatchesRawSource(source.Channel(r.reported, handler.TypedEnqueueRequestsFromMapFunc(requestNamed)))
 	// By label and not by owner: a retained claim has none, and a restored object has a stale one.
 	for _, kind := range ownedKinds() {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(byLabel))

@@ -30,7 +30,7 @@ type write struct {
 	at      time.Time
 }
 
-func (w *ownWrites) record(harness types.NamespacedName, object client.Object, deleted bool) {
+func (w *ownWrites) record(reconciled types.NamespacedName, object client.Object, deleted bool) {
 	latest := write{
 		kind:    reflect.TypeOf(object).Elem(),
 		name:    client.ObjectKeyFromObject(object),
@@ -43,23 +43,23 @@ func (w *ownWrites) record(harness types.NamespacedName, object client.Object, d
 	if w.pending == nil {
 		w.pending = map[types.NamespacedName][]write{}
 	}
-	others := slices.DeleteFunc(w.pending[harness],
+	others := slices.DeleteFunc(w.pending[reconciled],
 		func(old write) bool { return old.kind == latest.kind && old.name == latest.name })
-	w.pending[harness] = append(others, latest)
+	w.pending[reconciled] = append(others, latest)
 }
 
-// awaitingCache reports whether the cache has yet to show a write that was made for the Harness.
-func (w *ownWrites) awaitingCache(ctx context.Context, cache client.Reader, harness types.NamespacedName) bool {
+// awaitingCache reports whether the cache has yet to show a write that was made for the Harness or run.
+func (w *ownWrites) awaitingCache(ctx context.Context, cache client.Reader, reconciled types.NamespacedName) bool {
 	w.mu.Lock()
-	pending := w.pending[harness]
+	pending := w.pending[reconciled]
 	w.mu.Unlock()
 	return slices.ContainsFunc(pending, func(one write) bool { return !one.isCached(ctx, cache) })
 }
 
-func (w *ownWrites) forget(harness types.NamespacedName) {
+func (w *ownWrites) forget(reconciled types.NamespacedName) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.pending, harness)
+	delete(w.pending, reconciled)
 }
 
 func (w write) isCached(ctx context.Context, cache client.Reader) bool {
