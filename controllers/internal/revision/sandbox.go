@@ -59,7 +59,7 @@ func (r *renderer) withImpliedPlugins(entries []config.PluginEntry) ([]config.Pl
 // configureShell takes the names of the git Secrets and none of their keys, as addKeys does. Of the sandbox's pod it
 // takes nothing, so that a change of that rolls no agent.
 func (r *renderer) configureShell(entry *config.PluginEntry) *problem.Problem {
-	if entry.Enabled != nil && !*entry.Enabled {
+	if !entry.IsEnabled() {
 		return nil
 	}
 	if _, configured := r.sources[shellPlugin]; configured || entry.Module != "" {

@@ -126,11 +126,9 @@ func (g guest) exitProblem(exit *corev1.ContainerStateTerminated) *problem.Probl
 	if exit.Reason == oomKilled {
 		return g.problemf(v1.ReasonOutOfMemory, "ran out of memory; raise the limit in %s", g.resourcesField)
 	}
-	common := []cause{
-		{"exec format error", v1.ReasonWrongArchitecture, wrongArchitecture},
-		{"no space left", v1.ReasonStorageFailed, "has a full disk; make room on its volume or its node"},
-	}
-	for _, c := range slices.Concat(common[:1], g.causes, common[1:]) {
+	otherProcessor := cause{"exec format error", v1.ReasonWrongArchitecture, wrongArchitecture}
+	fullDisk := cause{"no space left", v1.ReasonStorageFailed, "has a full disk; make room on its volume or its node"}
+	for _, c := range slices.Concat([]cause{otherProcessor}, g.causes, []cause{fullDisk}) {
 		if strings.Contains(exit.Message, c.words) {
 			return g.problemf(c.reason, "%s", c.text)
 		}

@@ -25,9 +25,7 @@ var configName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,100}$`)
 func knownModels(reported []report.Model) (models []report.Model) {
 	for _, m := range reported[:min(len(reported), maxModels)] {
 		models = append(models, report.Model{
-			ID: printableName(
-				m.ID,
-			),
+			ID:       printableName(m.ID),
 			Plugin:   configName.FindString(m.Plugin),
 			KeyField: configName.FindString(m.KeyField),
 			State: allowListed(m.State, report.ModelUnverified,

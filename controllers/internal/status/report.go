@@ -133,7 +133,7 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 	}
 	switch r.Failure {
 	case report.FailureUnpricedModel:
-		return fault(false, v1.ReasonUnpricedModel, "a budget in usd needs a price for spec.model and for each of "+
+		return permanentFault(v1.ReasonUnpricedModel, "a budget in usd needs a price for spec.model and for each of "+
 			"spec.fallbackModels; give one in the models of the provider's config")
 	case report.FailureUnknownModel, report.FailureUnknownFallback:
 		field := "spec.model"

@@ -52,10 +52,8 @@ func Admit(f Facts, delivery Delivery) Admission {
 		if known && (candidate == names[0] || f.Now.Sub(came) <= repeatWindow) {
 			return Admission{RepeatOf: candidate}
 		}
-		if findDelivery(
-			inFlight,
-			candidate,
-		) != nil { // Its maker may have stopped. If not, one of the two creates fails.
+		// Its maker may have stopped. If not, one of the two creates fails.
+		if findDelivery(inFlight, candidate) != nil {
 			name = candidate
 		}
 	}

@@ -58,10 +58,8 @@ func (p *Plan) remember(run *v1.HarnessRun, now time.Time) bool {
 	if findDelivery(p.Status.PastDeliveries, run.Name) != nil {
 		return true
 	}
-	past := append(
-		slices.Clone(p.Status.PastDeliveries),
-		v1.TriggerDelivery{Run: run.Name, Time: run.CreationTimestamp},
-	)
+	delivery := v1.TriggerDelivery{Run: run.Name, Time: run.CreationTimestamp}
+	past := append(slices.Clone(p.Status.PastDeliveries), delivery)
 	slices.SortFunc(past, func(a, b v1.TriggerDelivery) int {
 		return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.Run, b.Run))
 	})

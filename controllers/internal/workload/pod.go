@@ -39,7 +39,7 @@ const (
 
 // Pod returns the pod that serves a revision. Nothing but names comes from the Harness as it is now.
 func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
-	pod := basePod(harness, rev, attempt, "serve", componentHarness)
+	pod := basePod(harness, rev, attempt, false)
 	pod.Name = harness.ObjectName()
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(math.Ceil((rev.DrainTimeout + closeTime).Seconds())))
 	c := &pod.Spec.Containers[0]
@@ -76,14 +76,18 @@ func Pod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
 
 // CheckPod returns the pod that has a revision's own harness parse its config. It has no data and is behind no Service.
 func CheckPod(harness *v1.Harness, rev *revision.Stored, attempt int) *corev1.Pod {
-	pod := basePod(harness, rev, attempt, "check", componentCheck)
+	pod := basePod(harness, rev, attempt, true)
 	pod.Name = harness.CheckPodName()
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(1))
 	return pod
 }
 
-func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, component string) *corev1.Pod {
+func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, check bool) *corev1.Pod {
+	verb := "serve"
+	if check {
+		verb = "check"
+	}
 	settings := rev.Pod.DeepCopy()
 	number := strconv.FormatInt(rev.Number, 10)
 	pod := &corev1.Pod{
@@ -107,7 +111,7 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 	}}
 	maps.Copy(pod.Annotations, settings.Annotations)
 	maps.Copy(pod.Labels, settings.Labels)
-	maps.Copy(pod.Labels, PodLabels(harness, component == componentCheck))
+	maps.Copy(pod.Labels, PodLabels(harness, check))
 	pod.Labels[v1.RevisionLabel] = number
 
 	c := &pod.Spec.Containers[0]
@@ -121,8 +125,8 @@ func basePod(harness *v1.Harness, rev *revision.Stored, attempt int, verb, compo
 	if rev.Ephemeral {
 		c.Args = append(c.Args, "--ephemeral")
 	}
-	addMounts(pod, rev, component == componentCheck)
-	addGuests(pod, rev, component == componentCheck)
+	addMounts(pod, rev, check)
+	addGuests(pod, rev, check)
 	return pod
 }
 
@@ -192,15 +196,11 @@ func environment(rev *revision.Stored, memoryLimit *resource.Quantity) []corev1.
 	if !memoryLimit.IsZero() { // The rest is for SQLite, which allocates outside Go's heap, and for child processes.
 		env = append(env, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(memoryLimit.Value()/10*8, 10)})
 	}
-	if i := slices.IndexFunc(
-		rev.HomeFiles,
-		func(file corev1.KeyToPath) bool { return file.Key == revision.CAKey },
-	); i >= 0 {
+	isCABundle := func(file corev1.KeyToPath) bool { return file.Key == revision.CAKey }
+	if i := slices.IndexFunc(rev.HomeFiles, isCABundle); i >= 0 {
 		// Go reads this directory beside the image's own bundle, not in its place.
-		env = append(
-			env,
-			corev1.EnvVar{Name: "SSL_CERT_DIR", Value: path.Join(revision.HomeDir, path.Dir(rev.HomeFiles[i].Path))},
-		)
+		dir := path.Join(revision.HomeDir, path.Dir(rev.HomeFiles[i].Path))
+		env = append(env, corev1.EnvVar{Name: "SSL_CERT_DIR", Value: dir})
 	}
 	for _, variable := range rev.Pod.Env {
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: literal(variable.Value)})
