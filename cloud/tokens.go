@@ -19,6 +19,7 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/oharness/oharness-operator/cloud/wire"
+	"github.com/oharness/oharness-operator/internal/document"
 	"github.com/oharness/oharness-operator/internal/jwks"
 )
 
@@ -88,8 +89,8 @@ func (v *verifier) keysRequest(ctx context.Context) (*http.Request, error) {
 	if err != nil || v.JWKSTokenFile == "" {
 		return request, err
 	}
-	token, err := os.ReadFile(v.JWKSTokenFile)
-	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	token, err := document.ReadSecret(v.JWKSTokenFile)
+	request.Header.Set("Authorization", "Bearer "+token)
 	return request, err
 }
 
@@ -107,13 +108,12 @@ func loadCertPool(file string) (*x509.CertPool, error) {
 }
 
 func issuerOf(tokenFile string) (string, error) {
-	data, err := os.ReadFile(tokenFile) //nolint:gosec // The path is a flag.
+	raw, err := document.ReadSecret(tokenFile)
 	if err != nil {
 		return "", err
 	}
 	var claims jwt.Claims
-	token, err := jwt.ParseSigned(strings.TrimSpace(string(data)),
-		[]jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512})
+	token, err := jwt.ParseSigned(raw, []jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512})
 	if err == nil {
 		err = token.UnsafeClaimsWithoutVerification(&claims) // The kubelet gave it to us.
 	}

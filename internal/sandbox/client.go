@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 const (
@@ -78,7 +80,7 @@ func (c *Client) do(
 		request.Header = header.Clone()
 	}
 	if c.tokenFile != "" {
-		token, err := readToken(c.tokenFile)
+		token, err := document.ReadToken(c.tokenFile)
 		if err != nil {
 			return nil, errors.Join(ErrUnreachable, err)
 		}

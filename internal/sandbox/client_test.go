@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -65,5 +68,19 @@ var _ = Describe("The client", func() {
 			_, err = stream.Stdin.Write(piece)
 		}
 		Expect(err).To(MatchError(child.ErrBacklog))
+	})
+})
+
+var _ = Describe("A token file", func() {
+	It("has the same token with a byte order mark and a line end as without", func(ctx context.Context) {
+		dir := GinkgoT().TempDir()
+		plain, marked := filepath.Join(dir, "plain"), filepath.Join(dir, "marked")
+		Expect(os.WriteFile(plain, []byte("token"), 0o600)).To(Succeed())
+		Expect(os.WriteFile(marked, []byte("\ufefftoken\r\n"), 0o600)).To(Succeed())
+		server := httptest.NewServer(NewServer(Options{Dir: dir, TokenFile: plain, Log: slog.New(slog.DiscardHandler)}))
+		DeferCleanup(server.Close)
+		client := NewClient(server.URL, marked)
+		DeferCleanup(client.Close)
+		Expect(client.DeleteSession(ctx, "s")).To(Succeed())
 	})
 })

@@ -28,8 +28,7 @@ var _ = Describe("A command", func() {
 		intercept atomic.Pointer[http.HandlerFunc]
 	)
 	start := func() *Server {
-		s, err := NewServer(Options{Dir: GinkgoT().TempDir(), Log: slog.New(slog.DiscardHandler)})
-		Expect(err).NotTo(HaveOccurred())
+		s := NewServer(Options{Dir: GinkgoT().TempDir(), Log: slog.New(slog.DiscardHandler)})
 		DeferCleanup(s.commands.close)
 		return s
 	}

@@ -3,9 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/oharness/oharness-operator/internal/lazy"
 )
@@ -32,13 +30,4 @@ func (s *Server) sessionDir(session string) (string, error) {
 		return "", fmt.Errorf("%q is not a session's id", session)
 	}
 	return filepath.Join(s.Dir, "sessions", session), nil
-}
-
-func readToken(file string) (string, error) {
-	data, err := os.ReadFile(file) //nolint:gosec // The path is trusted config.
-	token := strings.TrimSpace(string(data))
-	if err == nil && token == "" {
-		return "", fmt.Errorf("%s is empty", file)
-	}
-	return token, err
 }

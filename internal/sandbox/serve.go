@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 const (
@@ -36,10 +38,7 @@ func Serve(ctx context.Context, address string, options Options) error {
 	if err := takeCharge(); err != nil {
 		return fmt.Errorf("the sandbox cannot take charge of its processes: %w", err)
 	}
-	s, err := NewServer(options)
-	if err != nil {
-		return err
-	}
+	s := NewServer(options)
 	network := "tcp"
 	if isSocket {
 		network, address = "unix", socket
@@ -64,7 +63,7 @@ func checkOptions(options *Options, isSocket bool) (err error) {
 	if options.TokenFile == "" {
 		return errors.New("a sandbox on a TCP address needs --token-file")
 	}
-	if _, err := readToken(options.TokenFile); err != nil {
+	if _, err := document.ReadToken(options.TokenFile); err != nil {
 		return fmt.Errorf("the sandbox's token cannot be read: %w", err)
 	}
 	return tryShell()

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 // Options configure a [Server].
@@ -41,7 +43,7 @@ type Server struct {
 }
 
 // NewServer returns a server that is ready to answer.
-func NewServer(options Options) (*Server, error) {
+func NewServer(options Options) *Server {
 	s := &Server{Options: options, routes: http.NewServeMux(), commands: newCommands(), memory: ownMemory()}
 	s.routeCommands()
 	s.routes.HandleFunc("DELETE /v1/sessions/{session}", s.serveDeleteSession)
@@ -49,7 +51,7 @@ func NewServer(options Options) (*Server, error) {
 	s.routeFiles()
 	s.routePrograms()
 	s.routeGit()
-	return s, nil
+	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -67,7 +69,7 @@ func (s *Server) admits(r *http.Request) bool {
 	if s.TokenFile == "" {
 		return true
 	}
-	wanted, err := readToken(s.TokenFile)
+	wanted, err := document.ReadToken(s.TokenFile)
 	if err != nil {
 		s.Log.Error("cannot read the token", "error", err.Error())
 		return false

@@ -39,9 +39,9 @@ var _ = Describe("The root sandbox/", func() {
 
 	BeforeEach(func(ctx context.Context) {
 		tokenFile := filepath.Join(DirWith("token", "token"), "token")
-		commands := Must(sandbox.NewServer(sandbox.Options{
+		commands := sandbox.NewServer(sandbox.Options{
 			Dir: GinkgoT().TempDir(), TokenFile: tokenFile, Log: slog.New(slog.DiscardHandler),
-		}))
+		})
 		server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/search") || strings.HasSuffix(r.URL.Path, "/file") ||
 				strings.HasSuffix(r.URL.Path, "/aliases") {

@@ -109,6 +109,6 @@ func (k *keyring) rescan() {
 
 // readSecret returns the text of a file, or "" if it cannot be read.
 func readSecret(path string) string {
-	data, _ := os.ReadFile(path) //nolint:gosec // The path is from the home's config.
-	return strings.TrimSpace(string(document.Text(data)))
+	secret, _ := document.ReadSecret(path)
+	return secret
 }

@@ -22,15 +22,14 @@ const retryDelay = 500 * time.Millisecond
 
 // connect returns a client once the harness has answered it.
 func (a *app) connect(ctx context.Context, name string) (*client.Client, error) {
-	c := &client.Client{URL: a.url, Token: os.Getenv("OHARNESS_TOKEN")}
+	c := &client.Client{URL: a.url, Token: strings.TrimSpace(os.Getenv("OHARNESS_TOKEN"))}
 	if a.tokenFile != "" {
-		data, err := os.ReadFile(a.tokenFile)
+		token, err := document.ReadSecret(a.tokenFile)
 		if err != nil {
 			return nil, err
 		}
-		c.Token = string(document.Text(data))
+		c.Token = token
 	}
-	c.Token = strings.TrimSpace(c.Token)
 	ping := func() error {
 		_, err := c.Models(ctx)
 		return err

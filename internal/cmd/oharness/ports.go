@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -38,11 +36,12 @@ func openPorts(ctx context.Context, f serveFlags, log *slog.Logger) (_ *ports, e
 		}
 	}()
 	if f.tokenFile != "" {
-		if _, err := readToken(f.tokenFile); err != nil {
+		if _, err := document.ReadToken(f.tokenFile); err != nil {
 			return nil, fmt.Errorf("--token-file: %w", err)
 		}
 		p.token = func() string {
-			token, _ := readToken(f.tokenFile) // An unreadable file gives the empty token, which admits nobody.
+			// An unreadable file gives the empty token, which admits nobody.
+			token, _ := document.ReadToken(f.tokenFile)
 			return token
 		}
 	}
@@ -59,15 +58,6 @@ func openPorts(ctx context.Context, f serveFlags, log *slog.Logger) (_ *ports, e
 		return nil, fmt.Errorf("--status-listen: %w", err)
 	}
 	return p, nil
-}
-
-func readToken(path string) (string, error) {
-	data, err := os.ReadFile(path) //nolint:gosec // The path is a flag.
-	token := strings.TrimSpace(string(document.Text(data)))
-	if err == nil && token == "" {
-		err = fmt.Errorf("%s is empty", path)
-	}
-	return token, err
 }
 
 func (p *ports) serve(listener net.Listener, handler http.Handler) {

@@ -93,7 +93,7 @@ var _ = Describe("Git in a sandbox", func() {
 		credentials = testbed.DirWith("token", "\ufeff"+testbed.Marker+"\r\n")
 		tokenFile := filepath.Join(testbed.DirWith("token", "sandbox-token"), "token")
 		sandboxOptions = sandbox.Options{Dir: GinkgoT().TempDir(), TokenFile: tokenFile, Log: discard}
-		box.set(testbed.Must(sandbox.NewServer(sandboxOptions)).ServeHTTP)
+		box.set(sandbox.NewServer(sandboxOptions).ServeHTTP)
 		config = fmt.Sprintf(`{"url": %q, "tokenFile": %q, "git": [
 			{"url": "%[3]s/shop.git", "credentialsDir": %[4]q, "push": true},
 			{"url": "%[3]s/docs", "credentialsDir": %[4]q}]}`, testbed.Serve(box), tokenFile, host, credentials)
@@ -189,11 +189,11 @@ var _ = Describe("Git in a sandbox", func() {
 	It("fetches into the same clone after the sandbox has restarted", func(ctx SpecContext) {
 		Expect(running.Stop()).To(Succeed())
 		serving, stop := context.WithCancel(ctx)
-		first := testbed.Must(sandbox.NewServer(sandboxOptions))
+		first := sandbox.NewServer(sandboxOptions)
 		box.set(func(w http.ResponseWriter, r *http.Request) { first.ServeHTTP(dyingWriter{w, serving}, r) })
 		startHarness()
 		Expect(run(ctx, "git clone -q "+host+"/shop && cat shop/README")).To(ContainSubstring("of shop.git"))
-		box.set(testbed.Must(sandbox.NewServer(sandboxOptions)).ServeHTTP)
+		box.set(sandbox.NewServer(sandboxOptions).ServeHTTP)
 		stop()
 		Expect(run(ctx, "git -C shop pull")).To(ContainSubstring("Already up to date"))
 	})

@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 // tokenUser goes with a token that has no user of its own. GitHub wants this name, and most other hosts take any.
@@ -81,11 +81,11 @@ func (r Repository) authorize(request *http.Request) error {
 	}
 	values := map[string]string{}
 	for _, key := range []string{"username", "password", "token"} {
-		data, err := os.ReadFile(filepath.Join(r.CredentialsDir, key)) //nolint:gosec // The config names the folder.
+		value, err := document.ReadSecret(filepath.Join(r.CredentialsDir, key))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		values[key] = strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+		values[key] = value
 	}
 	password := cmp.Or(values["password"], values["token"])
 	if password == "" {
