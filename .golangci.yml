@@ -94,7 +94,7 @@ linters:
           - {pkg: github.com/oharness/oharness-operator/internal, desc: a built-in shares only what docs/reference/plugin-api.md lists}
         shared:
           files:
-          - "**/internal/{child,conntrace,document,durable,filetree,hops,lazy,limit,lineage,lrucache,origin,sandbox,schema,shellline}/*.go"
+          - "**/internal/{child,conntrace,document,durable,filetree,hops,lazy,limit,lineage,lrucache,origin,sandbox,schema,shellline,skillfiles}/*.go"
           - "!$test"
           deny:
           - {pkg: github.com/oharness/oharness-operator/harness, desc: what built-ins share must not lead to the engine}

@@ -5,16 +5,16 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"io/fs"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
-	"slices"
-	"strings"
+	"path/filepath"
 	"sync"
+
+	"github.com/oharness/oharness-operator/internal/skillfiles"
 )
 
 // What is copied of one skill.
@@ -26,20 +26,24 @@ const (
 // CopySkill copies a skill's folder into that of a session, and returns where it is within that. Links within the
 // folder become what they lead to, and others are left out.
 func (c *Client) CopySkill(ctx context.Context, session, name, dir string) (string, error) {
+	dir, err := skillfiles.Resolve(dir)
+	if err != nil {
+		return "", err
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	files := &skillFiles{root: root}
-	if err := files.add(".", nil); err != nil {
+	files, err := listSkill(dir)
+	if err != nil {
 		return "", err
 	}
 	body, sink := io.Pipe()
 	var packing sync.WaitGroup
 	defer packing.Wait()
 	defer body.Close()
-	packing.Go(func() { sink.CloseWithError(files.pack(sink)) })
+	packing.Go(func() { sink.CloseWithError(pack(sink, root, files)) })
 	route := "/v1/sessions/" + url.PathEscape(session) + "/skills/" + url.PathEscape(name)
 	response, err := c.do(ctx, http.MethodPut, route, nil, body)
 	if err != nil {
@@ -48,57 +52,24 @@ func (c *Client) CopySkill(ctx context.Context, session, name, dir string) (stri
 	return path.Join(skillsFolder, name), response.Body.Close()
 }
 
-// skillFiles lists the files of a skill.
-type skillFiles struct {
-	root    *os.Root
-	names   []string
-	bytes   int64
-	entries int
-}
-
-// add lists a file, or a folder unless a link has led back to one of the folders above it.
-func (f *skillFiles) add(name string, above []fs.FileInfo) error {
-	f.entries++
-	info, err := f.root.Stat(name)
-	switch {
-	case f.entries > maxSkillEntries:
-		return fmt.Errorf("the skill has more than %d files and folders", maxSkillEntries)
-	case err != nil:
-		return nil //nolint:nilerr // It is a link that leads nowhere, or out.
-	case info.Mode().IsRegular():
-		f.names = append(f.names, name)
-		f.bytes += info.Size()
-	case info.IsDir() && !slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
-		return f.addFolder(name, append(above, info))
+func listSkill(dir string) (files []skillfiles.Entry, err error) {
+	walker := &skillfiles.Walker{
+		Root: dir, MaxBytes: maxSkillBytes, MaxEntries: maxSkillEntries, Log: slog.New(slog.DiscardHandler),
 	}
-	if f.bytes > maxSkillBytes {
-		return fmt.Errorf("the skill has more than %d MiB", maxSkillBytes>>20)
-	}
-	return nil
-}
-
-func (f *skillFiles) addFolder(name string, above []fs.FileInfo) error {
-	entries, err := fs.ReadDir(f.root.FS(), name)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		// A Kubernetes volume keeps its files under such names, and links to them.
-		if strings.HasPrefix(entry.Name(), "..") {
-			continue
+	err = walker.Walk(dir, func(entry skillfiles.Entry) error {
+		if !entry.Info.IsDir() {
+			files = append(files, entry)
 		}
-		if err := f.add(path.Join(name, entry.Name()), above); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
+	return files, err
 }
 
-func (f *skillFiles) pack(to io.Writer) error {
+func pack(to io.Writer, root *os.Root, files []skillfiles.Entry) error {
 	buffered := bufio.NewWriterSize(to, 32<<10)
 	archive := tar.NewWriter(buffered)
-	for _, name := range f.names {
-		if err := f.packFile(archive, name); err != nil {
+	for _, file := range files {
+		if err := packFile(archive, root, file); err != nil {
 			return err
 		}
 	}
@@ -108,8 +79,13 @@ func (f *skillFiles) pack(to io.Writer) error {
 	return buffered.Flush()
 }
 
-func (f *skillFiles) packFile(archive *tar.Writer, name string) error {
-	file, err := f.root.Open(name)
+// packFile reads through the root, in case a link has taken the file's place since it was listed.
+func packFile(archive *tar.Writer, root *os.Root, entry skillfiles.Entry) error {
+	name, err := filepath.Rel(root.Name(), entry.Path)
+	if err != nil {
+		return err
+	}
+	file, err := root.Open(name)
 	if err != nil {
 		return err
 	}
@@ -118,7 +94,7 @@ func (f *skillFiles) packFile(archive *tar.Writer, name string) error {
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Size: info.Size(), Mode: 0o644}
+	header := &tar.Header{Name: entry.Name, Size: info.Size(), Mode: 0o644}
 	if info.Mode()&0o111 != 0 || isProgram(file) {
 		header.Mode = 0o755
 	}

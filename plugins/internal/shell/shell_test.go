@@ -184,7 +184,8 @@ var _ = Describe("The shell", func() {
 	It("gets the files of a skill that is laid out as in a ConfigMap's volume", func(ctx context.Context) {
 		skills := DirWith(
 			"..2026/greet/SKILL.md", "---\ndescription: Greets\n---\nRun scripts/greet.",
-			"..2026/greet/scripts/greet", "#!/bin/sh\necho hello", "..2026/greet/notes", "text", "outside", Marker)
+			"..2026/greet/scripts/greet", "#!/bin/sh\necho hello", "..2026/greet/notes", "text", "outside", Marker,
+			"..2026/greet/.git/config", Marker)
 		for link, target := range map[string]string{
 			"..data": "..2026", "greet": "..data/greet",
 			"..2026/greet/same": "notes", "..2026/greet/loop": ".", "..2026/greet/out": "../../outside",
@@ -202,6 +203,6 @@ var _ = Describe("The shell", func() {
 		Expect(run(ctx, a, `ls .skills/greet`)).NotTo(ContainSubstring("more"))
 
 		Expect(os.Truncate(skills+"/greet/notes", 65<<20)).To(Succeed())
-		Expect(a.Say(ctx, load)).To(And(ContainSubstring("more than 64 MiB"), HaveSuffix("Run scripts/greet.")))
+		Expect(a.Say(ctx, load)).To(And(ContainSubstring("the limit of 64 MiB"), HaveSuffix("Run scripts/greet.")))
 	})
 })
