@@ -49,9 +49,8 @@ type Process struct {
 	Exited chan struct{}
 
 	input   *Queue
-	stdin   *os.File
+	pipes   Pipes
 	feeding sync.WaitGroup
-	stderr  io.Closer
 	logging sync.WaitGroup
 	process *os.Process
 }
@@ -61,38 +60,36 @@ func (c Command) Start() (*Process, error) {
 	cmd := exec.Command(c.Program, c.Args...) //nolint:gosec,noctx // The program is trusted config, and Stop ends it.
 	cmd.Dir = c.Dir
 	cmd.SysProcAttr = attributes()
-	cmd.Env = []string{} // With nil, it would inherit everything.
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-	}
-	cmd.Env = append(cmd.Env, c.Env...)
-	// The pipes are our own, since those of exec close at the exit, before the child's last output is read.
-	childIn, stdin, errIn := os.Pipe()
-	stdout, childOut, errOut := os.Pipe()
-	stderr, childErr, errErr := os.Pipe()
-	defer closeAll(childIn, childOut, childErr)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
-	in := NewQueue(stdin)
-	p := &Process{Stdin: in, input: in, stdin: stdin, Stdout: stdout, stderr: stderr, Exited: make(chan struct{})}
-	err := errors.Join(errIn, errOut, errErr)
-	if err == nil {
+	cmd.Env = append(inheritedEnv(), c.Env...)
+	p := &Process{Exited: make(chan struct{})}
+	pipes, err := StartPiped(cmd, func() error {
 		started := make(chan error)
 		go p.run(cmd, started)
-		err = <-started
-	}
+		return <-started
+	})
 	if err != nil {
-		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	p.logging.Go(func() { LogLines(stderr, c.Log) })
+	p.pipes = pipes
+	p.input = NewQueue(pipes.Stdin)
+	p.Stdin, p.Stdout = p.input, pipes.Stdout
+	p.logging.Go(func() { LogLines(pipes.Stderr, c.Log) })
 	p.feeding.Go(func() {
-		if err := in.Feed(); errors.Is(err, syscall.EPIPE) {
+		if err := p.input.Feed(); errors.Is(err, syscall.EPIPE) {
 			p.killAfter(exitGrace)
 		}
 	})
 	return p, nil
+}
+
+func inheritedEnv() []string {
+	env := []string{} // With nil, a child would inherit everything.
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }
 
 func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
@@ -131,12 +128,12 @@ func (p *Process) Stop(grace time.Duration) {
 	closeAll(p.Stdin)
 	p.killAfter(grace)
 	// A process that has left the group may still hold the pipes.
-	closeAll(p.stdin)
+	closeAll(p.pipes.Stdin)
 	p.feeding.Wait()
-	timeout := time.AfterFunc(logDrainTimeout, func() { closeAll(p.stderr) })
+	timeout := time.AfterFunc(logDrainTimeout, func() { closeAll(p.pipes.Stderr) })
 	defer timeout.Stop()
 	p.logging.Wait()
-	closeAll(p.Stdout, p.stderr)
+	closeAll(p.Stdout, p.pipes.Stderr)
 }
 
 func (p *Process) killAfter(grace time.Duration) {

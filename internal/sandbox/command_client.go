@@ -195,7 +195,7 @@ func (r *run) cancel(ctx context.Context) {
 }
 
 func commandPath(session, id string) string {
-	return "/v1/sessions/" + url.PathEscape(session) + "/commands/" + url.PathEscape(id)
+	return sessionPath(session) + "/commands/" + url.PathEscape(id)
 }
 
 // Status returns what is known of a command, with its output from a place on. It waits that long for it to end.

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"net/http"
@@ -43,17 +42,6 @@ type commands struct {
 func newCommands() *commands {
 	return &commands{boot: rand.Text(), abandonTimeout: abandonTimeout, byKey: map[commandKey]*command{}}
 }
-
-func newCommand(spec Command, state State) (context.Context, *command) {
-	ctx, stop := context.WithCancelCause(context.Background())
-	spec.Line = ""
-	return ctx, &command{
-		Command: spec, began: time.Now(), stop: stop, result: Status{State: state},
-		ended: make(chan struct{}), gone: make(chan struct{}),
-	}
-}
-
-func (c *command) key() commandKey { return commandKey{c.Session, c.ID} }
 
 // startCommand returns the command with that id, and starts it if there is none.
 func (s *Server) startCommand(request startRequest) (*command, *Refusal) {

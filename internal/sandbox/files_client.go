@@ -14,6 +14,7 @@ import (
 
 	"github.com/oharness/oharness-operator/internal/document"
 	"github.com/oharness/oharness-operator/internal/filetree"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 // FilesRoot is the name of a session's folder in globs and in the paths of aliases.
@@ -55,7 +56,7 @@ func (f Folder) request(
 	body io.Reader,
 ) (io.ReadCloser, error) {
 	query.Set("at", f.At)
-	path := "/v1/sessions/" + url.PathEscape(f.Session) + "/" + route + "?" + query.Encode()
+	path := sessionPath(f.Session) + "/" + route + "?" + query.Encode()
 	response, err := f.Client.do(ctx, method, path, nil, body)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusConflict {
 		return nil, document.ErrNotRegular
@@ -73,11 +74,7 @@ func (f Folder) Read(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, filetree.MaxFile+1))
-	if len(data) > filetree.MaxFile {
-		return nil, fmt.Errorf("larger than %d bytes", filetree.MaxFile)
-	}
-	return data, err
+	return limit.Read(body, filetree.MaxFile)
 }
 
 // Write creates or replaces a file, with its folders.

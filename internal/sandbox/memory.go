@@ -119,3 +119,8 @@ func (m *memory) killLargest(ctx context.Context, running []*command) {
 		time.Sleep(killInterval)
 	}
 }
+
+func ownMemory() *memory {
+	membership, _ := os.ReadFile("/proc/self/cgroup") // Not every system has cgroups.
+	return findMemory(cgroupRoot, string(membership))
+}

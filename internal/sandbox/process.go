@@ -4,18 +4,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 )
 
 // environment returns the variables of a command: the container's own, and then ours. Of two with one name, the later
 // one counts.
-func (s *Server) environment() []string {
-	return slices.Concat(
-		os.Environ(),
-		[]string{"HOME=" + s.home()},
-	)
-}
+func (s *Server) environment() []string { return append(os.Environ(), "HOME="+s.home()) }
 
 func (s *Server) home() string { return filepath.Join(s.Dir, "home") }
 

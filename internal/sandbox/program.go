@@ -66,7 +66,7 @@ func (s *Server) runProgram(w http.ResponseWriter, r *http.Request) {
 	ctx, end := context.WithCancel(r.Context())
 	defer end()
 	// The queue lets the end of the connection be seen while the program does not read.
-	input := child.NewQueue(p.stdin)
+	input := child.NewQueue(p.Stdin)
 	workers.Go(func() { _ = input.Feed() }) // A program that has closed its input fails the client's next probe.
 	workers.Go(func() {
 		_, _ = io.Copy(input, buffered) // However the input ends, the program does too.
@@ -81,10 +81,10 @@ func (s *Server) runProgram(w http.ResponseWriter, r *http.Request) {
 	}
 	p.tree.kill()
 	// A client may have stopped reading, and a process that is not of the tree may hold the pipes.
-	timeout := time.AfterFunc(programGrace, func() { closeAll(conn, p.stdout, p.stderr) })
+	timeout := time.AfterFunc(programGrace, func() { closeAll(conn, p.Stdout, p.Stderr) })
 	defer timeout.Stop()
 	drained.Wait()
-	closeAll(conn, p.stdin)
+	closeAll(conn, p.Stdin)
 }
 
 // refuseStart names no part of the command line, which may hold a secret.
@@ -103,33 +103,26 @@ func refuseStart(w http.ResponseWriter, err error) {
 }
 
 type runningProgram struct {
-	stdin, stdout, stderr *os.File
-	tree                  tree
-	exited                chan struct{}
+	child.Pipes
+	tree   tree
+	exited chan struct{}
 }
 
 func (s *Server) startProgram(spec Program) (*runningProgram, error) {
-	_ = os.MkdirAll(s.home(), 0o750) // Not every program needs a home.
-	// The pipes are our own, since those of exec close at the exit, before the last output is read.
-	childIn, stdin, errIn := os.Pipe()
-	stdout, childOut, errOut := os.Pipe()
-	stderr, childErr, errErr := os.Pipe()
-	defer closeAll(childIn, childOut, childErr)
+	_ = os.MkdirAll(s.home(), 0o750)                    // Not every program needs a home.
 	cmd := exec.Command(spec.Args[0], spec.Args[1:]...) //nolint:gosec,noctx // To run it is the server's job.
 	cmd.Dir = spec.Dir
 	cmd.Env = append(s.environment(), spec.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	var wait func() error
-	err := errors.Join(errIn, errOut, errErr)
-	if err == nil {
+	pipes, err := child.StartPiped(cmd, func() (err error) {
 		wait, err = s.startProcess(cmd)
-	}
+		return err
+	})
 	if err != nil {
-		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	p := &runningProgram{stdin, stdout, stderr, newTree(cmd.Process.Pid), make(chan struct{})}
+	p := &runningProgram{Pipes: pipes, tree: newTree(cmd.Process.Pid), exited: make(chan struct{})}
 	_ = p.tree.applyMark() // Without the mark, the tree is still its session with all that descend from it.
 	go func() {
 		defer close(p.exited)
@@ -142,7 +135,7 @@ func (s *Server) startProgram(spec Program) (*runningProgram, error) {
 func (p *runningProgram) sendOutput(conn io.Writer) *sync.WaitGroup {
 	var senders sync.WaitGroup
 	var sending sync.Mutex
-	for stream, pipe := range map[byte]io.Reader{stdoutFrame: p.stdout, stderrFrame: p.stderr} {
+	for stream, pipe := range map[byte]io.Reader{stdoutFrame: p.Stdout, stderrFrame: p.Stderr} {
 		senders.Go(func() {
 			frame := make([]byte, frameHeader+maxProgramFrame)
 			frame[0] = stream
@@ -168,7 +161,7 @@ func (p *runningProgram) close() {
 		p.tree.kill()
 		<-p.exited
 	}
-	closeAll(p.stdin, p.stdout, p.stderr)
+	closeAll(p.Stdin, p.Stdout, p.Stderr)
 }
 
 func closeAll(streams ...io.Closer) {

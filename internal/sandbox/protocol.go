@@ -2,10 +2,7 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
-	"path/filepath"
-
-	"github.com/oharness/oharness-operator/internal/lazy"
+	"net/url"
 )
 
 // HealthPath answers anyone, with no body. All other routes begin with /v1.
@@ -22,12 +19,5 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-var folderName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
-
-// sessionDir returns the folder of a session, which may not exist yet.
-func (s *Server) sessionDir(session string) (string, error) {
-	if !folderName().MatchString(session) {
-		return "", fmt.Errorf("%q is not a session's id", session)
-	}
-	return filepath.Join(s.Dir, "sessions", session), nil
-}
+// sessionPath is how the routes of a session begin.
+func sessionPath(session string) string { return "/v1/sessions/" + url.PathEscape(session) }

@@ -152,8 +152,3 @@ func (s *Server) serveUntil(ctx context.Context, listener net.Listener) error {
 	_ = server.Shutdown(grace) // Close ends what is left.
 	return err
 }
-
-func ownMemory() *memory {
-	membership, _ := os.ReadFile("/proc/self/cgroup") // Not every system has cgroups.
-	return findMemory(cgroupRoot, string(membership))
-}

@@ -15,7 +15,7 @@ import (
 
 // Options configure a [Server].
 type Options struct {
-	// Dir holds a folder for each session, and the server's own records.
+	// Dir holds a folder for each session, and the commands' home.
 	Dir string
 	// TokenFile holds the token that each request must bear. It is read each time, so that it can be rotated. It is
 	// empty for a server on a Unix socket, which only the harness can open.

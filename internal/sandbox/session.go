@@ -3,16 +3,18 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // DeleteSession kills the commands of a session, and removes its folder if it has one.
 func (c *Client) DeleteSession(ctx context.Context, session string) error {
-	response, err := c.do(ctx, http.MethodDelete, "/v1/sessions/"+url.PathEscape(session), nil, nil)
+	response, err := c.do(ctx, http.MethodDelete, sessionPath(session), nil, nil)
 	if err != nil {
 		return err
 	}
@@ -48,4 +50,14 @@ func removeFolder(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
+}
+
+var folderName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
+
+// sessionDir returns the folder of a session, which may not exist yet.
+func (s *Server) sessionDir(session string) (string, error) {
+	if !folderName().MatchString(session) {
+		return "", fmt.Errorf("%q is not a session's id", session)
+	}
+	return filepath.Join(s.Dir, "sessions", session), nil
 }

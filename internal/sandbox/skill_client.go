@@ -44,7 +44,7 @@ func (c *Client) CopySkill(ctx context.Context, session, name, dir string) (stri
 	defer packing.Wait()
 	defer body.Close()
 	packing.Go(func() { sink.CloseWithError(pack(sink, root, files)) })
-	route := "/v1/sessions/" + url.PathEscape(session) + "/skills/" + url.PathEscape(name)
+	route := sessionPath(session) + "/skills/" + url.PathEscape(name)
 	response, err := c.do(ctx, http.MethodPut, route, nil, body)
 	if err != nil {
 		return "", err

@@ -53,3 +53,5 @@ func pause(ctx context.Context, duration time.Duration) bool {
 		return false
 	}
 }
+
+func isAlive(pid int) bool { return syscall.Kill(pid, 0) == nil }

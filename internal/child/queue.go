@@ -97,6 +97,6 @@ func (p *Process) Mark() (unread func() bool) {
 	return func() bool {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		return in.dequeued-bytesIn(p.stdin) < mark
+		return in.dequeued-bytesIn(p.pipes.Stdin) < mark
 	}
 }
