@@ -2,13 +2,14 @@
 package shellline
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // The parser recurses, so it is given no line past these limits.
@@ -60,6 +61,9 @@ func hasComment(line string, commands []string) bool {
 	return strings.Count(line, "#") != strings.Count(strings.Join(commands, ""), "#")
 }
 
+// leaders matches the keywords and assignments that stand before a command.
+var leaders = lazy.Regexp(`^(?:(?:[!{]|if|then|elif|else|while|until|do|time|\w+=\S*) )+`)
+
 // guessCommands cuts a line at all that may end a command. A shell runs the lines before a syntax error, so deny
 // rules need something to match there too.
 func guessCommands(line string) []string {
@@ -67,11 +71,10 @@ func guessCommands(line string) []string {
 		line = strings.ReplaceAll(line, "\\\n", "")
 	}
 	bare := strings.NewReplacer(`\`, "", `"`, "", "'", "").Replace(line)
-	leaders := regexp.MustCompile(`^(?:(?:[!{]|if|then|elif|else|while|until|do|time|\w+=\S*) )+`)
 	var commands []string
 	for piece := range strings.FieldsFuncSeq(bare, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		command := strings.Join(strings.Fields(piece), " ")
-		commands = append(commands, command[len(leaders.FindString(command)):])
+		commands = append(commands, command[len(leaders().FindString(command)):])
 	}
 	return commands
 }

@@ -87,3 +87,11 @@ func (p *process) writeTerminationMessage(r report.Report) error {
 	r.Revision = p.revision
 	return os.WriteFile(p.terminationLog, r.TerminationMessage(), 0o600)
 }
+
+// withPlainMessage makes an error the termination message, and returns it.
+func (p *process) withPlainMessage(failure error) error {
+	if failure == nil || p.terminationLog == "" {
+		return failure
+	}
+	return errors.Join(failure, os.WriteFile(p.terminationLog, []byte(failure.Error()), 0o600))
+}

@@ -38,14 +38,6 @@ func (p *process) copySkillsCommand() *cobra.Command {
 	return cmd
 }
 
-// withPlainMessage makes an error the termination message, and returns it.
-func (p *process) withPlainMessage(failure error) error {
-	if failure == nil || p.terminationLog == "" {
-		return failure
-	}
-	return errors.Join(failure, os.WriteFile(p.terminationLog, []byte(failure.Error()), 0o600))
-}
-
 // copySelf replaces the file in one step, since an earlier copy may be running.
 func copySelf(dest string) error {
 	executable, err := os.Executable()

@@ -1,10 +1,6 @@
 package oharness
 
 import (
-	"context"
-	"errors"
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/oharness/oharness-operator/internal/sandbox"
@@ -22,7 +18,10 @@ func (p *process) sandboxCommand() *cobra.Command {
 Commands have the user and the environment of this process, so start it where there is nothing to steal, such as in a
 container of its own. At SIGTERM it kills them.`,
 		Args: cobra.NoArgs,
-		Run:  func(cmd *cobra.Command, _ []string) { p.failure = p.serveSandbox(cmd.Context(), listen, options) },
+		Run: func(cmd *cobra.Command, _ []string) {
+			p.log.Info("starting", "version", version.String())
+			p.failure = p.withPlainMessage(sandbox.Serve(cmd.Context(), listen, options))
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:8090", "host:port, which needs --token-file, or unix:PATH")
@@ -30,13 +29,4 @@ container of its own. At SIGTERM it kills them.`,
 	flags.StringVar(&options.TokenFile, "token-file", "", "file with the bearer token; a change applies at once")
 	_ = cmd.MarkFlagRequired("dir") // It fails only for a flag that does not exist.
 	return cmd
-}
-
-func (p *process) serveSandbox(ctx context.Context, listen string, options sandbox.Options) error {
-	p.log.Info("starting", "version", version.String())
-	err := sandbox.Serve(ctx, listen, options)
-	if err == nil || p.terminationLog == "" {
-		return err
-	}
-	return errors.Join(err, os.WriteFile(p.terminationLog, []byte(err.Error()), 0o600))
 }
