@@ -2,7 +2,6 @@ package connectorcloud
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -23,34 +22,15 @@ const (
 
 var errLoginChanged = errors.New("the Cloud login changed while the connection was pending; ask again")
 
-type connectFunc = func(context.Context, plugin.Connection) error
-
-// toolWithConnect is [plugin.Func] for a function that may ask the person to connect an app.
-func toolWithConnect[In any](
-	name, description string,
-	run func(context.Context, connectFunc, In) (string, error),
-) plugin.Tool {
-	tool := plugin.Func[In](name, description, nil)
-	tool.Execute = func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
-		var in In
-		err = json.Unmarshal(call.Input, &in)
-		if err == nil {
-			result.Text, err = run(ctx, call.Connect, in)
-		}
-		return result, err
-	}
-	return tool
-}
-
 // connect returns once the app is connected, and reports whether the person had to be asked.
-func (c *connector) connect(ctx context.Context, ask connectFunc, app string) (asked bool, _ error) {
+func (c *connector) connect(ctx context.Context, call plugin.Call, app string) (asked bool, _ error) {
 	status, err := gateway.Post[wire.Status](ctx, c.cloud, wire.PathStatus, wire.AppRequest{App: app})
 	if err != nil || status.Connected {
 		return false, err
 	}
 	f, leave := c.flows.join(c, flowKey{user: status.User, app: app})
 	defer leave()
-	if err := ask(ctx, plugin.Connection{Service: app, Link: f.link, Wait: f.wait}); err != nil {
+	if err := call.Connect(ctx, plugin.Connection{Service: app, Link: f.link, Wait: f.wait}); err != nil {
 		return true, fmt.Errorf("%s is not connected: %w", app, err)
 	}
 	return true, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/oharness/oharness-operator/cloud/wire"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/calltool"
 	"github.com/oharness/oharness-operator/plugins/internal/gateway"
 )
 
@@ -42,8 +43,8 @@ func Plugin() plugin.Plugin {
 			err = errors.Join(err, r.Page(page))
 		}
 		return errors.Join(err,
-			r.Tool(toolWithConnect("cloud_app_tools", toolsDescription, c.tools)),
-			r.Tool(toolWithConnect("cloud_app_execute", executeDescription, c.execute)))
+			r.Tool(calltool.Func("cloud_app_tools", toolsDescription, c.tools)),
+			r.Tool(calltool.Func("cloud_app_execute", executeDescription, c.execute)))
 	})
 }
 
@@ -53,10 +54,10 @@ type toolsInput struct {
 
 func (in toolsInput) Subject() string { return in.App }
 
-func (c *connector) tools(ctx context.Context, ask connectFunc, in toolsInput) (string, error) {
+func (c *connector) tools(ctx context.Context, call plugin.Call, in toolsInput) (string, error) {
 	catalog, err := gateway.Post[json.RawMessage](ctx, c.cloud, wire.PathCatalog, wire.AppRequest(in))
 	if err == nil && in.App != "" {
-		_, err = c.connect(ctx, ask, in.App)
+		_, err = c.connect(ctx, call, in.App)
 	}
 	return string(catalog), c.withNextStep(err)
 }
@@ -76,7 +77,7 @@ type executeReply struct {
 	Successful *bool `json:"successful"`
 }
 
-func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInput) (string, error) {
+func (c *connector) execute(ctx context.Context, call plugin.Call, in executeInput) (string, error) {
 	result, err := gateway.Post[executeReply](ctx, c.cloud, wire.PathExecute, wire.Execution(in))
 	if err == nil && result.Successful == nil {
 		err = gateway.ErrNoReply
@@ -86,7 +87,7 @@ func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInpu
 		return "", fmt.Errorf("outcome unknown: %w. "+
 			"The tool may have run, and was not tried again; check before repeating it", err)
 	case gateway.CodeOf(err) == wire.CodeConnectionRequired:
-		return c.connectAfterRefusal(ctx, ask, in.App, err)
+		return c.connectAfterRefusal(ctx, call, in.App, err)
 	case err != nil:
 		return "", c.withNextStep(err)
 	case !*result.Successful:
@@ -98,11 +99,11 @@ func (c *connector) execute(ctx context.Context, ask connectFunc, in executeInpu
 // connectAfterRefusal never executes: the call that follows a connection is the model's, and passes the gate anew.
 func (c *connector) connectAfterRefusal(
 	ctx context.Context,
-	ask connectFunc,
+	call plugin.Call,
 	app string,
 	refusal error,
 ) (string, error) {
-	asked, err := c.connect(ctx, ask, app)
+	asked, err := c.connect(ctx, call, app)
 	if err != nil || !asked {
 		return "", c.withNextStep(cmp.Or(err, refusal))
 	}

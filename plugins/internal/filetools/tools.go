@@ -15,6 +15,7 @@ import (
 	"github.com/oharness/oharness-operator/internal/document"
 	"github.com/oharness/oharness-operator/internal/filetree"
 	"github.com/oharness/oharness-operator/internal/sandbox"
+	"github.com/oharness/oharness-operator/plugins/internal/calltool"
 	"github.com/oharness/oharness-operator/plugins/internal/person"
 )
 
@@ -48,37 +49,39 @@ func onFile[In input](p *places, name, description string, run toolFunc[In], opt
 		}
 		return run(t, ctx, in)
 	}
-	return forCaller(p, plugin.Func[In](name, description, nil, options...), p.canonical, guarded)
+	tool := calltool.Func(name, description, forCaller(p, guarded), options...)
+	tool.Subject = subjectBy[In](p.canonical)
+	return tool
 }
 
 func onGlob[In input](p *places, name, description string, run toolFunc[In]) plugin.Tool {
-	return forCaller(p, plugin.Func[In](name, description, nil, plugin.ReadOnly), p.canonicalGlob, run)
+	tool := calltool.Func(name, description, forCaller(p, run), plugin.ReadOnly)
+	tool.Subject = subjectBy[In](p.canonicalGlob)
+	return tool
 }
 
-// forCaller gives a tool its subject, and a function that works on the files of whoever calls it.
-func forCaller[In input](p *places, tool plugin.Tool, canonical func(string) string, run toolFunc[In]) plugin.Tool {
-	tool.Subject = func(raw json.RawMessage) string {
+// subjectBy returns what permission rules match, which is the one spelling of an input's target.
+func subjectBy[In input](canonical func(string) string) func(json.RawMessage) string {
+	return func(raw json.RawMessage) string {
 		var in In
 		if err := json.Unmarshal(raw, &in); err != nil {
 			return ""
 		}
 		return canonical(in.target())
 	}
-	tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
-		var in In
-		if err := json.Unmarshal(call.Input, &in); err != nil {
-			return plugin.Result{}, fmt.Errorf("read the input: %w", err)
-		}
+}
+
+// forCaller has run work on the files of whoever calls it.
+func forCaller[In input](p *places, run toolFunc[In]) func(context.Context, plugin.Call, In) (string, error) {
+	return func(ctx context.Context, call plugin.Call, in In) (string, error) {
 		t, err := p.toolsOf(person.From(ctx), call)
 		if err != nil {
-			return plugin.Result{}, withPath(workspace, err)
+			return "", withPath(workspace, err)
 		}
 		defer t.roots[workspace].Close()
 		t.sandboxAt = p.sessionFolder(in.target())
-		text, err := run(t, ctx, in)
-		return plugin.Result{Text: text}, err
+		return run(t, ctx, in)
 	}
-	return tool
 }
 
 func (p *places) toolsOf(caller string, call plugin.Call) (*tools, error) {

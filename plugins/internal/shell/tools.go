@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/sandbox"
 	"github.com/oharness/oharness-operator/internal/shellline"
+	"github.com/oharness/oharness-operator/plugins/internal/calltool"
 )
 
 // These are in seconds.
@@ -34,33 +34,17 @@ type tools struct {
 
 func (t tools) register(r *plugin.Registrar) error {
 	return errors.Join(
-		r.Tool(withCall("shell", "Run a command line with bash, or with sh if the sandbox has no bash. "+
+		r.Tool(calltool.Func("shell", "Run a command line with bash, or with sh if the sandbox has no bash. "+
 			"Returns standard output and error together; of long output, the start and the end. "+
 			"The timeout is 120 seconds by default, and none in the background.", t.run, splitLines)),
-		r.Tool(withCall("shell_output", "Read the output and the state of a command that runs in the background.",
+		r.Tool(calltool.Func("shell_output", "Read the output and the state of a command that runs in the background.",
 			t.output, plugin.ReadOnly)),
-		r.Tool(withCall("shell_kill", "End a command of this session, with all that it has started.",
+		r.Tool(calltool.Func("shell_kill", "End a command of this session, with all that it has started.",
 			t.kill, plugin.SessionLocal)),
 	)
 }
 
 func splitLines(tool *plugin.Tool) { tool.SubjectParts = shellline.Commands }
-
-// withCall is [plugin.Func] for a function that needs its call.
-func withCall[In any](
-	name, description string, run func(context.Context, plugin.Call, In) (string, error), options ...plugin.ToolOption,
-) plugin.Tool {
-	tool := plugin.Func[In](name, description, nil, options...)
-	tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) {
-		var in In
-		if err := json.Unmarshal(call.Input, &in); err != nil {
-			return plugin.Result{}, fmt.Errorf("read the input: %w", err)
-		}
-		text, err := run(ctx, call, in)
-		return plugin.Result{Text: text}, err
-	}
-	return tool
-}
 
 type runInput struct {
 	Command    string `json:"command" jsonschema:"The command line"`
