@@ -49,6 +49,13 @@ var _ = Describe("files", func() {
 			To(Equal("project/docs/guide.md:2:two\nworkspace/notes/a.md:1:two\n"))
 	})
 
+	It("edits plain lines of a file in which others end in CRLF", func(ctx context.Context) {
+		WriteFile(workspace+"/mixed", "one\r\ntwo\nthree\n")
+		Expect(a.Say(ctx, `/call files_edit {"path": "mixed", "old": "two\nthree", "new": "2\n3"}`)).
+			To(HavePrefix("Replaced 1"))
+		Expect(ReadFile(workspace, "mixed")).To(Equal("one\r\n2\n3\n"))
+	})
+
 	It("says what a binary file is, and does not search it", func(ctx context.Context) {
 		Expect(os.WriteFile(filepath.Join(workspace, "a.pdf"), []byte("%PDF-1.4\n1 0 obj\n"), 0o600)).To(Succeed())
 		Expect(a.Say(ctx, `/call files_read {"path": "a.pdf"}`)).

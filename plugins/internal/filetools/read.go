@@ -23,6 +23,9 @@ func (t *tools) read(ctx context.Context, in readInput) (string, error) {
 		return "", err
 	}
 	text, err := filetree.Text(file, data)
+	if err != nil {
+		return "", err
+	}
 	var out strings.Builder
 	number := 0
 	first := max(in.Offset, 1)
@@ -39,8 +42,8 @@ func (t *tools) read(ctx context.Context, in readInput) (string, error) {
 		}
 		out.WriteString(line)
 	}
-	if err == nil && first > max(number, 1) {
-		err = fmt.Errorf("%s has only %d lines", file, number)
+	if first > max(number, 1) {
+		return "", fmt.Errorf("%s has only %d lines", file, number)
 	}
-	return out.String(), err
+	return out.String(), nil
 }

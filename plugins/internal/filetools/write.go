@@ -36,6 +36,16 @@ type editInput struct {
 
 func (in editInput) target() string { return in.Path }
 
+// withLineEndsOf turns to CRLF if the file has the old text so, since the model has read it with plain line ends.
+func (in editInput) withLineEndsOf(text string) editInput {
+	old := strings.ReplaceAll(in.Old, "\n", "\r\n")
+	if strings.Contains(text, "\r\n") && strings.Contains(text, old) && !strings.Contains(in.Old+in.New, "\r") {
+		in.Old = old
+		in.New = strings.ReplaceAll(in.New, "\n", "\r\n")
+	}
+	return in
+}
+
 func (t *tools) edit(ctx context.Context, in editInput) (string, error) {
 	file := t.canonical(in.Path)
 	defer t.lock(file)()
@@ -44,10 +54,7 @@ func (t *tools) edit(ctx context.Context, in editInput) (string, error) {
 		return "", err
 	}
 	text := string(data)
-	// The model has read the file with plain line ends.
-	if strings.Contains(text, "\r\n") && !strings.Contains(in.Old+in.New, "\r") {
-		in.Old, in.New = strings.ReplaceAll(in.Old, "\n", "\r\n"), strings.ReplaceAll(in.New, "\n", "\r\n")
-	}
+	in = in.withLineEndsOf(text)
 	count := strings.Count(text, in.Old)
 	switch {
 	case in.Old == "" || count == 0:
