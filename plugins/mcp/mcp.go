@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -98,15 +99,12 @@ func setUp(r *plugin.Registrar, c config, containers map[string]string) error {
 // required plugin fails. A command that is still busy in its container after installPatience has not failed, and holds
 // the start up no longer unless it is required itself.
 func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *slog.Logger) error {
-	pending := map[*entry]bool{}
-	for _, e := range entries {
-		pending[e] = true
-	}
+	pending := slices.Clone(entries)
 	timeout := time.After(startTimeout)
 	patience := time.After(installPatience)
 	var timedOut, anyReached, installing bool
 	for len(pending) > 0 {
-		canStart := optional || (anyReached || installing) && !anyRequired(pending)
+		canStart := optional || (anyReached || installing) && !slices.ContainsFunc(pending, isRequired)
 		if timedOut && canStart {
 			break
 		}
@@ -114,38 +112,24 @@ func awaitStart(entries []*entry, attempts <-chan attempt, optional bool, log *s
 		case <-timeout:
 			timedOut = true
 		case <-patience:
-			installing = anyInContainer(pending)
+			installing = slices.ContainsFunc(pending, isInContainer)
 		case outcome := <-attempts:
 			if !optional && outcome.entry.Required && !outcome.reached {
 				return fmt.Errorf("the required server %q is unavailable", outcome.entry.name)
 			}
-			delete(pending, outcome.entry)
+			pending = slices.DeleteFunc(pending, func(e *entry) bool { return e == outcome.entry })
 			anyReached = anyReached || outcome.reached
 		}
 	}
 	if !optional && !anyReached && !installing && len(entries) > 0 {
 		return errors.New("no server is available")
 	}
-	for e := range pending {
+	for _, e := range pending {
 		log.Warn("the server is slow to start, and its tools will follow", "server", e.name)
 	}
 	return nil
 }
 
-func anyRequired(entries map[*entry]bool) bool {
-	for e := range entries {
-		if e.Required {
-			return true
-		}
-	}
-	return false
-}
+func isRequired(e *entry) bool { return e.Required }
 
-func anyInContainer(entries map[*entry]bool) bool {
-	for e := range entries {
-		if e.Container != "" {
-			return true
-		}
-	}
-	return false
-}
+func isInContainer(e *entry) bool { return e.Container != "" }

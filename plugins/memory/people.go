@@ -79,7 +79,7 @@ func (s *peopleSyncer) refresh(name string) (attemptDone <-chan struct{}, awaitU
 	}
 	s.enqueueLocked(p)
 	if p.awaitUntil.IsZero() && !isFailure(p.lastResult) {
-		p.awaitUntil = time.Now().Add(firstSyncTimeout)
+		p.awaitUntil = time.Now().Add(maxSyncWait)
 	}
 	return p.attemptDone, p.awaitUntil
 }

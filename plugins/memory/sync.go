@@ -14,8 +14,8 @@ import (
 const (
 	syncPeriod    = time.Minute
 	minRetryDelay = time.Second
-	// firstSyncTimeout is how long after its start a prompt waits for the sync that gives a new pod its memory.
-	firstSyncTimeout = 2 * time.Second
+	// maxSyncWait is how long a prompt or the page waits for a sync, such as the one that gives a new pod its memory.
+	maxSyncWait = 2 * time.Second
 	// finalSyncTimeout is the part of the plugin's cleanup that the last sync may take.
 	finalSyncTimeout = 3 * time.Second
 )
@@ -30,7 +30,7 @@ type syncer struct {
 	changed chan struct{}
 	// asked starts an attempt, whose result goes to the channel that it carries.
 	asked chan chan<- error
-	// firstAttemptDone is closed after the first attempt, or firstSyncTimeout.
+	// firstAttemptDone is closed after the first attempt, or maxSyncWait.
 	firstAttemptDone chan struct{}
 	// lastResult is nil before the first attempt, and points to nil after a success.
 	lastResult atomic.Pointer[error]
@@ -72,7 +72,7 @@ func newSyncer(r *plugin.Registrar, login gateway.Config, all *stores) (*syncer,
 
 func (s *syncer) work(ctx context.Context) {
 	releasePrompts := sync.OnceFunc(func() { close(s.firstAttemptDone) })
-	timeout := time.AfterFunc(firstSyncTimeout, releasePrompts)
+	timeout := time.AfterFunc(maxSyncWait, releasePrompts)
 	defer timeout.Stop()
 	var pace pace
 	var asker chan<- error
@@ -121,7 +121,7 @@ func (s *syncer) recordAttempt(ctx context.Context, err error) {
 
 // syncNow returns the result of an attempt that begins after the call. An earlier one says nothing of the present.
 func (s *syncer) syncNow(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, firstSyncTimeout)
+	ctx, cancel := context.WithTimeout(ctx, maxSyncWait)
 	defer cancel()
 	if name != "" {
 		return s.people.syncNow(ctx, name)

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/oharness/oharness-operator/harness/plugin"
-	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
 // eventQuestion is the one event that is not the state in which a turn ended.
 const eventQuestion = "question"
-
-var headerName = lazy.Regexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 
 type config struct {
 	// URL is a secret, since for Slack it is the whole credential.
@@ -32,7 +31,7 @@ func (c *config) Validate() error {
 	}
 	for name, value := range c.Headers {
 		text := strings.TrimSpace(string(value))
-		if !headerName().MatchString(name) || strings.ContainsFunc(text, unicode.IsControl) {
+		if !httpguts.ValidHeaderFieldName(name) || strings.ContainsFunc(text, unicode.IsControl) {
 			return &plugin.FieldError{Field: "headers", Problem: "must map names of headers to values of one line"}
 		}
 		c.Headers[name] = plugin.Secret(text)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	firstRetry = 250 * time.Millisecond
-	lastRetry  = 30 * time.Second
+	minRetryDelay = 250 * time.Millisecond
+	maxRetryDelay = 30 * time.Second
 	// deleteTimeout bounds the wait for one folder. The sandbox goes on removing it.
 	deleteTimeout = time.Minute
 )
@@ -77,21 +77,21 @@ func (d *deletions) note(session string) {
 }
 
 func (d *deletions) work(ctx context.Context) {
-	delay := firstRetry
+	delay := minRetryDelay
 	for {
 		err := d.sweep(ctx)
-		if err != nil && delay == firstRetry && ctx.Err() == nil {
+		if err != nil && delay == minRetryDelay && ctx.Err() == nil {
 			d.log.Warn("a deleted session's folder is still in the sandbox; trying again", "error", err.Error())
 		}
-		added, retry := d.added, (<-chan time.Time)(nil)
+		var retry <-chan time.Time
 		if err == nil {
-			delay = firstRetry
+			delay = minRetryDelay
 		} else {
 			retry = time.After(delay)
-			delay = min(2*delay, lastRetry)
+			delay = min(2*delay, maxRetryDelay)
 		}
 		select {
-		case <-added:
+		case <-d.added:
 		case <-retry:
 		case <-ctx.Done():
 			return
@@ -112,16 +112,15 @@ func (d *deletions) sweep(ctx context.Context) (err error) {
 	}
 	isDown := false
 	for i, session := range pending {
-		failure := err
 		if !isDown {
-			failure = d.remove(ctx, session)
+			failure := d.remove(ctx, session)
+			if failure == nil {
+				continue
+			}
+			_, isRefusal := errors.AsType[*sandbox.Refusal](failure)
+			isDown = !isRefusal
+			err = failure
 		}
-		if failure == nil {
-			continue
-		}
-		err = failure
-		_, isRefusal := errors.AsType[*sandbox.Refusal](err)
-		isDown = !isRefusal
 		if i < len(unwritten) {
 			d.note(session)
 		}
