@@ -11,24 +11,31 @@ import (
 	"github.com/oharness/oharness-operator/cloud/wire"
 )
 
-func (g *Gateway) listCatalog(
-	ctx context.Context, who caller, request wire.CatalogRequest,
-) (reply wire.Catalog, _ error) {
-	if request.App != "" && request.Accounts {
-		return reply, refusal(wire.CodeInvalidRequest, `"app" and "accounts" exclude each other`)
+func (g *Gateway) listCatalog(ctx context.Context, who caller, request wire.CatalogRequest) (wire.Catalog, error) {
+	switch {
+	case request.App == "":
+		return g.listApps(ctx, who, request.Accounts)
+	case request.Accounts:
+		return wire.Catalog{}, refusal(wire.CodeInvalidRequest, `"app" and "accounts" exclude each other`)
+	default:
+		return g.listTools(ctx, request.App)
 	}
-	if request.App == "" {
-		apps, err := g.catalog.allApps(ctx)
-		reply.Apps = []wire.App{}
-		for _, app := range apps {
-			reply.Apps = append(reply.Apps, wire.App{Slug: app.Slug})
-		}
-		if err == nil && request.Accounts {
-			reply.Accounts, err = g.accounts(ctx, who)
-		}
-		return reply, err
+}
+
+func (g *Gateway) listApps(ctx context.Context, who caller, withAccounts bool) (reply wire.Catalog, _ error) {
+	apps, err := g.catalog.allApps(ctx)
+	reply.Apps = []wire.App{}
+	for _, app := range apps {
+		reply.Apps = append(reply.Apps, wire.App{Slug: app.Slug})
 	}
-	app, err := g.catalog.app(ctx, request.App)
+	if err == nil && withAccounts {
+		reply.Accounts, err = g.accounts(ctx, who)
+	}
+	return reply, err
+}
+
+func (g *Gateway) listTools(ctx context.Context, slug string) (reply wire.Catalog, _ error) {
+	app, err := g.catalog.app(ctx, slug)
 	if err != nil {
 		return reply, err
 	}
