@@ -82,9 +82,8 @@ func (a *app) chooseQuestion(name string, events []api.Event, ids []string) (non
 	case len(open) == 0:
 		return none, fmt.Errorf("run %q does not wait for an answer", name)
 	case len(open) > 1:
-		progress := progressNotes{app: a}
 		for _, question := range open {
-			progress.showQuestion(question)
+			a.showQuestion(question)
 		}
 		return none, fmt.Errorf("run %q waits for %d answers; name one as hrun/%[1]s ID", name, len(open))
 	}

@@ -18,7 +18,7 @@ func readAttachments(paths []string) (api.Attachments, error) {
 	var files api.Attachments
 	size := 0
 	for _, path := range paths {
-		data, err := readAttachment(path)
+		data, err := readFile(path, limit.AttachmentBytes)
 		if err != nil {
 			return nil, fmt.Errorf("attach %s: %w", path, err)
 		}
@@ -31,13 +31,14 @@ func readAttachments(paths []string) (api.Attachments, error) {
 	return files, nil
 }
 
-func readAttachment(path string) ([]byte, error) {
+// readFile reads a file that the user names, which may be a pipe.
+func readFile(path string, maxBytes int) ([]byte, error) {
 	file, err := os.Open(path) //nolint:gosec // The user names it.
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return limit.Read(file, limit.AttachmentBytes)
+	return limit.Read(file, maxBytes)
 }
 
 // fetchAttachments returns the bytes of all that the events name, by id.

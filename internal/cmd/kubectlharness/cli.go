@@ -17,6 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/klog/v2"
 
+	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/internal/version"
 )
 
@@ -70,7 +71,7 @@ func Main(args []string) int {
 		a.usageCommand(),
 	}
 	for _, verb := range verbs {
-		verb.ValidArgsFunction = a.completeName
+		verb.ValidArgsFunction = a.completeFrom(&v1.HarnessList{})
 		root.AddCommand(verb)
 	}
 	root.AddCommand(a.triggerCommand(), a.logsCommand())
@@ -131,11 +132,4 @@ func (a *app) commandWithIDs(
 		}
 	}
 	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(count + 1), RunE: runE}
-}
-
-func (a *app) completeName(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if k, err := a.kube(); err == nil && len(args) == 0 {
-		names = k.harnessNames(cmd.Context())
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

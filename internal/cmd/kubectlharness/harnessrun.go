@@ -2,15 +2,9 @@ package kubectlharness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 	"github.com/oharness/oharness-operator/harness/api"
@@ -28,14 +22,7 @@ func cutRunKind(arg string) (name string, found bool) {
 
 func (k *kube) harnessRun(ctx context.Context, name string) (*v1.HarnessRun, error) {
 	var run v1.HarnessRun
-	err := k.Get(ctx, k.key(name), &run)
-	switch {
-	case meta.IsNoMatchError(err):
-		return nil, errors.New("the cluster has no kind HarnessRun; upgrade the operator and its CRDs")
-	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("there is no HarnessRun %q in namespace %q", name, k.namespace)
-	}
-	return &run, k.withMissingRight(err, "get", "harnessruns.oharness.dev")
+	return &run, k.get(ctx, "HarnessRun", "harnessruns.oharness.dev", name, &run)
 }
 
 // describePhase is a clause such as `run "nightly" is Pending: Harness "sre" is suspended`.
@@ -74,15 +61,4 @@ func (a *app) joinRun(ctx context.Context, run *v1.HarnessRun) (*conversation, *
 		t.track(event)
 	}
 	return talk, &t, events, err
-}
-
-func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	var list v1.HarnessRunList
-	if k, err := a.kube(); err == nil && len(args) == 0 {
-		_ = k.List(cmd.Context(), &list, client.InNamespace(k.namespace)) // Completion has no way to complain.
-	}
-	for _, run := range list.Items {
-		names = append(names, run.Name)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -70,22 +71,37 @@ func (k *kube) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: k.namespace, Name: name}
 }
 
-func (k *kube) harness(ctx context.Context, name string) (*v1.Harness, error) {
-	var h v1.Harness
-	err := k.Get(ctx, k.key(name), &h)
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("there is no Harness %q in namespace %q", name, k.namespace)
+// get reads an object of one of the operator's kinds, and says what is missing if it cannot.
+func (k *kube) get(ctx context.Context, kind, resource, name string, into client.Object) error {
+	err := k.Get(ctx, k.key(name), into)
+	switch {
+	case meta.IsNoMatchError(err):
+		return fmt.Errorf("the cluster has no kind %s; install or upgrade the operator and its CRDs", kind)
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("there is no %s %q in namespace %q", kind, name, k.namespace)
 	}
-	return &h, k.withMissingRight(err, "get", "harnesses.oharness.dev")
+	return k.withMissingRight(err, "get", resource)
 }
 
-func (k *kube) harnessNames(ctx context.Context) (names []string) {
-	var list v1.HarnessList
-	_ = k.List(ctx, &list, client.InNamespace(k.namespace)) // Completion has no way to complain.
-	for _, h := range list.Items {
-		names = append(names, h.Name)
+func (k *kube) harness(ctx context.Context, name string) (*v1.Harness, error) {
+	var h v1.Harness
+	return &h, k.get(ctx, "Harness", "harnesses.oharness.dev", name, &h)
+}
+
+// completeFrom completes a verb's first argument with the names of a list's kind.
+func (a *app) completeFrom(list client.ObjectList) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if k, err := a.kube(); err == nil && len(args) == 0 {
+			_ = k.List(cmd.Context(), list, client.InNamespace(k.namespace)) // Completion has no way to complain.
+		}
+		items, _ := meta.ExtractList(list) // It is a list.
+		for _, item := range items {
+			if object, ok := item.(client.Object); ok {
+				names = append(names, object.GetName())
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
 	}
-	return names
 }
 
 // token reads the API token. While the operator has yet to make the Secret, the error is that of notServing.

@@ -17,7 +17,7 @@ func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
 		Use: "logs RUN", Short: "Print what a HarnessRun has done: its prompt, calls, results and answer",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeRun,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeFrom(&v1.HarnessRunList{}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, _ := cutRunKind(args[0])
 			return a.logs(cmd.Context(), name, follow)

@@ -41,8 +41,8 @@ func (p *progressNotes) track(event api.Event) {
 	}
 }
 
-func (p *progressNotes) showQuestion(q api.Interaction) {
-	p.note("Waiting for an answer to %s: %s %s", q.ID, abbreviate(q.Tool, toolNameWidth), summaryOf(q))
+func (a *app) showQuestion(q api.Interaction) {
+	a.note("Waiting for an answer to %s: %s %s", q.ID, abbreviate(q.Tool, toolNameWidth), summaryOf(q))
 }
 
 // openAfter returns the questions that are open after an event.

@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/internal/document"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 // maxSchemaFile leaves room for spacing and comments, so that the harness is the one to name the limit of a schema.
@@ -19,22 +18,17 @@ const maxSchemaFile = 1 << 20
 
 var errNoOutputSchema = errors.New("this harness is too old for --schema; upgrade its image")
 
-// readSchema reads the file of --schema, which may be a pipe. Without a path there is no schema.
+// readSchema reads the file of --schema. Without a path there is no schema.
 func readSchema(path string) (api.JSON, error) {
 	if path == "" {
 		return "", nil
 	}
-	file, err := os.Open(path) //nolint:gosec // The user names it.
+	data, err := readFile(path, maxSchemaFile)
+	if errors.Is(err, limit.ErrTooLarge) {
+		return "", fmt.Errorf("--schema: %s is %w", path, err)
+	}
 	if err != nil {
 		return "", fmt.Errorf("--schema: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSchemaFile+1))
-	if err != nil {
-		return "", fmt.Errorf("--schema: %w", err)
-	}
-	if len(data) > maxSchemaFile {
-		return "", fmt.Errorf("--schema: %s is larger than %d bytes", path, maxSchemaFile)
 	}
 	text := bytes.TrimSpace(document.Text(data))
 	sorted, err := document.Object(data)

@@ -17,7 +17,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	command := a.commandWithName("sessions NAME", short, func(ctx context.Context, name string) error {
 		return a.listSessions(ctx, name, search)
 	})
-	command.Flags().StringVar(&search, "search", "", "List only the sessions with these words, the last used first")
+	command.Flags().StringVar(&search, "search", "", "list only the sessions with these words, the last used first")
 	return command
 }
 

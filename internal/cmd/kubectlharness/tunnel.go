@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -112,7 +111,7 @@ func (t *tunnel) forward(ctx context.Context, pod *corev1.Pod) error {
 	}()
 	select {
 	case err := <-ended:
-		if strings.Contains(fmt.Sprint(err), "is forbidden") {
+		if isForbidden(err) {
 			return err
 		}
 		return fmt.Errorf("the pod is %w: %w", errNotServing, err)

@@ -56,7 +56,7 @@ func (a *app) readUsage(ctx context.Context, name string, query api.UsageQuery) 
 	slices.SortFunc(rows, func(a, b api.UsageRow) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Caller, b.Caller))
 	})
-	usage.Items = append([]api.UsageRow{}, rows...)
+	usage.Items = rows
 	return usage, err
 }
 

@@ -61,7 +61,7 @@ func (c *conversation) awaitTurn(ctx context.Context, id string) (api.Turn, erro
 		t.track(event)
 	}
 	for _, question := range open {
-		progress.showQuestion(question)
+		c.showQuestion(question)
 	}
 	err = c.follow(ctx, &t, progress.show)
 	return t.Turn, err
