@@ -1,15 +1,11 @@
 package kubectlharness
 
 import (
-	"context"
-	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/oharness/oharness-operator/harness/api"
-	"github.com/oharness/oharness-operator/harness/client"
-	"github.com/oharness/oharness-operator/internal/document"
 	"github.com/oharness/oharness-operator/internal/limit"
 )
 
@@ -39,37 +35,4 @@ func readFile(path string, maxBytes int) ([]byte, error) {
 	}
 	defer file.Close()
 	return limit.Read(file, maxBytes)
-}
-
-// fetchAttachments returns the bytes of all that the events name, by id.
-func (a *app) fetchAttachments(
-	ctx context.Context, c *client.Client, sessionID string, events []api.Event,
-) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	for _, event := range events {
-		for _, info := range event.Attachments {
-			if files[info.ID] != nil {
-				continue
-			}
-			err := a.withRetry(ctx, func() (err error) {
-				files[info.ID], err = c.Attachment(ctx, sessionID, info.ID)
-				return err
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
-	}
-	return files, nil
-}
-
-// attachment embeds an image as a data URL, so that reading the transcript fetches nothing.
-func (m *markdown) attachment(info api.AttachmentInfo, data []byte) {
-	m.paragraph("Attached: %s", codeSpan(info.Name))
-	switch info.MediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		m.paragraph("![](data:%s;base64,%s)", info.MediaType, base64.StdEncoding.EncodeToString(data))
-	default:
-		m.codeBlock(document.UnixText(data))
-	}
 }

@@ -28,7 +28,7 @@ type chat struct {
 }
 
 func (a *app) chatCommand() *cobra.Command {
-	var f runFlags
+	var f sessionFlags
 	var latest bool
 	const short = "Talk to an agent in the terminal; piped input is one prompt or answer a line"
 	cmd := a.commandWithName("chat NAME", short, func(ctx context.Context, name string) error {
@@ -45,18 +45,10 @@ func (a *app) chatCommand() *cobra.Command {
 		go c.readLines()
 		return c.loop(ctx, past)
 	})
-	f.addSessionFlags(cmd)
+	f.addTo(cmd)
 	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the newest session")
 	cmd.MarkFlagsMutuallyExclusive("continue", "session")
 	return cmd
-}
-
-func (c *conversation) resumeLatest(ctx context.Context) ([]api.Event, error) {
-	sessions, err := c.client.Sessions(ctx, "")
-	if err != nil || len(sessions.Items) == 0 {
-		return nil, err
-	}
-	return c.resume(ctx, sessions.Items[0].ID)
 }
 
 // readLines sends standard input to c.lines. It ends with the input or with the process.

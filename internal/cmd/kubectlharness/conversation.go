@@ -101,3 +101,11 @@ func allPages[T any](ctx context.Context, a *app, cursor string, read func(strin
 		cursor = page.Next
 	}
 }
+
+func (c *conversation) resumeLatest(ctx context.Context) ([]api.Event, error) {
+	sessions, err := c.client.Sessions(ctx, "")
+	if err != nil || len(sessions.Items) == 0 {
+		return nil, err
+	}
+	return c.resume(ctx, sessions.Items[0].ID)
+}

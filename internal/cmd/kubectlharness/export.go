@@ -88,3 +88,25 @@ func (a *app) selectSessions(ctx context.Context, c *client.Client, ids []string
 	}
 	return sessions, nil
 }
+
+// fetchAttachments returns the bytes of all that the events name, by id.
+func (a *app) fetchAttachments(
+	ctx context.Context, c *client.Client, sessionID string, events []api.Event,
+) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, event := range events {
+		for _, info := range event.Attachments {
+			if files[info.ID] != nil {
+				continue
+			}
+			err := a.withRetry(ctx, func() (err error) {
+				files[info.ID], err = c.Attachment(ctx, sessionID, info.ID)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}

@@ -2,11 +2,13 @@ package kubectlharness
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/internal/document"
 )
 
 // codeSpanWidth is more than any id or title has.
@@ -108,4 +110,15 @@ func fenceFor(text string, least int) string {
 		length = max(length, run+1)
 	}
 	return strings.Repeat("`", length)
+}
+
+// attachment embeds an image as a data URL, so that reading the transcript fetches nothing.
+func (m *markdown) attachment(info api.AttachmentInfo, data []byte) {
+	m.paragraph("Attached: %s", codeSpan(info.Name))
+	switch info.MediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		m.paragraph("![](data:%s;base64,%s)", info.MediaType, base64.StdEncoding.EncodeToString(data))
+	default:
+		m.codeBlock(document.UnixText(data))
+	}
 }

@@ -28,36 +28,10 @@ const exitCodesHelp = `The exit code is 0 when the turn completed, 1 when it fai
 and 4 when the harness stopped during it and could not resume it.`
 
 type runFlags struct {
-	output, session, model, schema string
-	plan, detach, waitForApprovals bool
-	attach                         []string
-}
-
-func (f *runFlags) addSessionFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.session, "session", "", "id of a session to go on with (default: a new one)")
-	cmd.Flags().StringVar(&f.model, "model", "", "provider/model for the session (default: the harness's)")
-	cmd.Flags().BoolVar(&f.plan, "plan", false, "refuse every tool that changes something")
-}
-
-// openConversation connects, and returns the events so far of the session that the flags select.
-func (a *app) openConversation(
-	ctx context.Context,
-	name string,
-	f runFlags,
-) (_ *conversation, past []api.Event, err error) {
-	c := &conversation{app: a}
-	if f.model != "" {
-		c.settings.Model = &f.model
-	}
-	if f.plan {
-		c.settings.PlanMode = &f.plan
-	}
-	c.client, err = a.connect(ctx, name)
-	if err != nil || f.session == "" {
-		return c, nil, err
-	}
-	past, err = c.resume(ctx, f.session)
-	return c, past, err
+	sessionFlags
+	output, schema           string
+	detach, waitForApprovals bool
+	attach                   []string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -92,7 +66,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.schema, "schema", "",
 		"file with a JSON Schema, as JSON or YAML; the reply is printed as JSON that fits it")
 	cmd.Flags().StringArrayVar(&f.attach, "attach", nil, "image or text file to send with the prompt; may be repeated")
-	f.addSessionFlags(cmd)
+	f.addTo(cmd)
 	return cmd
 }
 
@@ -108,7 +82,7 @@ func (a *app) run(ctx context.Context, name, prompt string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	c, _, err := a.openConversation(ctx, name, f)
+	c, _, err := a.openConversation(ctx, name, f.sessionFlags)
 	if err != nil {
 		return err
 	}
@@ -164,32 +138,4 @@ func (c *conversation) withMissingRoutes(ctx context.Context, err error) error {
 		return errNoDurableTurns
 	}
 	return err
-}
-
-// printOutcome also sets the exit code.
-func (a *app) printOutcome(turn api.Turn, output string) error {
-	a.exitCode = exitCodeOf(turn.State)
-	if output == "json" {
-		return a.printJSON(turn)
-	}
-	if text := printedReply(turn); text != "" {
-		a.print("%s\n", strings.TrimSuffix(text, "\n"))
-	}
-	if turn.Error != nil {
-		a.note("Turn %s: %s.", turn.State, turn.Error.Message)
-	}
-	return nil
-}
-
-func exitCodeOf(state api.TurnState) int {
-	switch state {
-	case api.TurnFailed:
-		return exitTurnFailed
-	case api.TurnCancelled:
-		return exitTurnCancelled
-	case api.TurnInterrupted:
-		return exitTurnInterrupted
-	default:
-		return 0
-	}
 }

@@ -63,15 +63,3 @@ func withUnknownSchema(err error) error {
 	}
 	return err
 }
-
-// printedReply gives a program no answer that has failed its check.
-func printedReply(turn api.Turn) string {
-	switch {
-	case turn.Output != "":
-		return string(turn.Output)
-	case turn.Error != nil && turn.Error.Code == api.CodeInvalidOutput:
-		return ""
-	default:
-		return turn.Text
-	}
-}
