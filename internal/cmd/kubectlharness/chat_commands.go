@@ -2,6 +2,7 @@ package kubectlharness
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -49,6 +50,9 @@ func (c *chat) handleLine(ctx context.Context, line string) error {
 
 // setPlanMode toggles the mode when the argument is empty.
 func (c *chat) setPlanMode(ctx context.Context, argument string) error {
+	if argument != "" && argument != "on" && argument != "off" {
+		return errors.New(`/plan takes "on", "off" or nothing; plan mode is as it was`)
+	}
 	session, err := c.updateSession(ctx, api.SessionSettings{})
 	if err != nil {
 		return err
