@@ -92,16 +92,21 @@ func (k *kube) harness(ctx context.Context, name string) (*v1.Harness, error) {
 func (a *app) completeFrom(list client.ObjectList) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 		if k, err := a.kube(); err == nil && len(args) == 0 {
-			_ = k.List(cmd.Context(), list, client.InNamespace(k.namespace)) // Completion has no way to complain.
-		}
-		items, _ := meta.ExtractList(list) // It is a list.
-		for _, item := range items {
-			if object, ok := item.(client.Object); ok {
-				names = append(names, object.GetName())
-			}
+			names = k.names(cmd.Context(), list)
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+func (k *kube) names(ctx context.Context, list client.ObjectList) (names []string) {
+	_ = k.List(ctx, list, client.InNamespace(k.namespace)) // Completion has no way to complain.
+	items, _ := meta.ExtractList(list)
+	for _, item := range items {
+		if object, ok := item.(client.Object); ok {
+			names = append(names, object.GetName())
+		}
+	}
+	return names
 }
 
 // token reads the API token. While the operator has yet to make the Secret, the error is that of notServing.

@@ -51,6 +51,10 @@ var _ = Describe("trigger", func() {
 		}
 	})
 
+	It("offers the triggers' names for completion", func(ctx context.Context) {
+		Expect(cluster(interceptor.Funcs{}).names(ctx, &v1.HarnessTriggerList{})).To(ConsistOf("nightly"))
+	})
+
 	It("says what is missing", func(ctx context.Context) {
 		k := cluster(interceptor.Funcs{
 			Create: func(context.Context, client.WithWatch, client.Object, ...client.CreateOption) error {
