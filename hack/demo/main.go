@@ -66,6 +66,11 @@ func run(ctx context.Context, once bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Stop()) }()
+	stopKubelet, err := c.Node.ServeKubelet(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopKubelet()
 	account, err := c.As(ctx, cluster.SystemNamespace, "oharness-operator")
 	if err != nil {
 		return err
@@ -147,18 +152,22 @@ func (d demo) show(ctx context.Context) error {
 	if err := d.showRun(ctx); err != nil {
 		return err
 	}
-	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl describe harness demo\n",
-		d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"))
-	fmt.Printf("  kubectl harness status demo\n  kubectl harness logs hello --url %s\n", agent.URL)
-	fmt.Printf("  kubectl harness chat demo --url %s\n  kubectl harness open demo --url %[1]s\n", agent.URL)
 	fmt.Printf(`
-The stand-in node has no port-forward, hence --url, which holds until the pod is replaced. In a chat, try:
+In another terminal:
+
+  export KUBECONFIG=%s PATH=%s:%s:$PATH
+  kubectl harness status demo
+  kubectl harness logs hello
+  kubectl harness chat demo
+  kubectl harness open demo
+
+In a chat, try:
 
   /call demo_connector_post {"channel": "ops", "text": "Deployed"}
   /call cloud_app_tools {"app": "gmail"}
 
-Logs are in %s.
-`, d.dir)
+docs/tutorials/first-agent.md goes on from here, to a real model. Logs are in %s.
+`, d.Kubeconfig, d.bin, os.Getenv("KUBEBUILDER_ASSETS"), d.dir)
 	return nil
 }
 

@@ -3,32 +3,25 @@
 package clients_test
 
 import (
-	"os/exec"
 	"regexp"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
-
-	"github.com/oharness/oharness-operator/test/binary"
 )
 
 var _ = Describe("The demo", Label("browser"), func() {
 	It("connects an app through its own gateway, by the commands that it prints", func() {
-		cmd := exec.CommandContext(bg, must(binary.Build(bg, "hack/demo", GinkgoT().TempDir())))
-		cmd.Dir = must(binary.Root(bg))
-		demo := must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
-		DeferCleanup(func() { Expect(demo.Interrupt().Wait(time.Minute)).To(gexec.Exit(0)) })
-		Eventually(demo, 3*time.Minute).Should(gbytes.Say("Ctrl-C stops the demo"))
-		printed := func(pattern string) string { return string(regexp.MustCompile(pattern).Find(demo.Out.Contents())) }
+		terminal := startDemo()
+		printed := func(pattern string) string { return regexp.MustCompile(pattern).FindString(terminal.printed) }
 
-		open := strings.Fields(printed(`open demo --url \S+`) + " --no-browser")
-		cmd = exec.CommandContext(bg, kubectl, open...)
-		cmd.Env = []string{printed(`KUBECONFIG=\S+`), "HOME=" + GinkgoT().TempDir()}
-		page := browse(linkIn(string(must(cmd.CombinedOutput()))))
+		cmd := terminal.command(bg, printed(`kubectl harness open .*`) + " --no-browser")
+		open := must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
+		DeferCleanup(func() { open.Interrupt().Wait(time.Minute) })
+		Eventually(open).Should(gbytes.Say(`#ticket=\S+\n`))
+		page := browse(linkIn(string(open.Out.Contents())))
 
 		allow := func(tool string) {
 			page.Shows(".card h2", "Allow "+tool)

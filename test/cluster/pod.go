@@ -34,6 +34,8 @@ type podRunner struct {
 	api     client.Client
 	pod     *corev1.Pod
 	ip, dir string
+	// logStart is where this pod begins in the log of all pods of its name.
+	logStart int
 
 	end     context.CancelCauseFunc
 	deleted context.CancelFunc
@@ -48,6 +50,7 @@ func newPodRunner(ctx context.Context, n *Node, pod *corev1.Pod, ip string) *pod
 	r := &podRunner{
 		node: n, api: n.cluster.Client, pod: pod.DeepCopy(), ip: ip, dir: filepath.Join(n.dir, "pods", string(pod.UID)),
 	}
+	r.logStart = len(n.Logs(client.ObjectKeyFromObject(pod)))
 	r.status = corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, Image: pod.Spec.Containers[0].Image}
 	for _, container := range pod.Spec.InitContainers {
 		r.initStatuses = append(r.initStatuses, corev1.ContainerStatus{Name: container.Name, Image: container.Image})
