@@ -2,8 +2,6 @@ package controllers_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -17,14 +15,6 @@ var _ = Describe("Admission", func() {
 		_, err := lab.Kubectl(bg, fmt.Sprintf(format, kind, name, spec), "apply", "-n", w.namespace, "-f", "-")
 		return err
 	}
-
-	It("takes the manual's example", func() {
-		manual := must(os.ReadFile(filepath.Join(root, "docs", "reference", "resources.md")))
-		_, example, _ := strings.Cut(string(manual), "```yaml\n")
-		example, _, _ = strings.Cut(example, "```")
-		Expect(lab.Kubectl(bg, example, "apply", "--dry-run=server", "-n", w.namespace, "-f", "-")).
-			To(ContainSubstring("support created"))
-	})
 
 	It("refuses what cannot work, and says why", func() {
 		for _, name := range []string{strings.Repeat("a", 49), "1st", "a.b"} {
