@@ -46,6 +46,7 @@ func Open(ctx context.Context, dir string, log *slog.Logger) (*Store, error) {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
 	s := &Store{dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock")), reserve: reserveIn(dir)}
+	s.batches.committing = make(chan struct{}, 1)
 	locked, err := s.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("lock the data directory: %w", err)
