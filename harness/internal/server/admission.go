@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,12 +24,11 @@ type admission struct {
 
 // whileAdmitted serves a request for as long as holds reports true. It returns the refusal if no reply has begun.
 func whileAdmitted(holds func() bool, next http.Handler, w http.ResponseWriter, r *http.Request) error {
-	var watching sync.WaitGroup
-	defer watching.Wait()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	admitted := &admission{holds: holds, cancel: cancel}
-	watching.Go(func() { admitted.watch(ctx) })
+	// The request's next read or write gets the refusal.
+	defer repeat(recheckInterval, func() { _ = admitted.check() })()
 
 	request := r.WithContext(ctx)
 	request.Body = admittedBody{r.Body, admitted}
@@ -50,19 +48,6 @@ func (a *admission) check() error {
 	a.ended.Store(true)
 	a.cancel()
 	return api.CodeUnauthorized.Errorf("the token or key changed, or the sign-in ended, during this request")
-}
-
-func (a *admission) watch(ctx context.Context) {
-	ticker := time.NewTicker(recheckInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			_ = a.check() // The request's next read or write gets the refusal.
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 type admittedBody struct {

@@ -31,7 +31,7 @@ func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter
 	w.Header().Set("X-Accel-Buffering", "no")
 	out := &stream{eventWriter: s.newEventWriter(w, eventStream)}
 	defer out.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // A writer without deadlines has none to lift.
-	defer out.startHeartbeat()()
+	defer repeat(heartbeat, out.beat)()
 	for batch, err := range batches {
 		if err != nil {
 			return out.fail(err)
@@ -76,25 +76,6 @@ func (s *stream) fail(cause error) error {
 	}
 	_ = s.flush() // The client has gone, and cannot be told.
 	return nil
-}
-
-func (s *stream) startHeartbeat() (stop func()) {
-	var beating sync.WaitGroup
-	done := make(chan struct{})
-	beating.Go(func() {
-		for tick := time.Tick(heartbeat); ; {
-			select {
-			case <-tick:
-				s.beat()
-			case <-done:
-				return
-			}
-		}
-	})
-	return func() {
-		close(done)
-		beating.Wait()
-	}
 }
 
 // beat writes a comment. If that fails, the request's context ends, and with it the batches.
