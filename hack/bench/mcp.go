@@ -14,6 +14,10 @@ func measureMCP(ctx context.Context, dir string) {
 }
 
 func askByMCP(ctx context.Context, turnsURL, _ string) {
+	expect(callAsk(ctx, turnsURL), `"text":"word word`)
+}
+
+func callAsk(ctx context.Context, turnsURL string) string {
 	const format = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "ask", "arguments": ` +
 		`{"prompt": "Say something about the weather, in about twenty words.", "session": %q}}}`
 	address, session, _ := strings.Cut(strings.TrimSuffix(turnsURL, "/turns"), "/v1/sessions/")
@@ -23,5 +27,5 @@ func askByMCP(ctx context.Context, turnsURL, _ string) {
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	response := must(pooled.Do(request))
 	defer response.Body.Close()
-	expect(string(must(io.ReadAll(response.Body))), `"text":"word word`)
+	return string(must(io.ReadAll(response.Body)))
 }

@@ -25,8 +25,9 @@ type sinkQueue[T any] struct {
 	abort    context.CancelFunc
 	drained  chan struct{}
 
-	mu     sync.Mutex
-	events chan T
+	mu sync.Mutex
+	// events has pointers, since a channel takes the room of all its values from the start.
+	events chan *T
 	closed bool
 }
 
@@ -38,7 +39,7 @@ func newSinkQueue[T any](
 	q := &sinkQueue[T]{
 		kind:  kind,
 		owner: owner, dropped: dropped, warnDrop: rate.Sometimes{Interval: warnInterval}, abort: abort,
-		drained: make(chan struct{}), events: make(chan T, queueCapacity),
+		drained: make(chan struct{}), events: make(chan *T, queueCapacity),
 	}
 	go q.deliver(ctx, sink)
 	return q
@@ -51,7 +52,7 @@ func (q *sinkQueue[T]) deliver(ctx context.Context, sink func(context.Context, T
 		if ctx.Err() != nil {
 			return
 		}
-		if err := withRecoverVoid(q.owner.log, func() error { return sink(ctx, event) }); err != nil {
+		if err := withRecoverVoid(q.owner.log, func() error { return sink(ctx, *event) }); err != nil {
 			warnFailure.Do(func() { q.owner.log.Warn("its " + q.kind + " sink failed to take an event") })
 		}
 	}
@@ -64,7 +65,7 @@ func (q *sinkQueue[T]) push(event T) {
 		return
 	}
 	select {
-	case q.events <- event:
+	case q.events <- &event:
 	default:
 		q.dropped.Add(1)
 		q.warnDrop.Do(func() {

@@ -1,0 +1,81 @@
+package oharness
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
+
+const (
+	// A process that allocates less than quietBytes in quietPeriod is idle. That leaves room for probes.
+	quietPeriod = 5 * time.Second
+	quietBytes  = 128 << 10
+	// worthReleasing spares a process that stays idle, in which the runtime collects every two minutes.
+	worthReleasing = 256 << 10
+
+	allocatedBytes = "/gc/heap/allocs:bytes"
+	freeBytes      = "/memory/classes/heap/free:bytes"
+)
+
+// releaseWhenIdle gives free memory back to the system once the start is over, and whenever work has ended. By itself
+// the runtime keeps at least 4 MiB of heap, and takes minutes over the rest. Only a garbage collection starts the
+// wait for quiet, so nothing ticks in between.
+func releaseWhenIdle(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		released := release()
+		for awaitQuiet(ctx) {
+			if read(allocatedBytes)-released+read(freeBytes) > worthReleasing {
+				released = release()
+			}
+			select {
+			case <-nextCollection():
+			case <-ctx.Done():
+			}
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// release returns how much has been allocated so far.
+func release() uint64 {
+	runtime.GC() // What a sync.Pool holds takes two collections.
+	debug.FreeOSMemory()
+	return read(allocatedBytes)
+}
+
+// awaitQuiet returns false if ctx ends first.
+func awaitQuiet(ctx context.Context) bool {
+	for {
+		before := read(allocatedBytes)
+		select {
+		case <-time.After(quietPeriod):
+		case <-ctx.Done():
+			return false
+		}
+		if read(allocatedBytes)-before < quietBytes {
+			return true
+		}
+	}
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// nextCollection returns a channel that is closed after the next garbage collection.
+func nextCollection() <-chan struct{} {
+	collected := make(chan struct{})
+	garbage := new(*byte) // A pointer, since small values without one share their memory with others.
+	runtime.AddCleanup(garbage, func(c chan struct{}) { close(c) }, collected)
+	return collected
+}
