@@ -182,28 +182,4 @@ func measureGrowth(ctx context.Context, dir string) {
 			"%.1fx the CPU (%s against %s); peak %.0f MiB against %.0f", float64(large-start)/float64(usual-start),
 			(large - start).Round(time.Millisecond), (usual - start).Round(time.Millisecond), largePeak, usualPeak)
 	}
-	measureRefusals(ctx, dir)
-}
-
-func measureRefusals(ctx context.Context, dir string) {
-	deeplyNested := `{"text":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + "}"
-	manyCalls := many(5000, func(i int) string { return call(i, "demo_echo", "{}") })
-	for _, past := range []struct {
-		name, body, refusal string
-		deltas              []string
-	}{
-		{"a body of 10 MB", textBody(words(10_000_000)), "too_large", nil},
-		{"a body nested 100,000 deep", deeplyNested, "invalid_request", nil},
-		{"a reply of 5,000 calls", prompt, "4096 calls", manyCalls},
-		{"a reply of 100 MB", prompt, "larger than", slices.Repeat([]string{call(0, "", words(10_000))}, 10_000)},
-	} {
-		job{deltas: past.deltas}.in(ctx, dir, func(h harness) {
-			var reply strings.Builder
-			url := h.sessions(ctx, 1)[0]
-			took := timed(func() { stream(ctx, url, past.body, &reply) })
-			expect(reply.String(), past.refusal)
-			printFigure("Refusing "+past.name, "%s; peak %.0f MiB", took.Round(time.Millisecond),
-				memory(h.Process.Pid, "VmHWM"))
-		})
-	}
 }

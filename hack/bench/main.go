@@ -26,6 +26,10 @@ func main() {
 		relay(os.Args[2], os.Args[3])
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == "flood" {
+		serveFlood(ctx, os.Args[2])
+		return
+	}
 	// The data lies beside the programs, and not in a temporary directory that may be in memory, where a sync is free.
 	dir := must(filepath.Abs(must(os.MkdirTemp("bin", "bench-"))))
 	defer os.RemoveAll(dir)
@@ -33,7 +37,7 @@ func main() {
 		"harness": measureHarness, "growth": measureGrowth, "memory": measureMemory, "fleet": measureFleet,
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
 		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP, "shell": measureShell,
-		"chat": measureChat, "idle": measureIdle,
+		"chat": measureChat, "refusals": measureRefusals, "crowds": measureCrowds, "idle": measureIdle,
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]

@@ -64,13 +64,16 @@ func measureMemory(ctx context.Context, dir string) {
 			earlierTurns: 5, readers: stalledReaders,
 		},
 	} {
-		peak := c.peakMiB(ctx, dir)
-		verdict := "below"
-		if peak >= memoryTargetMiB {
-			verdict = "NOT below"
-		}
-		printFigure(c.name, "peak %.0f MiB, %s the target of %d", peak, verdict, memoryTargetMiB)
+		printPeak(c.name, c.peakMiB(ctx, dir), memoryTargetMiB)
 	}
+}
+
+func printPeak(name string, peak, target float64) {
+	verdict := "below"
+	if peak >= target {
+		verdict = "NOT below"
+	}
+	printFigure(name, "peak %.0f MiB, %s the target of %.0f", peak, verdict, target)
 }
 
 func (c memoryCase) peakMiB(ctx context.Context, dir string) float64 {

@@ -13,8 +13,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Text returns data as UTF-8 without a byte order mark.
+// Text returns data as UTF-8 without a byte order mark. That may be data itself.
 func Text(data []byte) []byte {
+	const lowestMark = 0xEF // A mark begins with this byte or a higher one.
+	if len(data) > 0 && data[0] < lowestMark {
+		return data
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders replace; they do not fail.
 	return text
 }

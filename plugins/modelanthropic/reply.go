@@ -3,12 +3,12 @@ package modelanthropic
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
-
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -43,40 +43,66 @@ type usage struct {
 // partialBlock is a block with the text, thinking or input that has been streamed for it.
 type partialBlock struct {
 	block
-	streamed strings.Builder
+	streamed, signature strings.Builder
+}
+
+func (b *partialBlock) size() int {
+	opening := len(b.Type) + len(b.Text) + len(b.Signature) + len(b.Data) + len(b.ID) + len(b.Name) + len(b.Input)
+	return provider.EntryBytes + opening + b.streamed.Len() + b.signature.Len()
+}
+
+// beginBlock leaves out the fields that only a request has.
+func beginBlock(b block) *partialBlock {
+	return &partialBlock{block: block{
+		Type: b.Type, Text: b.Text, Signature: b.Signature, Data: b.Data, ID: b.ID, Name: b.Name, Input: b.Input,
+	}}
 }
 
 func readReply(response *http.Response, prefix string, emit func(plugin.Delta)) (plugin.Reply, error) {
 	var blocks []*partialBlock
 	var used usage
 	var stopReason string
-	events := ssestream.NewDecoder(response)
-	for events.Next() {
+	var kept provider.Kept
+	for data, err := range provider.Events(response.Body) {
+		if err != nil {
+			return plugin.Reply{}, err
+		}
 		// Later counts are totals: decoding into the same value overwrites those that an event has.
 		next := event{Usage: &used}
 		next.Message.Usage = &used
-		if err := json.Unmarshal(events.Event().Data, &next); err != nil && next.Type == "" {
+		err = provider.Decode(data, &next)
+		if errors.Is(err, limit.ErrReplyTooLarge) {
+			return plugin.Reply{}, err
+		}
+		if err != nil && next.Type == "" {
 			return plugin.Reply{}, provider.ErrGarbled
 		}
 		switch next.Type {
 		case "content_block_start":
-			blocks = append(blocks, &partialBlock{block: next.Block})
+			begun := beginBlock(next.Block)
+			blocks = append(blocks, begun)
+			kept.Add(begun.size())
 		case "content_block_delta":
 			if next.Index < 0 || next.Index >= len(blocks) {
 				return plugin.Reply{}, provider.ErrGarbled
 			}
-			blocks[next.Index].streamed.WriteString(next.Delta.Text + next.Delta.Thinking + next.Delta.PartialJSON)
-			blocks[next.Index].Signature += next.Delta.Signature
+			piece := next.Delta.Text + next.Delta.Thinking + next.Delta.PartialJSON
+			blocks[next.Index].streamed.WriteString(piece)
+			blocks[next.Index].signature.WriteString(next.Delta.Signature)
+			kept.Add(len(piece) + len(next.Delta.Signature))
 		case "message_delta":
 			stopReason = cmp.Or(next.Delta.StopReason, stopReason)
 		case "message_stop":
 			return assemble(blocks, used, stopReason, prefix)
 		case "error":
-			return plugin.Reply{}, provider.FaultIn(events.Event().Data)
+			return plugin.Reply{}, provider.FaultIn(data)
 		}
 		emit(plugin.Delta{Text: next.Delta.Text, Reasoning: next.Delta.Thinking})
+		if err := kept.Check(); err != nil {
+			return plugin.Reply{}, err
+		}
 	}
-	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
+	return plugin.Reply{}, provider.ErrCut
 }
 
 func assemble(
@@ -116,7 +142,7 @@ func assemble(
 			reply.Calls = append(reply.Calls, plugin.ToolCall{ID: b.ID, Name: b.Name, Input: input})
 			stored.Blocks = append(stored.Blocks, block{Type: blockToolUse})
 		case blockThinking:
-			thinking := block{Type: blockThinking, Thinking: &streamed, Signature: b.Signature}
+			thinking := block{Type: blockThinking, Thinking: &streamed, Signature: b.Signature + b.signature.String()}
 			stored.Blocks = append(stored.Blocks, thinking)
 			hasThinking = true
 		case blockRedacted:

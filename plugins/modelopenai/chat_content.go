@@ -2,7 +2,11 @@ package modelopenai
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
+
+	"github.com/oharness/oharness-operator/internal/limit"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
 // content is what a reply's content holds, which is a string, a part or a list of parts.
@@ -11,20 +15,22 @@ type content struct {
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []contentPart
+	var err error
 	switch data[0] {
 	case '[':
-		var parts []contentPart
-		_ = json.Unmarshal(data, &parts) // A part of an unknown type may use the fields' names otherwise.
-		*c = contentOf(parts...)
-		return nil
+		err = provider.Decode(data, &parts)
 	case '{':
-		var part contentPart
-		_ = json.Unmarshal(data, &part)
-		*c = contentOf(part)
-		return nil
+		parts = make([]contentPart, 1)
+		err = json.Unmarshal(data, &parts[0])
 	default:
 		return json.Unmarshal(data, &c.text)
 	}
+	if errors.Is(err, limit.ErrReplyTooLarge) { // A part of an unknown type may use the fields' names otherwise.
+		return err
+	}
+	*c, err = contentOf(parts)
+	return err
 }
 
 type contentPart struct {
@@ -33,32 +39,38 @@ type contentPart struct {
 	Thinking json.RawMessage `json:"thinking"`
 }
 
-func contentOf(parts ...contentPart) content {
+func contentOf(parts []contentPart) (content, error) {
 	var text, thinking strings.Builder
 	for _, part := range parts {
 		switch part.Type {
 		case "thinking", "reasoning":
-			thinking.WriteString(part.Text + thinkingText(part.Thinking))
+			thought, err := thinkingText(part.Thinking)
+			if err != nil {
+				return content{}, err
+			}
+			thinking.WriteString(part.Text + thought)
 		case "text", "output_text", "":
 			text.WriteString(part.Text)
 		}
 	}
-	return content{text.String(), thinking.String()}
+	return content{text.String(), thinking.String()}, nil
 }
 
-// thinkingText reads a string, or the texts of a list of parts.
-func thinkingText(data json.RawMessage) string {
+// thinkingText reads a string, or the texts of a list of parts. Parts without a text, such as references, add nothing.
+func thinkingText(data json.RawMessage) (string, error) {
 	var text string
 	if err := json.Unmarshal(data, &text); err == nil {
-		return text
+		return text, nil
 	}
 	var parts []textPart
-	_ = json.Unmarshal(data, &parts) // Parts without a text, such as references, add nothing.
+	if err := provider.Decode(data, &parts); errors.Is(err, limit.ErrReplyTooLarge) {
+		return "", err
+	}
 	var joined strings.Builder
 	for _, part := range parts {
 		joined.WriteString(part.Text)
 	}
-	return joined.String()
+	return joined.String(), nil
 }
 
 type textPart struct {

@@ -6,7 +6,11 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
+
+// fieldBytes is about what a field of an entry takes in memory beside its name and value.
+const fieldBytes = 48
 
 // detail is an entry of OpenRouter's reasoning_details, or a fragment of one.
 type detail map[string]json.RawMessage
@@ -56,19 +60,37 @@ type mergedDetails struct {
 	latest map[string]*partialDetail
 }
 
-func (m *mergedDetails) add(fragments []detail) {
+// add returns about how many bytes it has kept.
+func (m *mergedDetails) add(fragments []detail) (kept int) {
 	for _, fragment := range fragments {
-		if len(fragment) == 0 {
-			continue
-		}
-		entry := m.entryOf(fragment)
-		entry.text.WriteString(fragment.field(fragment.textField()))
-		for name, value := range fragment {
-			if known := string(entry.detail[name]); known == "" || known == "null" || known == `""` {
-				entry.detail[name] = value
-			}
+		if len(fragment) > 0 {
+			kept += m.entryOf(fragment).add(fragment)
 		}
 	}
+	return kept
+}
+
+func (p *partialDetail) add(fragment detail) (kept int) {
+	if len(p.detail) == 0 {
+		kept += provider.EntryBytes
+	}
+	textField := fragment.textField()
+	text := fragment.field(textField)
+	p.text.WriteString(text)
+	for name, value := range fragment {
+		known, has := p.detail[name]
+		if has && string(known) != "null" && string(known) != `""` {
+			continue
+		}
+		p.detail[name] = value
+		if !has {
+			kept += fieldBytes + len(name)
+		}
+		if name != textField || text == "" { // Text counts once.
+			kept += len(value) - len(known)
+		}
+	}
+	return kept + len(text)
 }
 
 func (m *mergedDetails) entryOf(fragment detail) *partialDetail {

@@ -7,11 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/internal/limit"
@@ -82,29 +79,26 @@ func (c *chatAPI) call(
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
 		return reply.readWhole(response.Body)
 	}
-	return reply.readStream(response)
+	return reply.readStream(response.Body)
 }
 
 // readWhole reads the reply of a server that does not stream.
 func (r *chatReply) readWhole(body io.Reader) (plugin.Reply, error) {
-	whole, err := io.ReadAll(body)
-	if err != nil {
-		return plugin.Reply{}, err
-	}
 	r.ended = true
-	if err := r.add(bytes.TrimSpace(whole)); err != nil {
+	err := provider.ReadWhole(body, func(whole []byte) error { return r.add(bytes.TrimSpace(whole)) })
+	if err != nil {
 		return plugin.Reply{}, err
 	}
 	return r.finish(nil)
 }
 
-func (r *chatReply) readStream(response *http.Response) (plugin.Reply, error) {
+func (r *chatReply) readStream(body io.Reader) (plugin.Reply, error) {
 	// Some servers leave out the blank line that would end their last event, [DONE].
-	padded := *response
-	padded.Body = io.NopCloser(io.MultiReader(response.Body, strings.NewReader("\n\n")))
-	events := ssestream.NewDecoder(&padded)
-	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
+	for data, err := range provider.Events(io.MultiReader(body, strings.NewReader("\n\n"))) {
+		if err != nil {
+			return r.finish(err)
+		}
+		data = bytes.TrimSpace(data)
 		if bytes.HasPrefix(data, []byte("[DONE]")) {
 			r.ended = true
 			break
@@ -112,15 +106,15 @@ func (r *chatReply) readStream(response *http.Response) (plugin.Reply, error) {
 		if len(data) == 0 {
 			continue
 		}
-		err := r.add(data)
+		err = r.add(data)
 		if errors.Is(err, provider.ErrCut) {
-			return r.finish(cmp.Or(events.Err(), err))
+			return r.finish(err)
 		}
 		if err != nil {
 			return plugin.Reply{}, err
 		}
 	}
-	return r.finish(events.Err())
+	return r.finish(nil)
 }
 
 // chatReply assembles the chunks of a reply.
@@ -136,6 +130,7 @@ type chatReply struct {
 	// ended says that the server marked the reply's end, which it may do without a finish reason.
 	ended bool
 	usage plugin.Usage
+	kept  provider.Kept
 }
 
 type partialCall struct {
@@ -144,6 +139,17 @@ type partialCall struct {
 	arguments []byte
 	extra     json.RawMessage
 }
+
+func (c *partialCall) add(fragment chatCall) {
+	c.id = cmp.Or(c.id, fragment.ID)
+	c.name = cmp.Or(c.name, fragment.Function.Name)
+	c.arguments = append(c.arguments, fragment.Function.Arguments...)
+	if fragment.ExtraContent != nil {
+		c.extra = fragment.ExtraContent
+	}
+}
+
+func (c *partialCall) size() int { return len(c.id) + len(c.name) + len(c.arguments) + len(c.extra) }
 
 // complete reports whether the arguments are whole. It looks at the braces first, so that a growing object is not
 // parsed again at each fragment.
@@ -154,9 +160,11 @@ func (c *partialCall) complete() bool {
 
 func (r *chatReply) add(data []byte) error {
 	var chunk chatChunk
-	err := json.Unmarshal(data, &chunk)
+	err := provider.Decode(data, &chunk)
 	switch {
-	case err != nil && isCutShort(data):
+	case errors.Is(err, limit.ErrReplyTooLarge):
+		return err
+	case isCutShort(data, err):
 		return provider.ErrCut
 	case chunk.Error != nil || chunk.Object == "error" || bytes.HasPrefix(data, []byte("[{")):
 		return provider.FaultIn(data)
@@ -180,7 +188,9 @@ func (r *chatReply) add(data []byte) error {
 	r.thinking.WriteString(delta.Content.thinking)
 	r.reasoning.WriteString(delta.Reasoning)
 	r.reasoningContent.WriteString(delta.ReasoningContent)
-	r.details.add(delta.ReasoningDetails)
+	r.kept.Add(len(delta.Content.text) + len(delta.Refusal) + len(delta.Content.thinking))
+	r.kept.Add(len(delta.Reasoning) + len(delta.ReasoningContent))
+	r.kept.Add(r.details.add(delta.ReasoningDetails))
 	if delta.ExtraContent != nil {
 		r.native.ExtraContent = delta.ExtraContent
 	}
@@ -189,23 +199,21 @@ func (r *chatReply) add(data []byte) error {
 		if len(r.calls) > limit.ReplyCalls {
 			return provider.ErrTooManyCalls
 		}
-		call.id = cmp.Or(call.id, fragment.ID)
-		call.name = cmp.Or(call.name, fragment.Function.Name)
-		call.arguments = append(call.arguments, fragment.Function.Arguments...)
-		if fragment.ExtraContent != nil {
-			call.extra = fragment.ExtraContent
-		}
+		before := call.size()
+		call.add(fragment)
+		r.kept.Add(call.size() - before)
 	}
 	r.emit(plugin.Delta{
 		Text:      delta.Content.text + delta.Refusal,
 		Reasoning: cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.Content.thinking),
 	})
-	return nil
+	return r.kept.Check()
 }
 
-// isCutShort reports whether data is only the beginning of a JSON value.
-func isCutShort(data []byte) bool {
-	return errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
+// isCutShort reports whether the error of decoding says that data is sound up to its end.
+func isCutShort(data []byte, err error) bool {
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	return ok && len(data) > 0 && syntax.Offset == int64(len(data))
 }
 
 // callOf returns the call that a fragment continues, or a new one. Servers repeat and omit both index and id.

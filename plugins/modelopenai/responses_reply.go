@@ -1,13 +1,13 @@
 package modelopenai
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
+	"errors"
+	"strings"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
@@ -50,11 +50,16 @@ func (r responsesAPI) stream(
 	}
 	defer provider.Finish(response)
 	var reply responsesReply
-	events := ssestream.NewDecoder(response)
-	for events.Next() {
+	for data, err := range provider.Events(response.Body) {
+		if err != nil {
+			return plugin.Reply{}, err
+		}
 		var event responsesEvent
-		// An event that we do not know may use a field's name for another type.
-		if err := json.Unmarshal(events.Event().Data, &event); err != nil && event.Type == "" {
+		err = provider.Decode(data, &event)
+		if errors.Is(err, limit.ErrReplyTooLarge) {
+			return plugin.Reply{}, err
+		}
+		if err != nil && event.Type == "" { // An event that we do not know may use a field's name for another type.
 			return plugin.Reply{}, provider.ErrGarbled
 		}
 		var delta plugin.Delta
@@ -64,55 +69,68 @@ func (r responsesAPI) stream(
 		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 			delta.Reasoning = event.Delta
 		case "response.output_item.done": // The copy in output_item.added may be incomplete.
-			reply.add(event.Item)
+			if err := reply.add(event.Item); err != nil {
+				return plugin.Reply{}, err
+			}
 		case "response.completed", "response.incomplete":
 			return reply.finish(event)
 		case "response.failed":
 			return plugin.Reply{}, provider.FaultIn(event.Response.Error)
 		case "error":
-			return plugin.Reply{}, provider.FaultIn(events.Event().Data)
+			return plugin.Reply{}, provider.FaultIn(data)
 		}
 		emit(delta)
 	}
-	return plugin.Reply{}, cmp.Or(events.Err(), provider.ErrCut)
+	return plugin.Reply{}, provider.ErrCut
 }
 
 type responsesReply struct {
 	plugin.Reply
+	text   strings.Builder
+	kept   provider.Kept
 	native responsesNative
 	// needsNative says that the items hold more than the reply's text and calls do.
 	needsNative bool
 }
 
-func (r *responsesReply) add(done item) {
+func (r *responsesReply) add(done item) error {
 	switch done.Type {
 	case itemCall:
 		call := plugin.ToolCall{ID: done.CallID, Name: done.Name, Input: json.RawMessage(done.Arguments)}
 		r.Calls = append(r.Calls, call)
 		r.native.Items = append(r.native.Items, item{Type: itemCall})
+		r.kept.Add(provider.EntryBytes + len(call.ID) + len(call.Name) + len(call.Input))
 	case itemMessage:
-		r.addMessage(done)
+		if err := r.addMessage(done); err != nil {
+			return err
+		}
 	case itemReasoning:
 		r.addReasoning(done)
 	}
+	return r.kept.Check()
 }
 
-func (r *responsesReply) addMessage(done item) {
+// addMessage takes a message without parts for one without text.
+func (r *responsesReply) addMessage(done item) error {
 	var parts []struct{ Text, Refusal string }
-	_ = json.Unmarshal(done.Content, &parts) // A message without parts has no text.
-	var text string
+	if err := provider.Decode(done.Content, &parts); errors.Is(err, limit.ErrReplyTooLarge) {
+		return err
+	}
+	start := r.text.Len()
 	for _, part := range parts {
-		text += part.Text + part.Refusal
+		r.text.WriteString(part.Text + part.Refusal)
 		if part.Refusal != "" {
 			r.Stop = plugin.StopRefused
 		}
 	}
+	text := r.text.String()[start:]
 	if text == "" {
-		return
+		return nil
 	}
-	r.Text += text
 	r.native.Items = append(r.native.Items, textItem(plugin.RoleAssistant, text, done.Phase))
 	r.needsNative = r.needsNative || done.Phase != ""
+	r.kept.Add(provider.EntryBytes + len(text) + len(done.Phase))
+	return nil
 }
 
 func (r *responsesReply) addReasoning(done item) {
@@ -123,12 +141,14 @@ func (r *responsesReply) addReasoning(done item) {
 		done.Summary = json.RawMessage("[]")
 	}
 	r.needsNative = true
+	r.kept.Add(provider.EntryBytes + len(done.ID) + len(done.Summary) + len(done.EncryptedContent))
 	r.native.Items = append(r.native.Items, item{
 		Type: itemReasoning, ID: done.ID, Summary: done.Summary, EncryptedContent: done.EncryptedContent,
 	})
 }
 
 func (r *responsesReply) finish(last responsesEvent) (_ plugin.Reply, err error) {
+	r.Text = r.text.String()
 	if used := last.Response.Usage; used != nil {
 		r.Usage = plugin.Usage{
 			InputTokens:      used.InputTokens,

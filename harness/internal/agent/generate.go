@@ -9,6 +9,7 @@ import (
 	"github.com/oharness/oharness-operator/harness/internal/host"
 	"github.com/oharness/oharness-operator/harness/internal/store"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 // idleTimeout is long because a reasoning model may think for minutes without a word.
@@ -92,7 +93,7 @@ func (t *Turn) attempt(
 		size += len(delta.Text) + len(delta.Reasoning)
 		if err := t.budget.checkTokens(tokensIn(size)); err != nil {
 			t.cancel(err)
-		} else if size > maxReplySize {
+		} else if size > limit.ReplyBytes {
 			t.cancel(replyTooLarge())
 		} else if visible && delta != (plugin.Delta{}) {
 			text.WriteString(delta.Text)
@@ -109,7 +110,7 @@ func (t *Turn) attempt(
 	if err != nil && (begun || ctx.Err() != nil) { // The provider was at work, or may have been.
 		estimate = estimateUsage(request, size)
 	}
-	if err != nil && (!visible || size > maxReplySize) {
+	if err != nil && (!visible || size > limit.ReplyBytes) {
 		return modelReply{estimate: estimate}, err
 	}
 	if err != nil {

@@ -13,9 +13,6 @@ import (
 	"github.com/oharness/oharness-operator/internal/limit"
 )
 
-// maxReplySize is far beyond what any model writes.
-const maxReplySize = 4 << 20
-
 // agent is one context window at work: that of the session, or a subagent's.
 type agent struct {
 	*Turn
@@ -111,14 +108,11 @@ func (a *agent) keepPartial(partial modelReply) {
 	}})
 }
 
-func replyTooLarge() error {
-	const text = "the model's reply was dropped: one has at most %d calls and %d MiB"
-	return api.CodeTooLarge.Errorf(text, limit.ReplyCalls, maxReplySize>>20)
-}
+func replyTooLarge() error { return api.CodeTooLarge.Errorf("%v", limit.ErrReplyTooLarge) }
 
 func (g modelReply) tooLarge() bool {
 	size := messageSize(plugin.Message{Text: g.Text, Calls: g.Calls}) + len(g.reasoning) + len(g.Native)
-	return len(g.Calls) > limit.ReplyCalls || size > maxReplySize
+	return len(g.Calls) > limit.ReplyCalls || size > limit.ReplyBytes
 }
 
 // recordReply records a reply, and returns the calls to answer. Those of an unfinished reply are dropped.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 const (
@@ -81,6 +82,9 @@ func (m *Model) Stream(
 	reply, err := invoke(ctx, m.provider.owner, func(ctx context.Context) (plugin.Reply, error) {
 		return m.provider.value.Stream(ctx, request, emit)
 	})
+	if errors.Is(err, limit.ErrReplyTooLarge) {
+		return plugin.Reply{}, api.CodeTooLarge.Errorf("%v", limit.ErrReplyTooLarge)
+	}
 	if err != nil {
 		return plugin.Reply{}, userFacingModelError(ctx, err, m.provider.owner, "model provider")
 	}

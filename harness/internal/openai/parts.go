@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
 
 type contentPart struct {
@@ -25,6 +26,9 @@ type contentPart struct {
 
 // readParts joins the texts of a message, and decodes its images and files.
 func readParts(content json.RawMessage, param string) (string, api.Attachments, error) {
+	if err := protocol.CheckValues[[]contentPart](content); err != nil {
+		return "", nil, err
+	}
 	var parts []contentPart
 	if json.Unmarshal(content, &parts) != nil {
 		return "", nil, invalid(param, "content is a string or a list of parts")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/access"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 	"github.com/oharness/oharness-operator/internal/document"
 )
@@ -67,6 +68,9 @@ func readRequest(r *http.Request, body []byte) (asked request, chat service.Chat
 }
 
 func decodeRequest(body []byte) (asked request, err error) {
+	if err := protocol.CheckValues[request](body); err != nil {
+		return asked, err
+	}
 	err = json.Unmarshal(body, &asked)
 	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && misfit.Field != "" {
 		return asked, invalid(misfit.Field, "%s has the wrong type", misfit.Field)

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 const (
 	maxBody      = 1 << 20
+	maxOverhead  = 6 << 20
 	bodyTimeout  = time.Minute
 	writeTimeout = time.Minute
 )
@@ -28,6 +30,15 @@ func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	_ = control.SetReadDeadline(time.Time{}) // Otherwise it would end a long turn's request.
 	return body, nil
+}
+
+// CheckValues refuses JSON that has so many small values that it would take far more memory as a T than as text. No
+// request within the other limits has that many.
+func CheckValues[T any](data []byte) error {
+	if limit.DecodesPast[T](data, len(data)+maxOverhead) {
+		return api.CodeTooLarge.Errorf("a list in the request body has too many items")
+	}
+	return nil
 }
 
 // BoundWrite drops a client that does not take the next write in time, so that it cannot hold a reply in memory.

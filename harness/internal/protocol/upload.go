@@ -1,14 +1,15 @@
 package protocol
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
 	"github.com/oharness/oharness-operator/harness/internal/attachment"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 const (
@@ -21,15 +22,34 @@ const (
 )
 
 // ReadUpload is [ReadBody] for a request that may have attachments. A large one is read only once there is room for it.
-// Unless there is an error, the caller calls release when it has let go of the body and of what it decoded from that.
+// Unless there is an error, the caller calls release when it has let go of what it decoded from the body. The body's
+// memory is gone after that.
 func ReadUpload(w http.ResponseWriter, r *http.Request, room *attachment.Room) (_ []byte, release func(), _ error) {
 	if r.ContentLength > maxUpload {
 		return nil, nil, uploadTooLarge()
 	}
-	var body bytes.Buffer
+	body := &limit.Buffer{Limit: maxUpload}
+	leaveRoom, err := readUpload(w, r, room, body)
+	release = func() {
+		body.Reset()
+		if leaveRoom != nil {
+			leaveRoom()
+		}
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return body.Bytes(), release, nil
+}
+
+// readUpload returns leaveRoom if it has taken room, also beside an error.
+func readUpload(
+	w http.ResponseWriter, r *http.Request, room *attachment.Room, body *limit.Buffer,
+) (leaveRoom func(), err error) {
 	if r.ContentLength <= maxBody { // An unknown length is -1.
-		if err := readUpTo(w, r, &body, maxBody+1); err != nil || body.Len() <= maxBody {
-			return body.Bytes(), func() {}, err
+		if err := readUpTo(w, r, body, maxBody+1); err != nil || body.Len() <= maxBody {
+			return nil, err
 		}
 	}
 	size := r.ContentLength
@@ -38,21 +58,16 @@ func ReadUpload(w http.ResponseWriter, r *http.Request, room *attachment.Room) (
 	}
 	patience, stop := context.WithTimeout(r.Context(), uploadPatience)
 	defer stop()
-	release, err := room.Take(patience, size)
+	leaveRoom, err = room.Take(patience, size)
 	if err != nil {
 		discardBody(w, r)
-		return nil, nil, api.CodeTooManyTurns.Errorf("too many attachments are arriving at once; try again shortly")
+		return nil, api.CodeTooManyTurns.Errorf("too many attachments are arriving at once; try again shortly")
 	}
-	body.Grow(int(size) - body.Len() + bytes.MinRead)
-	err = readUpTo(w, r, &body, maxUpload+1)
-	if err == nil && (body.Len() > maxUpload || sizeWithoutData(body.Bytes()) > maxBody) {
+	err = readUpTo(w, r, body, maxUpload+1)
+	if err == nil && sizeWithoutData(body.Bytes()) > maxBody {
 		err = uploadTooLarge()
 	}
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	return body.Bytes(), release, nil
+	return leaveRoom, err
 }
 
 func uploadTooLarge() error {
@@ -67,10 +82,18 @@ func discardBody(w http.ResponseWriter, r *http.Request) {
 }
 
 // readUpTo reads until the body ends or the buffer has that size.
-func readUpTo(w http.ResponseWriter, r *http.Request, into *bytes.Buffer, size int) error {
+func readUpTo(w http.ResponseWriter, r *http.Request, into *limit.Buffer, size int) error {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	if _, err := into.ReadFrom(io.LimitReader(r.Body, int64(size-into.Len()))); err != nil {
+	rest := int64(size - into.Len())
+	if r.ContentLength >= 0 {
+		rest = min(rest, r.ContentLength+1) // This also sizes the buffer of the copy.
+	}
+	_, err := io.Copy(into, io.LimitReader(r.Body, rest))
+	if errors.Is(err, limit.ErrTooLarge) {
+		return uploadTooLarge()
+	}
+	if err != nil {
 		return api.CodeInvalidRequest.Errorf("the request body could not be read")
 	}
 	_ = control.SetReadDeadline(time.Time{}) // Otherwise it would end a long turn's request.

@@ -29,6 +29,9 @@ func decodeBody[T any](data []byte) (body T, err error) {
 	case data[0] != '{' || !json.Valid(data):
 		return body, api.CodeInvalidRequest.Errorf("the request body must be one JSON object")
 	}
+	if err := protocol.CheckValues[T](data); err != nil {
+		return body, err
+	}
 	if fault := document.Decode(data, &body); fault != nil {
 		return body, api.CodeInvalidRequest.Errorf("in the request body, %v", fault)
 	}

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
 
 	"github.com/oharness/oharness-operator/internal/document"
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
 // maxFrame holds the request to a model with a window of a million tokens, several times over.
@@ -32,21 +34,20 @@ func newFrames(in io.Reader, out io.WriteCloser) *frames {
 
 // ReadObject uses no Scanner, which searches a long line again from its start after every read.
 func (f *frames) ReadObject(into any) error {
+	buffer := limit.Buffer{Limit: maxFrame}
+	defer buffer.Reset()
 	var line []byte
-	for more := true; more || len(line) == 0; {
-		part, isPrefix, err := f.in.ReadLine()
-		if err != nil {
-			return err
-		}
-		line = append(line, part...)
-		more = isPrefix
-		if len(line) >= maxFrame {
+	for len(line) == 0 {
+		buffer.Reset()
+		err := buffer.AddLine(f.in)
+		if errors.Is(err, limit.ErrTooLarge) || buffer.Len() == maxFrame {
 			f.overlong.Store(true)
 			return f.failMalformed()
 		}
-		if !more {
-			line = bytes.TrimSpace(line)
+		if err != nil {
+			return err
 		}
+		line = bytes.TrimSpace(buffer.Bytes())
 	}
 	if line[0] != '{' {
 		return f.failMalformed()

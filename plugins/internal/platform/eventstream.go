@@ -4,14 +4,22 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
+	"hash/crc32"
 	"io"
 	"net/http"
 
 	"github.com/aws/smithy-go/eventstream"
+
+	"github.com/oharness/oharness-operator/internal/limit"
 )
 
-const eventStreamType = "application/vnd.amazon.eventstream"
+const (
+	eventStreamType = "application/vnd.amazon.eventstream"
+	// maxFrame holds all of a reply as base64.
+	maxFrame = limit.ReplyBytes * 3 / 2
+)
 
 // eventReader reads Bedrock's binary event stream as the server-sent events of Anthropic's API.
 type eventReader struct {
@@ -27,6 +35,9 @@ func newEventReader(body io.ReadCloser) *eventReader {
 
 func (r *eventReader) Read(into []byte) (int, error) {
 	for r.pending.Len() == 0 {
+		if r.nextIsTooLarge() {
+			return 0, limit.ErrReplyTooLarge
+		}
 		frame, err := r.decoder.Decode(r.frames, nil)
 		if err != nil {
 			return 0, err
@@ -42,6 +53,16 @@ func (r *eventReader) Read(into []byte) (int, error) {
 		}
 	}
 	return r.pending.Read(into)
+}
+
+// nextIsTooLarge looks at the length with which a frame begins, since the decoder reads one of any size.
+func (r *eventReader) nextIsTooLarge() bool {
+	const prelude = 12 // The frame's length, that of its headers, and a checksum of both.
+	start, err := r.frames.Peek(prelude)
+	if err != nil || crc32.ChecksumIEEE(start[:8]) != binary.BigEndian.Uint32(start[8:]) {
+		return false // The decoder names the fault.
+	}
+	return binary.BigEndian.Uint32(start) > maxFrame
 }
 
 // eventIn returns nothing for a kind of event that it does not know.

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,8 +12,12 @@ import (
 	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
-// maxCauses bounds how many gateways' errors are unwrapped.
-const maxCauses = 3
+const (
+	// maxCauses bounds how many gateways' errors are unwrapped.
+	maxCauses = 3
+	// maxFault bounds an error inside a stream, which is copied and searched several times.
+	maxFault = 1 << 20
+)
 
 // Fault is an error that a server reported, as a status or inside a stream.
 type Fault struct {
@@ -33,7 +38,12 @@ func (*Fault) Error() string { return "the model's server reported an error" }
 
 // FaultIn finds the error in a body or an event, or in the first of a list of them: under "error" as an object or a
 // string, or else at the top. Fields that do not decode stay empty, and the HTTP status decides the kind.
-func FaultIn(data []byte) *Fault { return faultIn(data, maxCauses) }
+func FaultIn(data []byte) *Fault {
+	if len(data) > maxFault {
+		return &Fault{Type: "invalid_reply", Message: fmt.Sprintf("its error is larger than %d MiB", maxFault>>20)}
+	}
+	return faultIn(data, maxCauses)
+}
 
 func faultIn(data []byte, causes int) *Fault {
 	var list []json.RawMessage

@@ -1,10 +1,10 @@
 // Package provider holds what the built-in model providers share: their config, the encoding of a conversation, the
 // adapting of schemas, and the errors of a failed call.
 //
-// The vendors' SDKs split the streams into events. The bodies and events are the providers' own small types. The SDKs'
-// types take several times as long to encode and to decode, and misread what compatible servers send, such as content
-// that is a list of parts. test/providers has the benchmarks. The SDKs' clients register all those types at start, so
-// that importing them adds 20 MB to the program.
+// Requests and events are the providers' own small types. Those of the vendors' SDKs take several times as long to
+// encode and to decode, and misread what compatible servers send, such as content that is a list of parts.
+// test/providers has the benchmarks. The SDKs' clients register all those types at start, so that importing them adds
+// 20 MB to the program.
 package provider
 
 import (
@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/plugins/internal/platform"
 )
 
@@ -73,6 +74,9 @@ func (e Endpoint) send(
 func (e Endpoint) modelError(err error, model string) error {
 	if failedSignIn, ok := errors.AsType[*plugin.ModelError](err); ok {
 		return failedSignIn
+	}
+	if errors.Is(err, limit.ErrReplyTooLarge) {
+		return limit.ErrReplyTooLarge
 	}
 	secrets := slices.Concat(secretsOf(e.BaseURL, e.key), e.headers.secrets(), e.Model.secrets)
 	if e.cloud == nil {

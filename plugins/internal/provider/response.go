@@ -14,7 +14,7 @@ const (
 	maxErrorBody = 64 << 10
 	// maxReply bounds a reply on the wire. The longest that models write, with a chunk for each token, is half of it.
 	maxReply = 64 << 20
-	// maxLine is the bound that both SDKs put on a line of a stream.
+	// maxLine bounds a line of a stream, as both SDKs do.
 	maxLine = 32 << 20
 	// drainTimeout bounds the wait for the end of a body after its last event.
 	drainTimeout = 50 * time.Millisecond
@@ -42,6 +42,16 @@ func check(response *http.Response, err error) (*http.Response, error) {
 	fault.StatusCode = response.StatusCode
 	fault.header = response.Header
 	return nil, fault
+}
+
+// ReadWhole hands use the body of a reply that is not streamed, which it must not keep.
+func ReadWhole(body io.Reader, use func([]byte) error) error {
+	whole := limit.Buffer{Limit: maxReply}
+	defer whole.Reset()
+	if _, err := io.Copy(&whole, body); err != nil {
+		return err
+	}
+	return use(whole.Bytes())
 }
 
 // Finish reads the little that follows a stream's last event, so that its connection can be used again.
