@@ -13,7 +13,7 @@ BIN := bin
 DIST := dist
 IMAGES := oharness oharness-operator oharness-cloud
 PKG ?= ./...
-BENCH ?= idle harness durable waiting callers openai a2a mcp shell chat growth memory refusals crowds fleet runs
+BENCH ?= idle harness durable waiting callers openai a2a mcp shell chat growth memory refusals crowds fleet fleet-1000 runs
 E2E_LABELS ?= !soak && !bench
 E2E_IMAGES := toolbox node skills foreign
 E2E_LOAD ?= kind load image-archive
@@ -55,7 +55,7 @@ freeze: $(CONTROL_PLANE) ## Add the tag or commit RELEASE to those that compat g
 	@test -n "$(RELEASE)" || { echo "Set RELEASE to a tag or commit." >&2; exit 2; }
 	RELEASE=$(RELEASE) $(compat-suite) -ginkgo.label-filter=freeze
 
-bench: $(if $(filter idle,$(BENCH)),images) $(if $(filter fleet runs,$(BENCH)),$(CONTROL_PLANE))
+bench: $(if $(filter idle,$(BENCH)),images) $(if $(filter fleet% runs,$(BENCH)),$(CONTROL_PLANE))
 bench: build ## Measure the harness and the operator; BENCH selects parts
 	go build -ldflags='-s -w' -o bin/tools/bench ./hack/bench
 	bin/tools/bench $(BENCH)

@@ -49,6 +49,7 @@ type harnessReconciler struct {
 	metrics      *metrics
 	writes       ownWrites
 	upgrades     upgrades
+	upgradeQueue upgradeQueue
 	defaultImage string
 	podNamespace string
 	platformIDs  bool
@@ -79,6 +80,7 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		return ctrl.Result{RequeueAfter: staleRetryDelay}, nil
 	}
 	r.writes.forget(request.NamespacedName)
+	r.upgradeQueue.leave(request.NamespacedName)
 	harness, err := find[v1.Harness](ctx, r.client, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -110,6 +112,8 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		return ctrl.Result{RequeueAfter: staleRetryDelay}, nil
 	case err != nil || rec.settled():
 		return ctrl.Result{}, err
+	case rec.onlyAwaitsUpgrade():
+		return ctrl.Result{RequeueAfter: r.upgradeQueue.join(rec.key)}, nil
 	default:
 		return ctrl.Result{RequeueAfter: resyncPeriod}, nil
 	}
@@ -117,14 +121,22 @@ func (r *harnessReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 
 // settled reports whether only an event can give the operator more to do.
 func (rec *reconciliation) settled() bool {
+	return !rec.needsResync() && (isReady(rec.harness) || rec.harness.Spec.Suspend && rec.pod == nil)
+}
+
+func (rec *reconciliation) onlyAwaitsUpgrade() bool {
+	ready := meta.FindStatusCondition(rec.harness.Status.Conditions, v1.ConditionReady)
+	return ready != nil && ready.Reason == v1.ReasonUpgradeQueued && !rec.needsResync()
+}
+
+// needsResync reports whether an obstacle, a probation or the sandbox has to be looked at again, even if the Harness is
+// ready.
+func (rec *reconciliation) needsResync() bool {
 	if rec.obstacle != nil || rec.facts().Rollout.OnProbation() {
-		return false
+		return true
 	}
 	sandbox := meta.FindStatusCondition(rec.harness.Status.Conditions, v1.ConditionSandboxReady)
-	if sandbox != nil && sandbox.Reason != v1.ReasonServing && sandbox.Reason != v1.ReasonSuspended {
-		return false
-	}
-	return isReady(rec.harness) || rec.harness.Spec.Suspend && rec.pod == nil
+	return sandbox != nil && sandbox.Reason != v1.ReasonServing && sandbox.Reason != v1.ReasonSuspended
 }
 
 func (rec *reconciliation) advance(ctx context.Context) error {

@@ -24,7 +24,6 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
-	"github.com/oharness/oharness-operator/controllers/internal/workload"
 )
 
 const operatorName = "oharness-operator"
@@ -128,28 +127,6 @@ func newManager(cluster *rest.Config, options Options) (ctrl.Manager, error) {
 			FilterProvider: filters.WithAuthenticationAndAuthorization,
 		},
 	})
-}
-
-// stripUnusedFields drops what the operator never reads of an object. It writes them by patches alone, so nothing is
-// lost.
-func stripUnusedFields(object any) (any, error) {
-	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Spec = corev1.PodSpec{
-			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Volumes: workload.KeysVolumes(pod),
-			Containers: namesAndImages(pod.Spec.Containers), InitContainers: namesAndImages(pod.Spec.InitContainers),
-		}
-	}
-	if run, ok := object.(*v1.HarnessRun); ok {
-		stripIfFinished(run)
-	}
-	return cache.TransformStripManagedFields()(object)
-}
-
-func namesAndImages(containers []corev1.Container) (stripped []corev1.Container) {
-	for _, c := range containers {
-		stripped = append(stripped, corev1.Container{Name: c.Name, Image: c.Image})
-	}
-	return stripped
 }
 
 func ownedKinds() []client.Object {

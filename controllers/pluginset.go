@@ -23,8 +23,12 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/status"
 )
 
-// recountDelay gathers the changes of a set's Harnesses, so that a thousand of them do not cost a thousand counts.
-const recountDelay = time.Second
+// The changes of a set's Harnesses are gathered, so that a thousand of them do not cost a thousand counts. A count reads
+// them all, so a larger set waits longer, and counting takes the same share of the CPU at any size.
+const (
+	minRecountDelay        = time.Second
+	recountDelayPerHarness = 2 * time.Millisecond
+)
 
 type setReconciler struct {
 	client.Client
@@ -33,12 +37,12 @@ type setReconciler struct {
 
 func (r *setReconciler) setUp(mgr ctrl.Manager) error {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	recount := func(q queue, objects ...client.Object) {
+	recount := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, object := range objects {
 			harness, _ := object.(*v1.Harness)
 			for _, name := range setsOf(harness) {
 				set := types.NamespacedName{Namespace: harness.Namespace, Name: name}
-				q.AddAfter(reconcile.Request{NamespacedName: set}, recountDelay)
+				q.AddAfter(reconcile.Request{NamespacedName: set}, r.recountDelay(ctx, set))
 			}
 		}
 	}
@@ -49,12 +53,20 @@ func (r *setReconciler) setUp(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).For(&v1.RuntimePluginSet{}).
 		Watches(&v1.Harness{}, handler.Funcs{
-			CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { recount(q, e.Object) },
-			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { recount(q, e.ObjectOld, e.ObjectNew) },
-			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { recount(q, e.Object) },
+			CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { recount(ctx, q, e.Object) },
+			UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+				recount(ctx, q, e.ObjectOld, e.ObjectNew)
+			},
+			DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { recount(ctx, q, e.Object) },
 		}).
 		WatchesRawSource(r.references.watch(kindSecret, usingSecret)).
 		Complete(r)
+}
+
+func (r *setReconciler) recountDelay(ctx context.Context, name types.NamespacedName) time.Duration {
+	var set v1.RuntimePluginSet
+	_ = r.Get(ctx, name, &set, client.UnsafeDisableDeepCopy) // One that is missing has no Harnesses counted.
+	return max(minRecountDelay, time.Duration(set.Status.Harnesses)*recountDelayPerHarness)
 }
 
 // Reconcile writes a set's status.

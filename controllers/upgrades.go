@@ -48,3 +48,30 @@ func (u *upgrades) admit(
 	}
 	return marked, err
 }
+
+// upgradeRetryGap is the time between two tries for a slot, of all Harnesses together, when many wait.
+const upgradeRetryGap = 50 * time.Millisecond
+
+// upgradeQueue holds the Harnesses that wait for a slot and for nothing else. If each tried at a fixed period, a fleet
+// of twice the size would try twice as often for twice as long.
+type upgradeQueue struct {
+	mu      sync.Mutex
+	waiting map[types.NamespacedName]bool
+}
+
+// join returns when the Harness is to try again.
+func (q *upgradeQueue) join(harness types.NamespacedName) time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.waiting == nil {
+		q.waiting = map[types.NamespacedName]bool{}
+	}
+	q.waiting[harness] = true
+	return max(resyncPeriod, time.Duration(len(q.waiting))*upgradeRetryGap)
+}
+
+func (q *upgradeQueue) leave(harness types.NamespacedName) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.waiting, harness)
+}

@@ -25,6 +25,8 @@ import (
 	"github.com/oharness/oharness-operator/test/cluster"
 )
 
+const fleetModel = "openai/gpt-5"
+
 // fleet is a real API server and the real operator. Its pods do not run.
 type fleet struct {
 	*cluster.Cluster
@@ -33,13 +35,10 @@ type fleet struct {
 
 func measureFleet(ctx context.Context, dir string) {
 	ctrl.SetLogger(logr.Discard())
-	f := fleet{Cluster: must(cluster.Start(ctx, ".", dir, ""))}
+	f := &fleet{Cluster: must(cluster.Start(ctx, ".", dir, ""))}
 	defer func() { check(f.Stop()) }()
-	operator := exec.CommandContext(ctx, "bin/oharness-operator", "--harness-image="+cluster.Image)
-	operator.Env = []string{"KUBECONFIG=" + f.Kubeconfig}
-	check(operator.Start())
-	defer func() { _, _ = operator.Process.Kill(), operator.Wait() }()
-	f.operator = operator.Process.Pid
+	stopOperator := f.startOperator(ctx)
+	defer stopOperator()
 
 	f.create(ctx, "warm", 1)
 	var ours, floors []time.Duration
@@ -59,7 +58,7 @@ func measureFleet(ctx context.Context, dir string) {
 	const rest = 1000 - 1 - 3*200 - 120
 	f.create(ctx, "large", rest)
 	before := f.resident()
-	printFigure("Operator with 1,000 Harnesses, resident", "%.1f MiB", before)
+	printFigure("1,000 Harnesses that wait for pods, resident", "%.1f MiB", before)
 	inParallel(10_000, func(i int) error {
 		data := map[string][]byte{"value": make([]byte, 2048)}
 		return f.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta("default", i), Data: data})
@@ -68,6 +67,14 @@ func measureFleet(ctx context.Context, dir string) {
 	f.add(ctx, "large", rest, 1000)
 	f.settle()
 	printRatio("CPU a Harness of a shared Secret's change, 1,000 to 200", f.rotate(ctx, "large", 1000), rotation)
+}
+
+func (f *fleet) startOperator(ctx context.Context) (stop func()) {
+	operator := exec.CommandContext(ctx, "bin/oharness-operator", "--harness-image="+cluster.Image)
+	operator.Env = []string{"KUBECONFIG=" + f.Kubeconfig}
+	check(operator.Start())
+	f.operator = operator.Process.Pid
+	return func() { _, _ = operator.Process.Kill(), operator.Wait() }
 }
 
 func objectMeta(namespace string, i int) metav1.ObjectMeta {
@@ -90,7 +97,7 @@ func until(ctx context.Context, period time.Duration, done func() bool) {
 }
 
 // settle waits until the operator has done its work.
-func (f fleet) settle() {
+func (f *fleet) settle() {
 	for busy := true; busy; {
 		before := cpu(f.operator)
 		time.Sleep(2 * time.Second)
@@ -99,7 +106,7 @@ func (f fleet) settle() {
 }
 
 // resident is a median over half a minute, since one reading swings with the garbage collector.
-func (f fleet) resident() float64 {
+func (f *fleet) resident() float64 {
 	f.settle()
 	readings := make([]float64, 30)
 	for i := range readings {
@@ -109,7 +116,7 @@ func (f fleet) resident() float64 {
 	return median(readings)
 }
 
-func (f fleet) awaitPods(ctx context.Context, namespace string, n int, revision string) {
+func (f *fleet) awaitPods(ctx context.Context, namespace string, n int, revision string) {
 	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 	ofRevision := client.MatchingLabels{v1.RevisionLabel: revision}
 	changes := must(f.Client.Watch(ctx, &corev1.PodList{}, client.InNamespace(namespace), ofRevision, fromCache))
@@ -120,31 +127,40 @@ func (f fleet) awaitPods(ctx context.Context, namespace string, n int, revision 
 }
 
 // create makes Harnesses that share a set and a Secret, and returns how long their pods took to exist.
-func (f fleet) create(ctx context.Context, namespace string, n int) time.Duration {
+func (f *fleet) create(ctx context.Context, namespace string, n int) time.Duration {
+	f.share(ctx, namespace)
+	return timed(func() { f.add(ctx, namespace, 0, n) })
+}
+
+// share makes a namespace with a set and its Secret.
+func (f *fleet) share(ctx context.Context, namespace string) {
 	shared := objectMeta(namespace, -1)
 	check(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
 	check(f.Client.Create(ctx, &corev1.Secret{ObjectMeta: shared, StringData: map[string]string{"apiKey": "one"}}))
 	secret := &v1.ConfigSecretReference{LocalReference: v1.LocalReference{Name: shared.Name}}
 	spec := v1.RuntimePluginSetSpec{Plugins: []v1.RuntimePlugin{{ID: "model-openai", ConfigSecretRef: secret}}}
 	check(f.Client.Create(ctx, &v1.RuntimePluginSet{ObjectMeta: shared, Spec: spec}))
-	return timed(func() { f.add(ctx, namespace, 0, n) })
 }
 
 // add takes a namespace from one number of Harnesses to another, and waits for their pods.
-func (f fleet) add(ctx context.Context, namespace string, from, to int) {
+func (f *fleet) add(ctx context.Context, namespace string, from, to int) {
+	f.createHarnesses(ctx, namespace, from, to)
+	f.awaitPods(ctx, namespace, to, "1")
+}
+
+func (f *fleet) createHarnesses(ctx context.Context, namespace string, from, to int) {
 	inParallel(to-from, func(i int) error {
 		spec := v1.HarnessSpec{
-			Model:         "openai/gpt-5",
+			Model:         fleetModel,
 			PluginSetRefs: []v1.LocalReference{{Name: objectMeta(namespace, -1).Name}},
 		}
 		return f.Client.Create(ctx, &v1.Harness{ObjectMeta: objectMeta(namespace, from+i), Spec: spec})
 	})
-	f.awaitPods(ctx, namespace, to, "1")
 }
 
 // copyPlainly creates a namespace's Harnesses and their objects again, and returns how long that took. The operator is
 // held still meanwhile, and the copies are removed before it goes on.
-func (f fleet) copyPlainly(ctx context.Context, namespace string) (took time.Duration) {
+func (f *fleet) copyPlainly(ctx context.Context, namespace string) (took time.Duration) {
 	copies := namespace + "-plain"
 	check(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: copies}}))
 	check(syscall.Kill(f.operator, syscall.SIGSTOP))
@@ -179,17 +195,21 @@ func copyFor(item runtime.Object, namespace string) client.Object {
 }
 
 // rotate changes the shared Secret, and returns the operator's CPU time for each Harness until all have a new pod.
-func (f fleet) rotate(ctx context.Context, namespace string, n int) time.Duration {
+func (f *fleet) rotate(ctx context.Context, namespace string, n int) time.Duration {
 	before := cpu(f.operator)
-	rotated := map[string]string{"apiKey": "two"}
-	check(f.Client.Update(ctx, &corev1.Secret{ObjectMeta: objectMeta(namespace, -1), StringData: rotated}))
+	f.changeSecret(ctx, namespace)
 	f.awaitPods(ctx, namespace, n, "2")
 	defer f.settle()
 	return (cpu(f.operator) - before) / time.Duration(n)
 }
 
+func (f *fleet) changeSecret(ctx context.Context, namespace string) {
+	rotated := map[string]string{"apiKey": "two"}
+	check(f.Client.Update(ctx, &corev1.Secret{ObjectMeta: objectMeta(namespace, -1), StringData: rotated}))
+}
+
 // measureHangs times how long a ready pod takes to show as a Ready Harness, before and while 100 others hang.
-func (f fleet) measureHangs(ctx context.Context) {
+func (f *fleet) measureHangs(ctx context.Context) {
 	const answers, hangs = "127.80.81.1", "127.80.81.2"
 	const report = `{"revision": 1, "plugins": []}`
 	for ip, handler := range map[string]http.HandlerFunc{

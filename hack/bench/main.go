@@ -38,6 +38,7 @@ func main() {
 		"durable": measureDurable, "waiting": measureWaiting, "callers": measureCallers, "runs": measureRuns,
 		"openai": measureOpenAI, "a2a": measureA2A, "mcp": measureMCP, "shell": measureShell,
 		"chat": measureChat, "refusals": measureRefusals, "crowds": measureCrowds, "idle": measureIdle,
+		"fleet-1000": measureScale(1000), "fleet-5000": measureScale(5000),
 	}
 	for _, part := range os.Args[1:] {
 		measure, ok := parts[part]

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -75,14 +74,6 @@ func measureRuns(ctx context.Context, dir string) {
 	stopOperator = b.startOperator(ctx)
 	b.measureRest(ctx, "The same after a restart", before)
 	printFigure("The peak of that start", "%+.1f MiB", memory(b.operator, "VmHWM")-before)
-}
-
-func (b *runBench) startOperator(ctx context.Context) (stop func()) {
-	operator := exec.CommandContext(ctx, "bin/oharness-operator", "--harness-image="+cluster.Image)
-	operator.Env = []string{"KUBECONFIG=" + b.Kubeconfig}
-	check(operator.Start())
-	b.operator = operator.Process.Pid
-	return func() { _, _ = operator.Process.Kill(), operator.Wait() }
 }
 
 func (b *runBench) relayTo(h harness) http.HandlerFunc {

@@ -46,7 +46,9 @@ type watch struct {
 	// version is the pod's resourceVersion: any event of the pod starts a new watch.
 	version string
 	uid     types.UID
-	stop    context.CancelFunc
+	cancel  context.CancelFunc
+	// next starts the next probe. A goroutine that slept until then would cost a stack for each pod.
+	next *time.Timer
 	// answer is nil until the pod has first been asked.
 	answer *Answer
 }
@@ -71,17 +73,40 @@ func (p *Prober) Latest(ctx context.Context, harness types.NamespacedName, pod *
 	}
 	w := &watch{version: pod.ResourceVersion, uid: pod.UID}
 	if old != nil {
-		old.stop()
+		p.stop(old)
 		if old.uid == pod.UID {
 			w.answer = old.answer
 		}
 	}
-	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	p.watches[harness] = w
 	url := "http://" + net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(v1.StatusPort)) + "/status"
 	number := revision.NumberOf(pod)
-	p.running.Go(func() { p.poll(ctx, harness, w, url, number) })
+	p.repeat(ctx, w, 0, func() time.Duration { return p.poll(ctx, harness, w, url, number) })
 	return w.answer
+}
+
+// repeat calls poll after a wait, and again after each wait that it returns. The caller holds the lock.
+func (p *Prober) repeat(ctx context.Context, w *watch, wait time.Duration, poll func() time.Duration) {
+	p.running.Add(1)
+	w.next = time.AfterFunc(wait, func() {
+		defer p.running.Done()
+		wait := poll()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if ctx.Err() == nil {
+			p.repeat(ctx, w, wait, poll)
+		}
+	})
+}
+
+// stop ends a watch. The caller holds the lock.
+func (p *Prober) stop(w *watch) {
+	w.cancel()
+	wasWaiting := w.next.Stop()
+	if wasWaiting {
+		p.running.Done()
+	}
 }
 
 // Known returns the report that the pod has last given, or nil. It asks nothing.
@@ -95,33 +120,33 @@ func (p *Prober) Known(harness types.NamespacedName, pod *corev1.Pod) *report.Re
 	return w.answer.Report
 }
 
-func (p *Prober) poll(ctx context.Context, harness types.NamespacedName, w *watch, url string, number int64) {
-	for {
-		latest, err := p.probe(ctx, url, number)
-		if ctx.Err() != nil {
-			return
-		}
-		wait := period
-		if err != nil {
-			wait = retryPeriod
-		} else if slices.ContainsFunc(latest.Report.Models, isBeingChecked) {
-			wait = checkPeriod
-		}
-		p.mu.Lock()
-		changed := !reflect.DeepEqual(latest, w.answer)
+// poll asks a pod once, and returns how long to wait until the next time.
+func (p *Prober) poll(
+	ctx context.Context, harness types.NamespacedName, w *watch, url string, number int64,
+) time.Duration {
+	latest, err := p.probe(ctx, url, number)
+	if ctx.Err() != nil {
+		return 0
+	}
+	p.mu.Lock()
+	changed := !reflect.DeepEqual(latest, w.answer)
+	if changed {
 		w.answer = latest
-		p.mu.Unlock()
-		if changed && err != nil {
-			log.FromContext(ctx).Error(err, "the pod gives no report")
-		}
-		if changed {
-			p.changed(ctx, harness)
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
+	}
+	p.mu.Unlock()
+	if changed && err != nil {
+		log.FromContext(ctx).Error(err, "the pod gives no report")
+	}
+	if changed {
+		p.changed(ctx, harness)
+	}
+	switch {
+	case err != nil:
+		return retryPeriod
+	case slices.ContainsFunc(latest.Report.Models, isBeingChecked):
+		return checkPeriod
+	default:
+		return period
 	}
 }
 
@@ -132,7 +157,7 @@ func (p *Prober) Forget(harness types.NamespacedName) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if w := p.watches[harness]; w != nil {
-		w.stop()
+		p.stop(w)
 		delete(p.watches, harness)
 	}
 }
@@ -141,7 +166,7 @@ func (p *Prober) Forget(harness types.NamespacedName) {
 func (p *Prober) Close() {
 	p.mu.Lock()
 	for _, w := range p.watches {
-		w.stop()
+		p.stop(w)
 	}
 	p.mu.Unlock()
 	p.running.Wait()
