@@ -31,8 +31,6 @@ func newMetrics(cache client.Reader) *metrics {
 	}
 }
 
-func (m *metrics) register() (undo func()) { return registerCollector(m) }
-
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	m.steps.Describe(out)
 	out <- m.condition

@@ -73,12 +73,12 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	}
 	harnesses := newHarnessReconciler(mgr, pods, references, options)
 	defer harnesses.prober.Close()
-	unregisterMetrics := harnesses.metrics.register()
+	unregisterMetrics := registerCollector(harnesses.metrics)
 	defer unregisterMetrics()
 	runs := newRunReconciler(mgr, options)
 	defer runs.close()
 	triggers := newTriggers(mgr, references)
-	unregisterTriggerMetrics := triggers.metrics.register()
+	unregisterTriggerMetrics := registerCollector(triggers.metrics)
 	defer unregisterTriggerMetrics()
 	err = errors.Join(
 		whenServed(mgr, options.Namespaces, runs.setUp, &v1.HarnessRunList{}),

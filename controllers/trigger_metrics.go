@@ -31,8 +31,6 @@ func newTriggerMetrics(cache client.Reader, served <-chan struct{}) *triggerMetr
 	}
 }
 
-func (m *triggerMetrics) register() (undo func()) { return registerCollector(m) }
-
 func (m *triggerMetrics) Describe(out chan<- *prometheus.Desc) {
 	m.schedules.Describe(out)
 	m.deliveries.Describe(out)

@@ -50,7 +50,8 @@ func measureRefusedResults(ctx context.Context, dir string) {
 
 	program := filepath.Join(dir, "flood-module")
 	check(os.WriteFile(program, fmt.Appendf(nil, "#!/bin/sh\nexec %q flood module\n", self), 0o700))
-	measure("A module's line of 100 MB", "flood {}", "32 MiB", config.PluginEntry{ID: "flood", Module: program})
+	measure("A module's line of 100 MB", "flood {}", "32 MiB",
+		config.PluginEntry{ID: "flood", Module: program, Required: new(false)})
 
 	gateway := httptest.NewServer(refusedReply{body: floodIn(`{"apps":"*"}`, tooMuch), mediaType: "application/json"})
 	defer gateway.Close()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
@@ -13,7 +14,7 @@ const restartNote = "\n\n[The reply broke off here, and begins again.]"
 
 // relay streams a turn. An answer that has a schema is held back until it is known to fit.
 func (a *adapter) relay(ctx context.Context, run *service.Run, out *stream, hasSchema bool) error {
-	stopKeepAlive := out.startKeepAlive()
+	stopKeepAlive := protocol.Repeat(protocol.KeepAliveInterval, out.keepAlive)
 	var ended answer
 	var err error
 	if !hasSchema {

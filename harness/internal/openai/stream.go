@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
@@ -63,25 +62,6 @@ func (s *stream) fail(cause error) error {
 	addData(&s.pending, body)
 	_ = s.write() // The client has gone, and cannot be told.
 	return nil
-}
-
-func (s *stream) startKeepAlive() (stop func()) {
-	var running sync.WaitGroup
-	done := make(chan struct{})
-	running.Go(func() {
-		for tick := time.Tick(protocol.KeepAliveInterval); ; {
-			select {
-			case <-tick:
-				s.keepAlive()
-			case <-done:
-				return
-			}
-		}
-	})
-	return func() {
-		close(done)
-		running.Wait()
-	}
 }
 
 // keepAlive writes a comment. If that fails, the request's context ends, and with it the turn.

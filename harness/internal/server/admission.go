@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 )
 
 // recheckInterval bounds how long a silent request outlives its credential.
@@ -28,7 +29,8 @@ func whileAdmitted(holds func() bool, next http.Handler, w http.ResponseWriter, 
 	defer cancel()
 	admitted := &admission{holds: holds, cancel: cancel}
 	// The request's next read or write gets the refusal.
-	defer repeat(recheckInterval, func() { _ = admitted.check() })()
+	stopChecking := protocol.Repeat(recheckInterval, func() { _ = admitted.check() })
+	defer stopChecking()
 
 	request := r.WithContext(ctx)
 	request.Body = admittedBody{r.Body, admitted}

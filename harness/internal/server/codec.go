@@ -59,15 +59,10 @@ func accepts(r *http.Request, mediaType string) bool {
 
 // reply writes the value, unless there is an error, which it returns.
 func reply[T any](w http.ResponseWriter, status int, value T, err error) error {
-	if err != nil {
-		return err
+	if err == nil {
+		protocol.WriteJSON(w, status, value)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	// A client that does not read must not hold the reply in memory for ever.
-	protocol.BoundWrite(http.NewResponseController(w))
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // The client has gone, and cannot be told.
-	return nil
+	return err
 }
 
 func replyEmpty(w http.ResponseWriter, err error) error {
@@ -79,5 +74,5 @@ func replyEmpty(w http.ResponseWriter, err error) error {
 
 func writeError(w http.ResponseWriter, err error) {
 	refusal, status := protocol.Refusal(w.Header(), err)
-	_ = reply(w, status, api.ErrorReply{Error: refusal}, nil)
+	protocol.WriteJSON(w, status, api.ErrorReply{Error: refusal})
 }

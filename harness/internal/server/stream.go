@@ -10,14 +10,11 @@ import (
 	"time"
 
 	"github.com/oharness/oharness-operator/harness/api"
+	"github.com/oharness/oharness-operator/harness/internal/protocol"
 	"github.com/oharness/oharness-operator/harness/internal/service"
 )
 
-const (
-	eventStream = "text/event-stream"
-	// heartbeat is well below the minute after which proxies commonly close a silent connection.
-	heartbeat = 15 * time.Second
-)
+const eventStream = "text/event-stream"
 
 // stream is one reply of server-sent events.
 type stream struct {
@@ -31,7 +28,8 @@ func (s *server) stream(ctx context.Context, w http.ResponseWriter, batches iter
 	w.Header().Set("X-Accel-Buffering", "no")
 	out := &stream{eventWriter: s.newEventWriter(w, eventStream)}
 	defer out.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // A writer without deadlines has none to lift.
-	defer repeat(heartbeat, out.beat)()
+	stopBeating := protocol.Repeat(protocol.KeepAliveInterval, out.beat)
+	defer stopBeating()
 	for batch, err := range batches {
 		if err != nil {
 			return out.fail(err)

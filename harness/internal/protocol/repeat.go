@@ -1,13 +1,13 @@
-package server
+package protocol
 
 import (
 	"sync"
 	"time"
 )
 
-// repeat calls act after each interval, until stop has returned. Most requests are over before the first call, so it
+// Repeat calls act after each interval, until stop has returned. Most requests are over before the first call, so it
 // keeps a timer and no goroutine.
-func repeat(interval time.Duration, act func()) (stop func()) {
+func Repeat(interval time.Duration, act func()) (stop func()) {
 	var mu sync.Mutex
 	var timer *time.Timer
 	stopped := false
