@@ -107,6 +107,9 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 	close(p.Exited)
 }
 
+// CutMark ends a line that [LogLines] has cut.
+const CutMark = " [cut]"
+
 // LogLines gives log each line that is not empty, cut to a length that suits a log.
 func LogLines(from io.Reader, log func(string)) {
 	lines := bufio.NewReaderSize(from, maxLogLine)
@@ -116,7 +119,11 @@ func LogLines(from io.Reader, log func(string)) {
 		if err != nil {
 			return
 		}
-		if text := strings.TrimSpace(string(line)); !continued && text != "" {
+		text := strings.TrimSpace(string(line))
+		if more {
+			text += CutMark
+		}
+		if !continued && text != "" {
 			log(text)
 		}
 		continued = more

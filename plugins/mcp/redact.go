@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oharness/oharness-operator/internal/child"
 	"github.com/oharness/oharness-operator/internal/lazy"
 )
 
@@ -50,3 +51,11 @@ func newRedactor(secrets []string) func(string) string {
 }
 
 var wholeWord = lazy.Regexp(`^\w+$`)
+
+// loggable leaves out a line that was cut, since it could end in part of a secret, which would not be masked.
+func (s *server) loggable(line string) string {
+	if strings.HasSuffix(line, child.CutMark) {
+		return "[a long line is left out]"
+	}
+	return s.redact(line)
+}

@@ -46,7 +46,7 @@ func newServer(life context.Context, e *entry, target *endpoint, tools *catalog,
 	}
 	s.dialer = &dialer{
 		endpoint: target, changed: s.wakeSupervisor,
-		logLine: func(line string) { log.Info("server", "line", s.redact(line)) },
+		logLine: func(line string) { log.Info("server", "line", s.loggable(line)) },
 	}
 	return s
 }

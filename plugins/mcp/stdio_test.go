@@ -122,6 +122,16 @@ var _ = Describe("A stdio MCP server", func() {
 		Expect(a.log()).To(And(ContainSubstring("using [redacted]"), Not(ContainSubstring(Marker))))
 	})
 
+	It("has no part of a secret logged where a long line of its errors is cut", func(ctx context.Context) {
+		const format = `{"mcpServers": {"s": {"command": "sh", "env": {"API_KEY": %q, "PAD": %q},
+			"args": ["-c", "echo $PAD$API_KEY >&2; exec python3 $0", %q]}}}`
+		beginning := Marker[:len(Marker)-1]
+		padding := strings.Repeat(".", 4096-len(beginning))
+		a := start(ctx, fmt.Sprintf(format, Marker, padding, fileWith(stdioServer)))
+		Eventually(a.log).Should(ContainSubstring("a long line is left out"))
+		Expect(a.log()).NotTo(ContainSubstring(beginning))
+	})
+
 	It("that exits is started again, without a call to ask for it", func(ctx context.Context) {
 		script := fileWith(stdioServer)
 		a := start(ctx, fmt.Sprintf(`{"mcpServers": {"s": {"command": "python3", "args": [%q]}}}`, script))
