@@ -243,6 +243,9 @@ var _ = Describe("Chat Completions", func() {
 
 		Expect(s.chat(ctx, strings.Repeat("x", 1<<20+1))).
 			To(beChatError(http.StatusRequestEntityTooLarge, "Code", "too_large"))
+		countless := "[" + strings.Repeat("{},", 300_000) + "{}]"
+		Expect(s.post(ctx, completions, `{"messages": [{"role": "user", "content": `+countless+`}]}`)).
+			To(beChatError(http.StatusRequestEntityTooLarge, "Code", "too_large"))
 		Expect(s.get(ctx, completions)).To(beChatError(http.StatusMethodNotAllowed, "Code", "method_not_allowed"))
 		Expect(s.post(ctx, "/openai/v1/responses", "{}")).To(beChatError(http.StatusNotFound, "Code", "not_found"))
 	})

@@ -134,6 +134,8 @@ var _ = Describe("The HTTP API", func() {
 		Entry("a blank text", "POST", "/S/turns", `{"text": " \n"}`, 400, api.CodeInvalidRequest),
 		Entry("a body past the limit", "POST", "/S/turns", `{"text": "`+strings.Repeat("a", 1<<20+1)+`"}`, 413,
 			api.CodeTooLarge),
+		Entry("a list of countless items", "POST", "/S/turns",
+			`{"text": "a", "attachments": [`+strings.Repeat("{},", 300_000)+`{}]}`, 413, api.CodeTooLarge),
 		Entry("an unknown session", "POST", "/v1/sessions/none/turns", `{"text": "a"}`, 404, api.CodeNotFound),
 		Entry("cancelling an unknown session", "POST", "/v1/sessions/none/cancel", "", 404, api.CodeNotFound),
 		Entry("an unknown model", "PATCH", "/S", `{"model": "nobody/x"}`, 400, api.CodeUnknownModel),

@@ -33,11 +33,11 @@ func DecodesPast[T any](data []byte, limit int) bool {
 type scale struct{ limit int }
 
 func (s scale) size(value []byte, as reflect.Type) int {
-	for as.Kind() == reflect.Pointer {
-		as = as.Elem()
-	}
-	isObject, isArray := bytes.HasPrefix(value, []byte("{")), bytes.HasPrefix(value, []byte("["))
+	isObject := bytes.HasPrefix(value, []byte("{"))
+	isArray := bytes.HasPrefix(value, []byte("["))
 	switch {
+	case as.Kind() == reflect.Pointer:
+		return int(as.Elem().Size()) + s.size(value, as.Elem())
 	case reflect.PointerTo(as).Implements(reflect.TypeFor[json.Unmarshaler]()):
 		return unescapedSize(value)
 	case isObject && (as.Kind() == reflect.Struct || as.Kind() == reflect.Map):

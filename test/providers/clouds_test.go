@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/oharness/oharness-operator/harness/plugin"
+	"github.com/oharness/oharness-operator/internal/limit"
 	"github.com/oharness/oharness-operator/test/fakecloud"
 	. "github.com/oharness/oharness-operator/test/testbed"
 )
@@ -142,6 +143,11 @@ var _ = Describe("A model on a cloud", func() {
 		Entry(nil, "validationException", "Bad field", plugin.ModelRejected),
 		Entry(nil, "validationException", "Input is too long for requested model", plugin.ModelContextOverflow),
 	)
+
+	It("does not read a frame of Bedrock's stream that is larger than a reply", func(ctx context.Context) {
+		rig.Exception = fakecloud.Exception{Type: "validationException", Message: strings.Repeat("a", 7<<20)}
+		Expect(rig.model(messages, awsKeys).Call(ctx, Prompt("Hi"))).Error().To(MatchError(limit.ErrReplyTooLarge))
+	})
 
 	It("does not repeat a token that a server quotes", func(ctx context.Context) {
 		model := rig.model(messages, awsRole)

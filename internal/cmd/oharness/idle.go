@@ -23,13 +23,13 @@ const (
 // releaseWhenIdle gives free memory back to the system once the start is over, and whenever work has ended. By itself
 // the runtime keeps at least 4 MiB of heap, and takes minutes over the rest. Only a garbage collection starts the
 // wait for quiet, so nothing ticks in between.
-func releaseWhenIdle(ctx context.Context) (stop func()) {
+func releaseWhenIdle(ctx context.Context, period time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
 		released := release()
-		for awaitQuiet(ctx) {
-			if read(allocatedBytes)-released+read(freeBytes) > worthReleasing {
+		for awaitQuiet(ctx, period) {
+			if readMetric(allocatedBytes)-released+readMetric(freeBytes) > worthReleasing {
 				released = release()
 			}
 			select {
@@ -48,25 +48,25 @@ func releaseWhenIdle(ctx context.Context) (stop func()) {
 func release() uint64 {
 	runtime.GC() // What a sync.Pool holds takes two collections.
 	debug.FreeOSMemory()
-	return read(allocatedBytes)
+	return readMetric(allocatedBytes)
 }
 
 // awaitQuiet returns false if ctx ends first.
-func awaitQuiet(ctx context.Context) bool {
+func awaitQuiet(ctx context.Context, period time.Duration) bool {
 	for {
-		before := read(allocatedBytes)
+		before := readMetric(allocatedBytes)
 		select {
-		case <-time.After(quietPeriod):
+		case <-time.After(period):
 		case <-ctx.Done():
 			return false
 		}
-		if read(allocatedBytes)-before < quietBytes {
+		if readMetric(allocatedBytes)-before < quietBytes {
 			return true
 		}
 	}
 }
 
-func read(metric string) uint64 {
+func readMetric(metric string) uint64 {
 	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()

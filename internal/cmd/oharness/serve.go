@@ -73,7 +73,7 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	status.setHarness(h)
 	p.log.Info("serving",
 		"api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
-	stopReleasing := releaseWhenIdle(ctx)
+	stopReleasing := releaseWhenIdle(ctx, quietPeriod)
 	defer stopReleasing()
 
 	select {

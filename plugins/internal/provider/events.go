@@ -11,7 +11,7 @@ import (
 )
 
 // Events yields the data of each server-sent event in a body, and an error if the body breaks. Data must not be used
-// after its step of the loop. The SDKs' readers would hold a long line five times over.
+// after its step of the loop. The readers of the vendors' SDKs would hold a long line five times over.
 func Events(body io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		events := eventReader{lines: bufio.NewReader(body), data: limit.Buffer{Limit: maxReply}}

@@ -14,7 +14,7 @@ const (
 	maxErrorBody = 64 << 10
 	// maxReply bounds a reply on the wire. The longest that models write, with a chunk for each token, is half of it.
 	maxReply = 64 << 20
-	// maxLine bounds a line of a stream, as both SDKs do.
+	// maxLine bounds a line of a stream, as the vendors' SDKs do.
 	maxLine = 32 << 20
 	// drainTimeout bounds the wait for the end of a body after its last event.
 	drainTimeout = 50 * time.Millisecond
