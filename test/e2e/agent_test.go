@@ -67,8 +67,19 @@ func (a *agent) condition(kind string) string {
 	return ""
 }
 
-func (a *agent) podUID() string {
-	return kubectl("get pod --ignore-not-found -o jsonpath={.metadata.uid} " + a.pod)
+func (a *agent) podUID() string { return uidOfPod(a.pod) }
+
+func uidOfPod(name string) string {
+	return kubectl("get pod --ignore-not-found -o jsonpath={.metadata.uid} " + name)
+}
+
+// recreatePod deletes a pod, and waits until the operator has made the next. If kubectl waited for the deletion, it
+// could miss that, and take the new pod for the old one.
+func recreatePod(name string) {
+	GinkgoHelper()
+	old := uidOfPod(name)
+	kubectl("delete pod --wait=false " + name)
+	Eventually(uidOfPod).WithArguments(name).ShouldNot(BeElementOf(old, ""))
 }
 
 // replace ends the pod in some way, and waits for the next.

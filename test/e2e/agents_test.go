@@ -76,7 +76,7 @@ var _ = Describe("Agents", func() {
 			To(Equal("Be terse.\nWrote 9 bytes to workspace/report.md.\nSaved.\n" +
 				"project/.oharness/skills/report/SKILL.md\n"))
 
-		a.replace(func() { kubectl("delete pod " + a.pod) })
+		a.replace(func() { kubectl("delete pod --wait=false " + a.pod) })
 		session := must(a.Sessions(bg, "")).Items[0].ID
 		Expect(must(a.History(bg, session, "")).Items).To(ContainElement(HaveField("Turn", &turn)))
 		const reread = `/call files_read {"path": "report.md"}` + "\n" +

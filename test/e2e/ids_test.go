@@ -79,7 +79,7 @@ var _ = Describe("A platform that assigns user ids", Label("ids"), func() {
 			root("apply -k config/openshift/cloud")
 			awaitSystem()
 		})
-		kubectl("delete pod " + c.sandbox)
+		recreatePod(c.sandbox)
 		c.awaitSandbox()
 		Expect(c.shell("id")).To(HavePrefix("uid=1000680000 gid=0 groups=0,1000680000"))
 		Expect(c.shell("cd old && git status")).To(ContainSubstring("dubious ownership"))

@@ -190,13 +190,12 @@ var _ = Describe("A coding agent", Label("sandbox"), Ordered, ContinueOnFailure,
 	})
 
 	It("does not know the outcome of a command whose sandbox is deleted, runs it once, and keeps the files", func() {
-		sandbox, harness := c.sandboxField(".metadata.uid"), c.podUID()
+		harness := c.podUID()
 		c.begin("interrupted", "echo ran >>runs; sleep 600")
-		kubectl("delete pod " + c.sandbox)
+		recreatePod(c.sandbox)
 		Expect(c.WaitTurn(bg, c.sessionID, "interrupted")).To(And(
 			HaveField("State", api.TurnCompleted), HaveField("Text", MatchRegexp("outcome.* unknown"))))
 
-		Eventually(c.sandboxField).WithArguments(".metadata.uid").ShouldNot(BeElementOf(sandbox, ""))
 		c.awaitSandbox()
 		Expect(c.call("files_read", arguments{"path": "runs"})).To(Equal("ran\n"))
 		Expect(c.processes()).To(BeEmpty())

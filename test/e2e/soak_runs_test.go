@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/oharness/oharness-operator/api/v1"
 )
@@ -31,6 +32,7 @@ func newClusterClient() client.Client {
 	GinkgoHelper()
 	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("E2E_KUBECONFIG")))
 	config.QPS = -1
+	log.SetLogger(GinkgoLogr)
 	scheme := runtime.NewScheme()
 	Expect(v1.AddToScheme(scheme)).To(Succeed())
 	return must(client.New(config, client.Options{Scheme: scheme}))
