@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"modernc.org/sqlite"
 
 	"github.com/oharness/oharness-operator/harness"
 	"github.com/oharness/oharness-operator/harness/report"
@@ -112,6 +113,9 @@ func (p *process) start(ctx context.Context, f serveFlags) (*harness.Harness, er
 	if err != nil {
 		return nil, err
 	}
+	// A commit is as durable without a sync of its file's timestamps. The setting holds for a whole process, so the
+	// store leaves it to the program. Where there is no fdatasync, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
 	options.CheckModels = true
 	options.DataDir = f.dataDir
 	if options.DataDir == "" && !options.Ephemeral {
