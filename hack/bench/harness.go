@@ -165,7 +165,7 @@ func measureLongSession(ctx context.Context, h harness, provider string) {
 }
 
 func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {
-	const sessions, turns, rounds = 16, 25, 7
+	const sessions, turns, rounds = 16, 25, 21
 	bare := must(binary.Serve(ctx, nil, must(os.Executable()), "relay", modelURL, dir))
 	defer bare.Kill()
 	var durable, posted, floors []time.Duration
@@ -175,13 +175,10 @@ func measureThroughput(ctx context.Context, h harness, modelURL, dir string) {
 		posted = append(posted, converse(ctx, h.sessions(ctx, sessions), turns))
 	}
 	rate := func(took []time.Duration) float64 { return sessions * turns / median(took).Seconds() }
-	const format = "%.2f of the relay's (%.0f against %.0f)"
-	printFigure(
-		"Durable turns per second, 16 sessions",
-		format,
-		rate(durable)/rate(floors),
-		rate(durable),
-		rate(floors),
-	)
-	printFigure("POST turns per second, 16 sessions", format, rate(posted)/rate(floors), rate(posted), rate(floors))
+	printRate := func(kind string, took []time.Duration) {
+		printFigure(kind+" turns per second, 16 sessions", "%.2f of the relay's (%.0f against %.0f)",
+			rate(took)/rate(floors), rate(took), rate(floors))
+	}
+	printRate("Durable", durable)
+	printRate("POST", posted)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
-	"sync"
 	"time"
 )
 
@@ -23,24 +21,14 @@ const (
 // releaseWhenIdle gives free memory back to the system once the start is over, and whenever work has ended. By itself
 // the runtime keeps at least 4 MiB of heap, and takes minutes over the rest. Only a garbage collection starts the
 // wait for quiet, so nothing ticks in between.
-func releaseWhenIdle(ctx context.Context, period time.Duration) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() {
-		released := release()
-		for awaitQuiet(ctx, period) {
-			if readMetric(allocatedBytes)-released+readMetric(freeBytes) > worthReleasing {
-				released = release()
-			}
-			select {
-			case <-nextCollection():
-			case <-ctx.Done():
-			}
+func releaseWhenIdle(ctx context.Context, period time.Duration) {
+	allocatedThen := release()
+	for awaitQuiet(ctx, period) {
+		allocatedSince := readMetric(allocatedBytes) - allocatedThen
+		if allocatedSince+readMetric(freeBytes) > worthReleasing {
+			allocatedThen = release()
 		}
-	})
-	return func() {
-		cancel()
-		running.Wait()
+		awaitCollection(ctx)
 	}
 }
 
@@ -64,18 +52,4 @@ func awaitQuiet(ctx context.Context, period time.Duration) bool {
 			return true
 		}
 	}
-}
-
-func readMetric(metric string) uint64 {
-	sample := []metrics.Sample{{Name: metric}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
-}
-
-// nextCollection returns a channel that is closed after the next garbage collection.
-func nextCollection() <-chan struct{} {
-	collected := make(chan struct{})
-	garbage := new(*byte) // A pointer, since small values without one share their memory with others.
-	runtime.AddCleanup(garbage, func(c chan struct{}) { close(c) }, collected)
-	return collected
 }

@@ -74,8 +74,8 @@ func (p *process) serve(ctx context.Context, f serveFlags) error {
 	status.setHarness(h)
 	p.log.Info("serving",
 		"api", ports.api.Addr().String(), "status", ports.status.Addr().String(), "revision", p.revision)
-	stopReleasing := releaseWhenIdle(ctx, quietPeriod)
-	defer stopReleasing()
+	stopTending := tendMemory(ctx)
+	defer stopTending()
 
 	select {
 	case <-ctx.Done():
