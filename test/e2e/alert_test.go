@@ -36,7 +36,7 @@ func startAlertmanager(token string) string {
 		"/hooks/default/", "/hooks/"+namespace+"/",
 		"/etc/alertmanager/secrets/alert-hook", dir,
 		"group_wait: 30s", "group_wait: 0s\n  group_interval: 10s",
-		"http_config:", "http_config:\n      proxy_url: http://"+forward(namespace, "pod/outside", "8080"),
+		"http_config:", "http_config:\n      proxy_url: http://"+forwardOutside(),
 	).Replace(string(must(os.ReadFile("../../config/samples/jobs/alertmanager.yml"))))
 	Expect(os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o600)).To(Succeed())
 	Expect(os.WriteFile(filepath.Join(dir, "token"), []byte(token), 0o600)).To(Succeed())

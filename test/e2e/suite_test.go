@@ -56,8 +56,10 @@ func must[T any](value T, err error) T {
 }
 
 // command runs in the project's root, and knows no cluster but the suite's.
-func command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(bg, program, args...)
+func command(program string, args ...string) *exec.Cmd { return commandUntil(bg, program, args...) }
+
+func commandUntil(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "../.."
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.Getenv("E2E_KUBECONFIG"))
 	return cmd
@@ -144,10 +146,6 @@ func firstMatch(cmd *exec.Cmd, pattern string) string {
 	return ""
 }
 
-func forward(inNamespace, target, port string) string {
-	return firstMatch(command("kubectl", "-n", inNamespace, "port-forward", target, ":"+port), `127\.0\.0\.1:\d+`)
-}
-
 func install() {
 	must(execute("", "kubectl", "apply", "-k", "config/default"))
 	kubectl("wait --for=condition=Established crd/harnesses.oharness.dev crd/runtimepluginsets.oharness.dev " +
@@ -172,7 +170,7 @@ var _ = BeforeSuite(func() {
 	kubectl("expose pod outside --port=8080")
 	kubectl("wait --for=condition=Ready --timeout=2m pod/outside")
 	secret("model", `baseURL: "`+outside+`/model/", apiKey: `+marker+"-0001")
-	proxy := &url.URL{Scheme: "http", Host: forward(namespace, "pod/outside", "8080")}
+	proxy := &url.URL{Scheme: "http", Host: forwardOutside()}
 	inside = &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy), MaxIdleConnsPerHost: 64}}
 })
 
