@@ -58,6 +58,18 @@ var _ = Describe("kubectl harness with turns that wait", func() {
 		Expect(agent.Interactions(bg)).To(BeEmpty())
 	})
 
+	It("shows the operators of a shell command as the model wrote them", func() {
+		const command = `a && b <c >d \\u0026`
+		prompt := strings.Replace(post, "Deployed", command, 1)
+		transcript := output(0, prompt+"\nn\n", "chat")
+		Expect(transcript).To(ContainSubstring(`"text":"` + command + `"}`))
+		Expect(transcript).To(ContainSubstring(`"text": "` + command + `"` + "\n"))
+
+		runDetached("--wait-for-approvals", prompt)
+		onlyQuestion()
+		Expect(output(0, "", "approvals")).To(ContainSubstring(command))
+	})
+
 	It("shows what is invisible in a call, and the whole of a long one as JSON", func() {
 		text := "a\u200b\u202e" + strings.Repeat("b", 300)
 		runDetached("--wait-for-approvals", strings.Replace(post, "Deployed", text, 1))

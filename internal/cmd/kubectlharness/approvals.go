@@ -62,7 +62,7 @@ func (a *app) openQuestions(ctx context.Context, c *client.Client) (open []api.I
 
 // summaryOf says on one line what a question asks.
 func summaryOf(q api.Interaction) string {
-	text := string(q.Input)
+	text := readableJSON(q.Input)
 	if q.Kind == api.KindConnect {
 		text = "connect " + q.Service
 	}

@@ -21,7 +21,7 @@ func (c *chat) ask(q api.Interaction) {
 		}
 		var input bytes.Buffer
 		_ = json.Indent(&input, q.Input, "  ", "  ") // It came as JSON.
-		c.print("\n  %s %s\nAllow? [%s] ", q.Tool, escapeInvisible(input.String()), choices)
+		c.print("\n  %s %s\nAllow? [%s] ", q.Tool, escapeInvisible(readableJSON(input.Bytes())), choices)
 	}
 	if !c.terminal {
 		c.print("\n")

@@ -42,7 +42,7 @@ func (c *chat) show(event api.Event) {
 			c.note("The reply was cut off here.")
 		}
 		for _, call := range event.Calls {
-			input := abbreviate(string(call.Input), inputWidth)
+			input := abbreviate(readableJSON(call.Input), inputWidth)
 			c.print("%s→ %s %s\n", indent, abbreviate(call.Tool, toolNameWidth), input)
 		}
 	case api.EventToolResult:

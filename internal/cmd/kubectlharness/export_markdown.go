@@ -77,7 +77,7 @@ func (m *markdown) message(speaker string, event api.Event) {
 	}
 	for _, call := range event.Calls {
 		m.paragraph("### %s calls %s", speaker, codeSpan(call.Tool))
-		m.codeBlock(string(call.Input))
+		m.codeBlock(readableJSON(call.Input))
 	}
 }
 

@@ -88,7 +88,7 @@ func (a *app) logEvent(event api.Event) {
 			a.logEntry(event, "reply", event.Text)
 		}
 		for _, call := range event.Calls {
-			a.logEntry(event, "call", escapeInvisible(call.Tool+" "+string(call.Input)))
+			a.logEntry(event, "call", escapeInvisible(call.Tool+" "+readableJSON(call.Input)))
 		}
 	case api.EventInteractionOpened:
 		question := event.Interaction

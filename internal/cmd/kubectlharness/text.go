@@ -38,6 +38,12 @@ func escapeInvisible(text string) string {
 	return escape(text, func(c rune) bool { return c != '\n' && !unicode.IsGraphic(c) })
 }
 
+// readableJSON undoes the escapes of &, < and > that the API sends, which would obscure a shell command. The value
+// stays the same: an escaped backslash is skipped, so that the text after it is not taken for an escape.
+func readableJSON(encoded []byte) string {
+	return strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">").Replace(string(encoded))
+}
+
 // abbreviate returns the start of a text on one line.
 func abbreviate(text string, length int) string {
 	line := []rune(strings.Join(strings.Fields(text), " "))
