@@ -155,7 +155,7 @@ func faultIn(r *report.Report, sources map[string]revision.Source) *rollout.Faul
 		return transientFault(v1.ReasonDataLocked, "another process is using the data volume; stop it")
 	case report.FailureStorage:
 		return transientFault(v1.ReasonStorageFailed,
-			"the data volume cannot be used; check that it is writable and has space")
+			"the data volume cannot be used; check that it is writable and has space, and look in the log for damage")
 	default:
 		return nil
 	}
