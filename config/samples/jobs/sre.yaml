@@ -1,6 +1,6 @@
 # The agent of nightly-report.yaml and alert-triage.yaml. docs/tasks/jobs.md explains the files. First:
 #   kubectl create secret generic openai --from-literal=apiKey=YOUR_KEY
-#   kubectl create secret generic sre-tools --from-file=config.yaml=tools.yaml
+#   kubectl create secret generic sre-tools --from-file=config.yaml=sre-tools.yaml
 #   kubectl create secret generic sre-notify --from-literal=url=YOUR_SLACK_WEBHOOK --from-literal=name=sre
 apiVersion: oharness.dev/v1
 kind: RuntimePluginSet
