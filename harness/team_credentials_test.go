@@ -134,6 +134,15 @@ var _ = Describe("The credentials of a team", func() {
 		Expect(t.as("owner").get(ctx, "/v1/me", "Host", "api.example.com").status).To(Equal(http.StatusOK))
 	})
 
+	It("serve a page that finds its files below the path of access.url, slash or not", func(ctx SpecContext) {
+		t.access.URL += "/agents/support"
+		nobody := t.start(ctx).bearing("")
+		proxied := nobody.get(ctx, "/", "Host", "chat.example.com")
+		Expect(proxied.body).To(ContainSubstring(`src="/agents/support/static/`))
+		By("being reached without the proxy")
+		Expect(nobody.get(ctx, "/").body).To(ContainSubstring(`src="./static/`))
+	})
+
 	DescribeTable(
 		"are not set up from",
 		func(ctx SpecContext, change func(*config.Access), message string) {

@@ -25,6 +25,14 @@ type Access struct {
 	Team *access.Authenticator
 }
 
+// publicURL is nil without access.url.
+func (a Access) publicURL() *url.URL {
+	if a.Team == nil {
+		return nil
+	}
+	return a.Team.PublicURL
+}
+
 type guard struct {
 	Access
 	tickets tickets
@@ -34,8 +42,8 @@ func newGuard(a Access) *guard {
 	if a.Team != nil && a.Token == nil { // Otherwise whoever reaches loopback would be the admin.
 		a.Token = func() string { return "" }
 	}
-	if a.Team != nil && a.Team.PublicURL != nil {
-		a.Hosts = append(slices.Clone(a.Hosts), a.Team.PublicURL.Host)
+	if public := a.publicURL(); public != nil {
+		a.Hosts = append(slices.Clone(a.Hosts), public.Host)
 	}
 	return &guard{Access: a}
 }

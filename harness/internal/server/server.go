@@ -95,7 +95,7 @@ func New(turns *service.Service, describe func() api.Context, access Access, ada
 	for _, route := range adapted {
 		open.Handle(route.Pattern, s.guard.adapted(route))
 	}
-	web.Mount(open)
+	web.Mount(open, access.publicURL())
 	return traceparent.Handler(s.guard.refuseForeignPages(open))
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -24,8 +25,9 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
 	"require-trusted-types-for 'script'; trusted-types markdown"
 
-// Mount adds the routes of the files. They hold nothing of a harness, and so need no token.
-func Mount(mux *http.ServeMux) {
+// Mount adds the routes of the files. They hold nothing of a harness, and so need no token. publicURL is nil if
+// the harness does not know its public address.
+func Mount(mux *http.ServeMux, publicURL *url.URL) {
 	handle := func(route string, serve http.HandlerFunc) {
 		mux.HandleFunc("GET "+route, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Security-Policy", policy)
@@ -34,7 +36,7 @@ func Mount(mux *http.ServeMux) {
 		})
 	}
 	for _, route := range []string{"/{$}", "/context", "/inbox", "/pages/{id}"} {
-		handle(route, servePage)
+		handle(route, func(w http.ResponseWriter, r *http.Request) { servePage(w, r, pathToRoot(r, publicURL)) })
 	}
 	handle("/static/{version}/{file...}", serveFile)
 }
@@ -48,15 +50,23 @@ var version = sync.OnceValue(func() string {
 	return hex.EncodeToString(digest.Sum(nil)[:8])
 })
 
-// servePage names the files relative to the page, so that a proxy can serve the harness below any path. It lists all
-// modules, which a browser would otherwise discover one round trip after another.
-func servePage(w http.ResponseWriter, r *http.Request) {
+// pathToRoot is relative to the page, so that a proxy can serve the harness below any path. Below the path of the
+// public address it is absolute: a proxy passes on both /agents/support and /agents/support/ as /, and from the first
+// a relative path would lead to /agents/.
+func pathToRoot(r *http.Request, publicURL *url.URL) string {
+	if publicURL != nil && publicURL.Path != "" && strings.EqualFold(r.Host, publicURL.Host) {
+		return publicURL.Path + "/"
+	}
+	return "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1)
+}
+
+// servePage lists all modules, which a browser would otherwise discover one round trip after another.
+func servePage(w http.ResponseWriter, r *http.Request, toRoot string) {
 	var head strings.Builder
 	for _, name := range find("*/*.js") {
 		fmt.Fprintf(&head, "  <link rel=\"modulepreload\" href=\"./static/%s\">\n", name)
 	}
 	page := strings.Replace(string(read("page.html")), "</head>", head.String()+"</head>", 1)
-	toRoot := "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1)
 	page = strings.ReplaceAll(page, "./static/", toRoot+"static/"+version()+"/")
 	w.Header().Set("Cache-Control", "no-cache")
 	http.ServeContent(w, r, "page.html", time.Time{}, strings.NewReader(page))
