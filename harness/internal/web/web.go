@@ -8,6 +8,7 @@ import (
 	"embed"
 	"encoding/hex"
 	"fmt"
+	"html"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -55,7 +56,7 @@ var version = sync.OnceValue(func() string {
 // a relative path would lead to /agents/.
 func pathToRoot(r *http.Request, publicURL *url.URL) string {
 	if publicURL != nil && publicURL.Path != "" && strings.EqualFold(r.Host, publicURL.Host) {
-		return publicURL.Path + "/"
+		return html.EscapeString(publicURL.EscapedPath()) + "/"
 	}
 	return "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1)
 }
