@@ -2,6 +2,9 @@ module github.com/oharness/oharness-operator
 
 go 1.26.0
 
+// Some of the tools that npm installs there come with Go files.
+ignore ./bin
+
 require (
 	cloud.google.com/go/compute/metadata v0.9.0
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0
