@@ -23,8 +23,8 @@ import (
 	"github.com/oharness/oharness-operator/controllers/internal/status"
 )
 
-// The changes of a set's Harnesses are gathered, so that a thousand of them do not cost a thousand counts. A count reads
-// them all, so a larger set waits longer, and counting takes the same share of the CPU at any size.
+// The changes of a set's Harnesses are gathered, so that a thousand of them do not cost a thousand counts. A count
+// reads them all, so a larger set waits longer, and counting takes the same share of the CPU at any size.
 const (
 	minRecountDelay        = time.Second
 	recountDelayPerHarness = 2 * time.Millisecond

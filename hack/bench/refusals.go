@@ -44,6 +44,12 @@ func floodIn(text string, size int) flood {
 	return flood{head, "a", size, tail}
 }
 
+// emptyObjects fills the one * in a text with about that many bytes of a list's items.
+func emptyObjects(text string, size int) flood {
+	head, tail, _ := strings.Cut(text, "*")
+	return flood{head, "{},", size, "{}" + tail}
+}
+
 func (f flood) String() string {
 	var text strings.Builder
 	f.writeTo(&text)
@@ -107,6 +113,7 @@ func measureRefusedRequests(ctx context.Context, dir string) {
 		text        = `{"text": "*"}`
 		attached    = `{"text": "See", "attachments": [{"name": "a.png", "data": "*"}]}`
 		message     = `{"messages": [{"role": "user", "content": "*"}]}`
+		chatParts   = `{"messages": [{"role": "user", "content": [*]}]}`
 		chatPicture = `{"messages": [{"role": "user", "content": ` +
 			`[{"type": "image_url", "image_url": {"url": "data:image/png;base64,*"}}]}]}`
 	)
@@ -118,14 +125,14 @@ func measureRefusedRequests(ctx context.Context, dir string) {
 		{"A turn of 100 MB", turns, floodIn(attached, tooMuch), "too_large"},
 		{"A turn with a text of 16 MB", turns, floodIn(text, nearly), "too_large"},
 		{"A turn with a file of 12 MB", turns, floodIn(attached, nearly), "too_large"},
-		{"A turn with 5 million files", turns, flood{`{"attachments": [`, "{},", nearly, "{}]}"}, "too_large"},
-		{"A turn with 300,000 files", turns, flood{`{"text": "See", "attachments": [`, "{},", 900_000, "{}]}"}, "too_large"},
+		{"A turn with 5 million files", turns, emptyObjects(`{"attachments": [*]}`, nearly), "too_large"},
+		{"A turn with 300,000 files", turns, emptyObjects(`{"text": "See", "attachments": [*]}`, 900_000), "too_large"},
 		{"A turn nested 100,000 deep", turns, flood{`{"text":`, "[", 100_000, ""}, "invalid_request"},
 		{"A chat of 100 MB", chat, floodIn(chatPicture, tooMuch), "too_large"},
 		{"A chat with a text of 16 MB", chat, floodIn(message, nearly), "too_large"},
 		{"A chat with an image of 12 MB", chat, floodIn(chatPicture, nearly), "too_large"},
-		{"A chat of 300,000 messages", chat, flood{`{"messages": [`, "{},", 900_000, "{}]}"}, "too_large"},
-		{"A chat of 300,000 parts", chat, flood{`{"messages": [{"role": "user", "content": [`, "{},", 900_000, "{}]}]}"}, "too_large"},
+		{"A chat of 300,000 messages", chat, emptyObjects(`{"messages": [*]}`, 900_000), "too_large"},
+		{"A chat of 300,000 parts", chat, emptyObjects(chatParts, 900_000), "too_large"},
 		{"An A2A request of 100 MB", "/a2a?A2A-Version=1.0", floodIn(text, tooMuch), "at most"},
 		{"An MCP request of 100 MB", "/mcp", floodIn(text, tooMuch), "at most"},
 	} {

@@ -79,8 +79,7 @@ func (f wireFormat) refusedReplies() []refusedReply {
 	repeated := func(event string, size int) flood {
 		return flood{f.opening, sse(strings.Replace(event, "*", strings.Repeat("a", size), 1)), tooMuch, ""}
 	}
-	parts := once(f.parts, nearly)
-	parts.piece, parts.tail = "{},", "{}"+parts.tail
+	parts := emptyObjects(f.opening+sse(f.parts), nearly)
 	const unread, fault = `{"type":"ping","unread":"*"}`, `{"type":"error","error":{"message":"*"}}`
 	replies := []refusedReply{
 		{name: "a line of 100 MB", body: once(f.text, tooMuch), wanted: "32 MiB"},

@@ -17,7 +17,7 @@ var _ = Describe("The demo", Label("browser"), func() {
 		terminal := startDemo()
 		printed := func(pattern string) string { return regexp.MustCompile(pattern).FindString(terminal.printed) }
 
-		cmd := terminal.command(bg, printed(`kubectl harness open .*`) + " --no-browser")
+		cmd := terminal.command(bg, printed(`kubectl harness open .*`)+" --no-browser")
 		open := must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { open.Interrupt().Wait(time.Minute) })
 		Eventually(open).Should(gbytes.Say(`#ticket=\S+\n`))

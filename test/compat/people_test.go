@@ -98,7 +98,8 @@ func describePeople(r release.Release) {
 		options.HomeDir = testbed.DirWith("cloud.json", fmt.Sprintf(`{"siteUrl": %q, "token": %q}`, gateway.API, token))
 		holder := testbed.StartTeam(ctx, options).TokenHolder()
 		cannot := ContainSubstring("cannot list or remove connections")
-		Expect(holder.Page(ctx, "connections")).To(HaveField("View.Sections", ContainElement(HaveField("Text", cannot))))
+		Expect(holder.Page(ctx, "connections")).
+			To(HaveField("View.Sections", ContainElement(HaveField("Text", cannot))))
 		removal := api.PageAction{Action: "remove", Values: map[string]string{"account": "ca_0"}}
 		Expect(holder.ActOnPage(ctx, "connections", removal)).Error().To(MatchError(cannot))
 		Expect(composio.State().Requests).To(BeZero())

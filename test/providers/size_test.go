@@ -56,7 +56,7 @@ var _ = Describe("A provider", func() {
 		Expect(chat.start(EventStream(event)).Call(ctx, FullRequest())).Error().To(MatchError(limit.ErrReplyTooLarge))
 	})
 
-	It("takes a reply within the limit, however large its escapes and unread fields make it", func(ctx context.Context) {
+	It("takes a reply within the limit, however large its escapes and unread fields are", func(ctx context.Context) {
 		const characters = 1_000_000
 		text := filled(`{"choices": [{"delta": {"content": "*"}}]}`, `\u003c`, characters)
 		echo := filled(`{"echo": "*"}`, "a", 2*limit.ReplyBytes)
