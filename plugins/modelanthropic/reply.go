@@ -12,7 +12,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// event is not the SDK's event, which decodes several times slower.
+// event has the fields of every type of event that is read.
 type event struct {
 	Type    string `json:"type"`
 	Index   int    `json:"index"`

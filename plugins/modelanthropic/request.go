@@ -19,7 +19,7 @@ const (
 	blockRedacted   = "redacted_thinking"
 )
 
-// request is all of a request but its messages. The SDK's parameter types encode several times slower.
+// request is all of a request but its messages.
 type request struct {
 	Model     string  `json:"model,omitempty"`
 	Version   string  `json:"anthropic_version,omitempty"`

@@ -15,8 +15,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// chatChunk is not the SDK's chunk, which decodes several times slower, has no field for reasoning, and reads a content
-// in parts as JSON text.
+// chatChunk is an event of a stream, or the whole of a reply that is not streamed.
 type chatChunk struct {
 	Choices []struct {
 		Delta chatDelta `json:"delta"`

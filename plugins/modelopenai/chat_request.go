@@ -9,16 +9,15 @@ import (
 )
 
 type chatAPI struct {
-	encoder[chatMessage]
+	encoder[chatMessage, chatTool]
 	// standIns holds, by model, the Native that takes the place of a missing one.
 	standIns sync.Map
 }
 
-// chatRequest is all of a request but its messages.
+// chatRequest is all of a request but its tools and messages.
 type chatRequest struct {
-	Model         string     `json:"model"`
-	Tools         []chatTool `json:"tools,omitempty"`
-	Stream        bool       `json:"stream"`
+	Model         string `json:"model"`
+	Stream        bool   `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -70,15 +69,14 @@ type chatNative struct {
 func (c *chatAPI) encode(model provider.Model, request plugin.ModelRequest) ([]byte, error) {
 	head := chatRequest{Model: request.Model, Stream: true}
 	head.StreamOptions.IncludeUsage = true
-	for _, tool := range request.Tools {
-		head.Tools = append(head.Tools, chatTool{"function", c.functionOf(tool)})
-	}
 	var system []chatMessage
 	if request.System != "" {
 		system = []chatMessage{{Role: "system", Content: request.System}}
 	}
 	return c.body(head, model, "messages", system, request)
 }
+
+func chatToolOf(f function) chatTool { return chatTool{Type: "function", Function: f} }
 
 func chatMessagesOf(message plugin.Message) (converted []chatMessage) {
 	if message.Role != plugin.RoleTool && len(message.Images) == 0 {

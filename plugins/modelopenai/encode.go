@@ -1,19 +1,16 @@
 package modelopenai
 
 import (
-	"encoding/json"
-
 	"github.com/oharness/oharness-operator/harness/plugin"
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// encoder makes the bodies of an API whose conversation is a flat list of items. The SDK's parameter types encode
-// several times slower than this package's.
-type encoder[Item any] struct {
+// encoder makes the bodies of an API whose conversation is a flat list of items.
+type encoder[Item, Tool any] struct {
 	// convert gives the items that a message becomes.
 	convert func(plugin.Message) []Item
 	memo    provider.Memo[*itemList[Item]]
-	schemas provider.SchemaCache[json.RawMessage]
+	tools   *toolEncoder[Tool]
 }
 
 // itemList is a [provider.Conversation] of items.
@@ -27,22 +24,29 @@ func (l *itemList[Item]) Add(message plugin.Message) (err error) {
 	return err
 }
 
-func newEncoder[Item any](convert func(plugin.Message) []Item) encoder[Item] {
-	return encoder[Item]{convert, provider.NewMemo[*itemList[Item]](), provider.NewSchemaCache(adaptSchema)}
+func newEncoder[Item, Tool any](convert func(plugin.Message) []Item, offer func(function) Tool) encoder[Item, Tool] {
+	return encoder[Item, Tool]{
+		convert: convert,
+		memo:    provider.NewMemo[*itemList[Item]](),
+		tools:   &toolEncoder[Tool]{offer: offer, schemas: provider.NewSchemaCache(adaptSchema)},
+	}
 }
 
-func (e encoder[Item]) functionOf(tool plugin.ToolSpec) function {
-	return function{Name: tool.Name, Description: tool.Description, Parameters: e.schemas.Get(tool.InputSchema)}
-}
-
-// body returns the fields of head and of the model, and then the field name with an array of the leading items and the
-// request's messages.
-func (e encoder[Item]) body(
+// body returns the fields of head and of the model, the request's tools, and then the field name with an array of the
+// leading items and the request's messages.
+func (e encoder[Item, Tool]) body(
 	head any, model provider.Model, name string, leading []Item, request plugin.ModelRequest,
 ) ([]byte, error) {
 	fields, err := model.Encode(head)
 	if err != nil {
 		return nil, err
+	}
+	if len(request.Tools) > 0 {
+		tools, err := e.tools.encode(request.Tools)
+		if err != nil {
+			return nil, err
+		}
+		fields = provider.WithArray(fields, "tools", tools)
 	}
 	first, err := provider.AppendValues(nil, leading)
 	if err != nil {

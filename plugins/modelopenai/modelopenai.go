@@ -35,11 +35,11 @@ func Plugin() plugin.Plugin {
 }
 
 func (s server) register(r *plugin.Registrar, id string) error {
-	stream := responsesAPI{newEncoder(itemsOf)}.stream
+	stream := responsesAPI{newEncoder(itemsOf, responsesToolOf)}.stream
 	routes := provider.Routes{Models: "models", Call: "responses", Header: headerFor}
 	if s.API == apiChat {
 		routes.Call = "chat/completions"
-		stream = (&chatAPI{encoder: newEncoder(chatMessagesOf)}).stream
+		stream = (&chatAPI{encoder: newEncoder(chatMessagesOf, chatToolOf)}).stream
 	}
 	cloudAPI := platform.API{AzureKeyHeader: "Api-Key", AzureScope: "https://cognitiveservices.azure.com/.default"}
 	return s.Register(r, id, "https://api.openai.com/v1/", cloudAPI, routes, stream)

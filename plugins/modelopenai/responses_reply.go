@@ -11,7 +11,7 @@ import (
 	"github.com/oharness/oharness-operator/plugins/internal/provider"
 )
 
-// responsesEvent is not the SDK's event, which decodes several times slower.
+// responsesEvent has the fields of every type of event that is read.
 type responsesEvent struct {
 	Type     string `json:"type"`
 	Delta    string `json:"delta"`

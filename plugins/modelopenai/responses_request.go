@@ -15,18 +15,17 @@ const (
 )
 
 type responsesAPI struct {
-	encoder[item]
+	encoder[item, function]
 }
 
-// responsesRequest is all of a request but its input. It never has the server store anything: the session is
-// ours, and carries the encrypted reasoning.
+// responsesRequest is all of a request but its tools and input. It never has the server store anything: the session
+// is ours, and carries the encrypted reasoning.
 type responsesRequest struct {
-	Model          string     `json:"model"`
-	Instructions   string     `json:"instructions,omitempty"`
-	Tools          []function `json:"tools,omitempty"`
-	PromptCacheKey string     `json:"prompt_cache_key,omitempty"`
-	Store          bool       `json:"store"`
-	Stream         bool       `json:"stream"`
+	Model          string `json:"model"`
+	Instructions   string `json:"instructions,omitempty"`
+	PromptCacheKey string `json:"prompt_cache_key,omitempty"`
+	Store          bool   `json:"store"`
+	Stream         bool   `json:"stream"`
 }
 
 type item struct {
@@ -57,14 +56,14 @@ func (r responsesAPI) encode(model provider.Model, request plugin.ModelRequest) 
 	head := responsesRequest{
 		Model: request.Model, Instructions: request.System, PromptCacheKey: request.SessionID, Stream: true,
 	}
-	for _, tool := range request.Tools {
-		offered := r.functionOf(tool)
-		offered.Type = "function"
-		// Strict is the default here, and refuses any schema with an optional field.
-		offered.Strict = new(false)
-		head.Tools = append(head.Tools, offered)
-	}
 	return r.body(head, model, "input", nil, request)
+}
+
+func responsesToolOf(f function) function {
+	f.Type = "function"
+	// Strict is the default here, and refuses any schema with an optional field.
+	f.Strict = new(false)
+	return f
 }
 
 func itemsOf(message plugin.Message) (items []item) {
