@@ -30,7 +30,7 @@ func main() {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.SilenceUsage = true
 			if os.Getenv("GOGC") == "" { // Nearly all of the heap is the cache, which the default would let double.
-				debug.SetGCPercent(50)
+				debug.SetGCPercent(30)
 			}
 			logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
 			ctrl.SetLogger(logger)
