@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/oharness/oharness-operator/internal/duplex"
 )
 
 const (
@@ -168,7 +170,7 @@ func (g *gitRelay) forward(w http.ResponseWriter, r *http.Request) {
 			http.StatusServiceUnavailable)
 		return
 	}
-	_ = http.NewResponseController(w).EnableFullDuplex() // A reply may begin before the end of the request is read.
+	duplex.Allow(w, r)
 	proxy := httputil.ReverseProxy{
 		Transport: harness,
 		Rewrite: func(request *httputil.ProxyRequest) {

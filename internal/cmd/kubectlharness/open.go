@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/oharness/oharness-operator/internal/duplex"
 )
 
 func (a *app) openCommand() *cobra.Command {
@@ -73,8 +75,7 @@ func (a *app) relay(tunnel http.RoundTripper) http.Handler {
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Otherwise a stream that starts at once closes the request's body under the proxy, which cuts the stream.
-		_ = http.NewResponseController(w).EnableFullDuplex()
+		duplex.Allow(w, r)
 		proxy.ServeHTTP(w, r)
 	})
 }
