@@ -154,6 +154,8 @@ var _ = Describe("A soak", Label("soak"), Ordered, ContinueOnFailure, func() {
 		}
 	})
 
+	It("fails no POST turn of the agent that is left alone", func() { Expect(calm.postErrors).To(BeEmpty()) })
+
 	It("has each side effect once, at the outside server and in the sandbox", func() {
 		for _, a := range []*soakedAgent{shaken, calm} {
 			Expect(a.miscounted(a.countedOutside())).To(BeEmpty(), "at the outside server")

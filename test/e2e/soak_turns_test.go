@@ -68,6 +68,8 @@ type soakedAgent struct {
 	durable map[string][]job
 	// posted has the acknowledged POST turns of each session.
 	posted map[string][]string
+	// postErrors says why each of the others failed.
+	postErrors []string
 }
 
 func deploySoaked(name string) *soakedAgent {
@@ -179,6 +181,7 @@ func (a *soakedAgent) post(session string, j job) {
 	defer a.mu.Unlock()
 	if err != nil {
 		a.tally[kindFailedPost]++
+		a.postErrors = append(a.postErrors, err.Error())
 		a.doubtful[j.name] = true
 		return
 	}

@@ -4,9 +4,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log"
 	"net"
 	"net/http"
@@ -104,14 +106,25 @@ func serve() error {
 		case host == "" || strings.HasPrefix(host, "outside."):
 			mux.ServeHTTP(w, r)
 		case net.ParseIP(host).IsPrivate():
-			// Otherwise a reply that starts at once closes the request's body under the proxy, which then cuts the
-			// reply.
-			_ = http.NewResponseController(w).EnableFullDuplex()
-			proxy.ServeHTTP(w, r)
+			withWholeBody(proxy).ServeHTTP(w, r)
 		default:
 			http.Error(w, "only the cluster's own addresses are proxied", http.StatusForbidden)
 		}
 	}
 	server := &http.Server{Addr: ":8080", ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(route)}
 	return server.ListenAndServe()
+}
+
+// withWholeBody reads a request to its end before the proxy gets it. Otherwise a reply that starts at once closes the
+// body under the proxy, which then cuts the reply. Full duplex would cost a new port-forward stream for each request.
+func withWholeBody(proxy http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		proxy.ServeHTTP(w, r)
+	})
 }
