@@ -63,12 +63,20 @@ func (w *world) startRun(name, prompt, more string) *v1.HarnessRun {
 	GinkgoHelper()
 	run := newRun(name, prompt, more)
 	w.create(run)
-	DeferCleanup(func() {
-		release := client.RawPatch(apitypes.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
-		Expect(client.IgnoreNotFound(w.Delete(bg, run.DeepCopy()))).To(Succeed())
-		Expect(client.IgnoreNotFound(w.Patch(bg, run.DeepCopy(), release))).To(Succeed())
-	})
 	return run
+}
+
+// removeRuns does without the operator, which a spec may stop before it has released a run. A finalizer that stayed
+// would block a later spec that deletes the CRD.
+func (w *world) removeRuns() {
+	GinkgoHelper()
+	Expect(w.DeleteAllOf(bg, &v1.HarnessRun{})).To(Succeed())
+	var held v1.HarnessRunList
+	Expect(w.List(bg, &held)).To(Succeed())
+	release := client.RawPatch(apitypes.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
+	for _, run := range held.Items {
+		Expect(client.IgnoreNotFound(w.Patch(bg, &run, release))).To(Succeed())
+	}
 }
 
 func (w *world) patchRun(name, fields string) error {

@@ -54,6 +54,7 @@ var _ = BeforeEach(func() {
 	DeferCleanup(func() {
 		Expect(w.DeleteAllOf(bg, &v1.Harness{})).To(Succeed())
 		Expect(w.DeleteAllOf(bg, &corev1.Pod{})).To(Succeed())
+		w.removeRuns()
 	})
 })
 

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -97,8 +98,13 @@ func (c *Cluster) Stop() error {
 	return c.env.Stop()
 }
 
+// kubectlTimeout ends a call that would wait for ever, as the deletion of an object with a finalizer may.
+const kubectlTimeout = 3 * time.Minute
+
 // Kubectl runs kubectl and returns its output.
 func (c *Cluster) Kubectl(ctx context.Context, input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, kubectlTimeout)
+	defer cancel()
 	kubectl := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl")
 	cacheDir := filepath.Join(filepath.Dir(c.Kubeconfig), "cache")
 	flags := []string{"--kubeconfig", c.Kubeconfig, "--cache-dir", cacheDir}
