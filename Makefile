@@ -27,10 +27,10 @@ export GOFLAGS += -tags=grpcnotrace
 
 include hack/tools.mk
 
-.PHONY: browser bench compat freeze help tools demo test lint lint-web vet generate build images push manifest deploy e2e
+.PHONY: browser bench compat freeze help tools demo test compile-tests lint lint-web vet generate build images push manifest deploy e2e
 
 help: ## List the targets
-	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 15
 
 tools: $(APIDIFF) $(CONTROL_PLANE) $(GOLANGCI_LINT) $(HELM) $(CONTROLLER_GEN) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OIDC_PROVIDER) $(OPENAI_CLIENT) $(AXE_CORE) $(ESLINT) $(TSC) ## Install all tools; each target installs its own anyway
 
@@ -38,10 +38,18 @@ demo: build $(CONTROL_PLANE) ## Run the operator and the samples locally; ONCE=1
 	go build -ldflags='-s -w' -o bin/tools/demo ./hack/demo
 	@bin/tools/demo $(if $(ONCE),-once)
 
+# SQLite and its libc are C, translated to Go. Race and pointer checks there would take most of the CPU of the suites,
+# and the race detector does not watch C's memory. The driver above them is checked like all other code.
+translated-c := modernc.org/sqlite/lib modernc.org/libc/... modernc.org/memory
+race-flags := -race $(translated-c:%=-gcflags=%=-race=false)
+
 # Results are not cached: some suites build our programs themselves, and go test does not see when those change.
 test: $(CONTROL_PLANE) $(MCP_SERVERS) $(HTTPROUTE_CRD) $(OPENAI_CLIENT) ## Run the unit and envtest suites with the race detector
-	CGO_ENABLED=1 go test -race -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
+	CGO_ENABLED=1 go test $(race-flags) -vet=off -count=1 -timeout 15m $(TEST_FLAGS) $(PKG)
 	@[[ -f ../shared/streams/index.tsv ]] || echo "SKIPPED: the recorded replies of providers; there is no ../shared/streams" >&2
+
+compile-tests: ## Fill the build cache for test, without linking or running anything
+	CGO_ENABLED=1 go list $(race-flags) -test -export $(PKG) >/dev/null
 
 browser: build $(CONTROL_PLANE) $(OIDC_PROVIDER) $(MCP_EVERYTHING) $(AXE_CORE) ## Run the web chat's suite in Chromium; SCREENSHOTS=DIR keeps pictures
 	go test -tags grpcnotrace,browser -vet=off -count=1 -timeout 20m ./test/clients -ginkgo.label-filter=browser
