@@ -128,7 +128,6 @@ var _ = Describe("A run", func() {
 		for i := range count {
 			w.create(newRun(fmt.Sprintf("run-%03d", i), "hello", "cancel: true"))
 		}
-		DeferCleanup(func() { Expect(w.DeleteAllOf(bg, &v1.HarnessRun{})).To(Succeed()) })
 		w.startOperator()
 		for _, name := range []string{"run-000", "run-100"} {
 			w.awaitRun(name, bePhase(v1.RunCancelled, v1.ReasonCancelled))
